@@ -1,0 +1,11 @@
+# One camera's view of one vehicle, corrected for parallax and refraction at the height z.
+std_msgs/Header header  # stamp of the frame
+int32 camera  # counted from 0
+float64 x  # m
+float64 y  # m
+float64 z  # m, the height assumed
+float64 dx_dz  # m/m, how x moves with the height assumed
+float64 dy_dz  # m/m
+float64 yaw  # rad, counter-clockwise from +x
+float64 position_sd  # m
+float64 yaw_sd  # rad

@@ -1,0 +1,1 @@
+"""Gaussian bandits: beliefs, policies and the ask/tell search."""

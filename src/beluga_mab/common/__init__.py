@@ -1,0 +1,1 @@
+"""What every layer shares: records, settings, the tank, and readers for users' files."""

@@ -1,0 +1,94 @@
+"""Records to ROS messages and back.
+
+These functions only read and set attributes, so they serve rclpy's classes and rosbags' alike.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from beluga_mab.common.records import State
+from beluga_mab.common.topics import MAP_FRAME, body_frame
+
+# Where x, y, z and yaw stand on the diagonal of a 6x6 covariance.
+_DIAGONAL = (0, 7, 14, 35)
+
+
+def to_seconds(time: Any) -> float:
+    """A builtin_interfaces/Time in seconds."""
+    return float(time.sec + time.nanosec / 1e9)
+
+
+def set_time(time: Any, seconds: float) -> None:
+    """Fill in a builtin_interfaces/Time."""
+    time.sec, time.nanosec = divmod(round(seconds * 1e9), 1_000_000_000)
+
+
+def to_yaw(q: Any) -> float:
+    """The heading of a geometry_msgs/Quaternion."""
+    return math.atan2(2 * (q.w * q.z + q.x * q.y), 1 - 2 * (q.y * q.y + q.z * q.z))
+
+
+def set_yaw(q: Any, yaw: float) -> None:
+    """Fill in a geometry_msgs/Quaternion with a level heading."""
+    q.x, q.y, q.z, q.w = 0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2)
+
+
+def encode(
+    record: Any, message: Any, *, vehicle: int = 0, array: Callable[[Any], Any] = list
+) -> Any:
+    """Fill `message` from `record`. `array` makes the message's kind of float sequence."""
+    if isinstance(record, str):
+        message.data = record
+        return message
+    set_time(message.header.stamp, record.stamp)
+    message.header.frame_id = MAP_FRAME
+    if isinstance(record, State):
+        _fill_odometry(record, message, vehicle)
+        return message
+    for name, value in zip(record._fields[1:], record[1:], strict=True):
+        # rclpy takes only the exact type that a field declares, which is its blank's type.
+        convert = array if isinstance(value, tuple) else type(getattr(message, name))
+        setattr(message, name, convert(value))
+    return message
+
+
+def decode(kind: Any, message: Any) -> Any:
+    """The record of class `kind` that `message` carries."""
+    if kind is str:
+        return message.data
+    if kind is State:
+        return _read_odometry(message)
+    values = (getattr(message, name) for name in kind._fields[1:])
+    return kind(
+        to_seconds(message.header.stamp),
+        *(tuple(value.tolist()) if hasattr(value, "tolist") else value for value in values),
+    )
+
+
+def _fill_odometry(state: State, message: Any, vehicle: int) -> None:
+    message.child_frame_id = body_frame(vehicle)
+    pose, twist = message.pose.pose, message.twist.twist
+    pose.position.x, pose.position.y, pose.position.z = map(float, state[1:4])
+    set_yaw(pose.orientation, state.yaw)
+    twist.linear.x, twist.linear.y, twist.linear.z, twist.angular.z = map(float, state[5:9])
+    for offset, covariance in ((0, message.pose.covariance), (4, message.twist.covariance)):
+        for index, place in enumerate(_DIAGONAL):
+            covariance[place] = state.variance[offset + index]
+
+
+def _read_odometry(message: Any) -> State:
+    pose, twist = message.pose.pose, message.twist.twist
+    blocks = (message.pose.covariance, message.twist.covariance)
+    return State(
+        to_seconds(message.header.stamp),
+        pose.position.x,
+        pose.position.y,
+        pose.position.z,
+        to_yaw(pose.orientation),
+        twist.linear.x,
+        twist.linear.y,
+        twist.linear.z,
+        twist.angular.z,
+        tuple([block.item(place) for block in blocks for place in _DIAGONAL]),
+    )

@@ -1,0 +1,199 @@
+"""The values that the parts of a search pass to each other. msg/ has their ROS forms.
+
+Stamps are seconds on the run's clock. Positions are metres in the tank's frame.
+"""
+
+from enum import IntEnum, StrEnum
+from typing import NamedTuple
+
+MOTOR_LIMIT = 255.0
+"""Largest motor command, in counts."""
+
+RATE = 30.0
+"""Frames a second of each camera, and control steps a second."""
+
+
+class Command(NamedTuple):
+    """Thrust and vertical in counts (forward, up); tail in radians (positive turns clockwise)."""
+
+    stamp: float
+    thrust: float = 0.0
+    tail: float = 0.0
+    vertical: float = 0.0
+    session: str = ""
+
+
+class Height(NamedTuple):
+    """The board's reading of height above the floor, unchecked."""
+
+    stamp: float
+    z: float
+
+
+class Sighting(NamedTuple):
+    """One camera's view of one vehicle, worked out for the height `z`.
+
+    At another height h the position is (x + dx_dz·(h - z), y + dy_dz·(h - z)).
+    """
+
+    stamp: float
+    camera: int
+    x: float
+    y: float
+    z: float
+    dx_dz: float
+    dy_dz: float
+    yaw: float
+    position_sd: float
+    yaw_sd: float
+
+
+class State(NamedTuple):
+    """A vehicle's pose and its velocity in the body's frame: true, or estimated.
+
+    `variance` has one entry for each of the eight values, in their order.
+    """
+
+    stamp: float
+    x: float
+    y: float
+    z: float
+    yaw: float
+    surge: float = 0.0
+    sway: float = 0.0
+    heave: float = 0.0
+    yaw_rate: float = 0.0
+    variance: tuple[float, ...] = (0.0,) * 8
+
+
+class Waypoint(NamedTuple):
+    """A place to hold for `dwell` seconds. Ids rise from 1; an arm of -1 means no sample."""
+
+    stamp: float
+    id: int
+    arm: int
+    x: float
+    y: float
+    z: float
+    dwell: float = 0.0
+    session: str = ""
+
+
+class Leg(StrEnum):
+    """How far a vehicle has got with its waypoint."""
+
+    IDLE = "idle"
+    FLYING = "flying"
+    DWELLING = "dwelling"
+    DONE = "done"
+    UNREACHABLE = "unreachable"  # stalled on every try, or outside the geofence
+    BLOCKED = "blocked"  # other vehicles are in the way; the arm itself may be fine
+
+
+class Progress(NamedTuple):
+    """A pilot's report on a waypoint. `arrived` is when the dwell began."""
+
+    stamp: float
+    waypoint: int
+    leg: str
+    arrived: float
+    x: float
+    y: float
+    z: float
+    detail: str = ""
+    session: str = ""
+
+
+class Sample(NamedTuple):
+    """A reading of the field at an arm. One taken in `passing` is not a step of the search."""
+
+    stamp: float
+    vehicle: int
+    waypoint: int
+    arm: int
+    value: float
+    arrived: float
+    passing: bool = False
+    session: str = ""
+
+
+class Phase(StrEnum):
+    """Where a search stands. The last three are outcomes."""
+
+    WAITING = "waiting"
+    IDENTIFYING = "identifying"
+    RUNNING = "running"
+    PAUSED = "paused"
+    MANUAL = "manual"
+    EMERGENCY = "emergency"
+    COMPLETED = "completed"
+    STOPPED = "stopped"
+    FAILED = "failed"
+
+
+OUTCOMES = (Phase.COMPLETED, Phase.STOPPED, Phase.FAILED)
+
+
+class Status(NamedTuple):
+    """The planner's heartbeat. `calling` is the vehicle that a roll call asks to move, or -1."""
+
+    stamp: float
+    phase: str
+    reason: str = ""
+    step: int = 0
+    steps: int = 0
+    calling: int = -1
+    wall_s: float = 0.0
+    session: str = ""
+
+
+class Arms(NamedTuple):
+    """Where the arms are and, for a virtual field, their true values; else `value` is empty."""
+
+    stamp: float
+    x: tuple[float, ...]
+    y: tuple[float, ...]
+    z: tuple[float, ...]
+    value: tuple[float, ...] = ()
+    minimise: bool = False
+
+
+class Belief(NamedTuple):
+    """The map after `step` samples, in the field's units, and the answer that it gives.
+
+    `length_scale` is in metres, and 0 for a policy without correlation.
+    """
+
+    stamp: float
+    step: int
+    best: int
+    probability: float
+    length_scale: float
+    mean: tuple[float, ...]
+    sd: tuple[float, ...]
+
+
+class Event(NamedTuple):
+    """Something that a user should find in the report. `vehicle` is -1 for the whole search."""
+
+    stamp: float
+    vehicle: int
+    kind: str
+    text: str
+
+
+class Level(IntEnum):
+    """Severity, numbered as in diagnostic_msgs."""
+
+    OK = 0
+    WARN = 1
+    ERROR = 2
+
+
+class Health(NamedTuple):
+    """How one part is doing. `message` names the cause and, where there is one, the cure."""
+
+    name: str
+    level: Level
+    message: str
+    values: tuple[tuple[str, str], ...] = ()

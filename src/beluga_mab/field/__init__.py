@@ -1,0 +1,1 @@
+"""Arm layouts, random fields and measured fields."""

@@ -1,0 +1,1 @@
+"""rosserial framing, the session with a board, and the board's messages."""

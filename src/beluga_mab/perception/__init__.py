@@ -1,0 +1,1 @@
+"""From pixels and pressure to a pose."""

@@ -1,0 +1,1 @@
+"""Stand-ins for the tank, its cameras and the board."""

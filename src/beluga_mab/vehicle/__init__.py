@@ -1,0 +1,1 @@
+"""The vehicle: dynamics, controllers and safety."""
