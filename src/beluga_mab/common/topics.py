@@ -1,5 +1,6 @@
 """Every topic of the graph, as data: nodes, the recorder, bags and the docs all read this table."""
 
+import builtins
 from typing import Literal, NamedTuple
 
 from beluga_mab.common import records
@@ -13,7 +14,7 @@ class Topic(NamedTuple):
     pattern: str
     type: str
     qos: Qos
-    record: type | None
+    record: builtins.type | None
     meaning: str
     recorded: bool = True
 
