@@ -1,0 +1,73 @@
+"""The vehicle's equations of motion, shared by the simulator, the estimator and `identify`.
+
+With the default profile they are the model of Princeton's DCSL (leonard-lab/systemID).
+"""
+
+import math
+from types import ModuleType, SimpleNamespace
+
+from beluga_mab.vehicle.settings import Profile
+
+Motion = tuple[float, float, float, float, float, float, float, float]
+"""x, y, z, yaw, surge, sway, heave and yaw rate: the order of `State[1:9]`."""
+
+
+def advance(
+    model: Profile | SimpleNamespace,
+    motion: Motion,
+    thrust: float,
+    tail: float,
+    vertical: float,
+    dt: float,
+    *,
+    pull: tuple[float, float, float] = (0.0, 0.0, 0.0),
+    maths: ModuleType = math,
+) -> Motion:
+    """The motion `dt` seconds later. Yaw is not wrapped.
+
+    `pull` is an outside force in the tank's frame, in newtons. Drag is integrated implicitly, so
+    any step is stable; steps up to 0.06 s are accurate. There is no branch: with `maths=numpy`,
+    arrays may stand for any of the numbers.
+    """
+    x, y, z, yaw, surge, sway, heave, rate = motion
+    middle = yaw + 0.5 * dt * rate
+    cos, sin = maths.cos(middle), maths.sin(middle)
+    force = model.thrust_gain * thrust
+    side = force * maths.sin(tail)
+    up = 0.5 * (vertical + abs(vertical))
+    down = vertical - up
+
+    mass = model.surge_mass
+    push = force * maths.cos(tail) + pull[0] * cos + pull[1] * sin
+    drag = model.surge_damping + model.surge_drag * abs(surge)
+    new_surge = (mass * surge + dt * push) / (mass + dt * drag)
+
+    mass = model.sway_mass
+    push = model.side_thrust * side - model.slip * mass * surge * rate
+    push = push + pull[1] * cos - pull[0] * sin
+    drag = model.sway_damping + model.sway_drag * abs(sway)
+    new_sway = (mass * sway + dt * push) / (mass + dt * drag)
+
+    mass = model.heave_mass
+    push = model.up_gain * up + model.down_gain * down + pull[2]
+    push = push + model.tether_weight * (model.neutral_height - z)
+    drag = model.heave_damping + model.heave_drag * abs(heave)
+    new_heave = (mass * heave + dt * push) / (mass + dt * drag)
+
+    mass = model.yaw_inertia
+    push = -model.tail_arm * side - model.spin_up * up - model.spin_down * down
+    drag = model.yaw_damping + model.yaw_drag * abs(rate)
+    new_rate = (mass * rate + dt * push) / (mass + dt * drag)
+
+    half = 0.5 * dt
+    ahead, aside = half * (surge + new_surge), half * (sway + new_sway)
+    return (
+        x + ahead * cos - aside * sin,
+        y + ahead * sin + aside * cos,
+        z + half * (heave + new_heave),
+        yaw + half * (rate + new_rate),
+        new_surge,
+        new_sway,
+        new_heave,
+        new_rate,
+    )
