@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
+from pkgutil import extend_path
+from typing import TYPE_CHECKING
+
 if TYPE_CHECKING:
     from beluga_mab.bandit.search import Search
 
 __all__ = ["Search"]
+
+# Lets a checkout find `beluga_mab.msg`, which colcon generates in the install space.
+__path__ = extend_path(__path__, __name__)
 
 
 def __getattr__(name: str) -> object:

@@ -1,0 +1,44 @@
+cmake_minimum_required(VERSION 3.20)
+project(beluga_mab)
+
+find_package(ament_cmake REQUIRED)
+find_package(ament_cmake_python REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+find_package(std_msgs REQUIRED)
+
+file(GLOB messages RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS msg/*.msg)
+rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES std_msgs)
+
+# The ROS wheels have no tf2_msgs, so there its one message is built beside ours.
+find_package(tf2_msgs QUIET)
+if(NOT tf2_msgs_FOUND OR tf2_msgs_DIR MATCHES "^${CMAKE_INSTALL_PREFIX}")
+  include(ExternalProject)
+  ExternalProject_Add(tf2_message
+    SOURCE_DIR "${PROJECT_SOURCE_DIR}/tools/tf2_msgs"
+    CMAKE_ARGS "-DCMAKE_INSTALL_PREFIX=${CMAKE_INSTALL_PREFIX}"
+               "-DPython3_EXECUTABLE=${Python3_EXECUTABLE}" -Wno-dev)
+endif()
+
+# The generated messages already make a Python package of this name, which the source joins.
+ament_get_python_install_dir(python_dir)
+install(DIRECTORY src/beluga_mab/ DESTINATION "${python_dir}/beluga_mab"
+  PATTERN "__pycache__" EXCLUDE PATTERN "share" EXCLUDE)
+install(DIRECTORY config msg DESTINATION "${python_dir}/beluga_mab/share")
+install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN "__pycache__" EXCLUDE)
+
+foreach(node bridge controller estimator planner player recorder sensor simulator tracker visualizer)
+  configure_file(tools/node.py.in "nodes/${node}" @ONLY
+    FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+  install(PROGRAMS "${PROJECT_BINARY_DIR}/nodes/${node}" DESTINATION lib/${PROJECT_NAME})
+endforeach()
+
+if(BUILD_TESTING)
+  find_package(ament_cmake_pytest REQUIRED)
+  foreach(suite common mission system/test_search.py)
+    string(MAKE_C_IDENTIFIER "${suite}" name)
+    ament_add_pytest_test(${name} test/${suite} TIMEOUT 900)
+  endforeach()
+endif()
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()

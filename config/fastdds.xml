@@ -1,0 +1,19 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- Fast DDS drops 640x480 frames at its default sizes. Camera drivers need this profile too. -->
+<profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
+  <transport_descriptors>
+    <transport_descriptor>
+      <transport_id>frames</transport_id>
+      <type>SHM</type>
+      <maxMessageSize>4194304</maxMessageSize>
+      <segment_size>33554432</segment_size>
+    </transport_descriptor>
+  </transport_descriptors>
+  <participant profile_name="beluga_mab" is_default_profile="true">
+    <rtps>
+      <userTransports>
+        <transport_id>frames</transport_id>
+      </userTransports>
+    </rtps>
+  </participant>
+</profiles>
