@@ -9,6 +9,10 @@ find_package(std_msgs REQUIRED)
 file(GLOB messages RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS msg/*.msg)
 rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES std_msgs)
 
+# CMake refuses to export an include folder inside the source tree, where a virtual environment
+# puts NumPy's. Nothing downstream needs those folders from the generated Python bindings.
+set_property(TARGET ${PROJECT_NAME}__rosidl_generator_py PROPERTY INTERFACE_INCLUDE_DIRECTORIES)
+
 # The ROS wheels have no tf2_msgs, so there its one message is built beside ours.
 find_package(tf2_msgs QUIET)
 if(NOT tf2_msgs_FOUND OR tf2_msgs_DIR MATCHES "^${CMAKE_INSTALL_PREFIX}")
@@ -21,8 +25,12 @@ endif()
 
 # The generated messages already make a Python package of this name, which the source joins.
 ament_get_python_install_dir(python_dir)
-install(DIRECTORY src/beluga_mab/ DESTINATION "${python_dir}/beluga_mab"
-  PATTERN "__pycache__" EXCLUDE PATTERN "share" EXCLUDE)
+file(GLOB_RECURSE sources RELATIVE "${PROJECT_SOURCE_DIR}/src" src/beluga_mab/*)
+list(FILTER sources EXCLUDE REGEX "__pycache__|^beluga_mab/share/")
+foreach(source ${sources})
+  cmake_path(GET source PARENT_PATH folder)
+  install(FILES src/${source} DESTINATION "${python_dir}/${folder}")
+endforeach()
 install(DIRECTORY config msg DESTINATION "${python_dir}/beluga_mab/share")
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN "__pycache__" EXCLUDE)
 

@@ -45,7 +45,7 @@ pins() {
 install_packages() {
   say "installing Python packages"
   pins >"$venv/pins.txt"
-  (cd "$root" && "$venv/bin/uv" pip install --quiet --native-tls --python "$venv" \
+  (cd "$root" && "$venv/bin/uv" pip install --quiet --python "$venv" \
     --constraint "$venv/pins.txt" "$@")
 }
 
