@@ -1,0 +1,25 @@
+"""Parameters of the serial link."""
+
+from beluga_mab.common.settings import Settings, param
+
+Scalar = int | float | str
+Parameter = Scalar | list[int] | list[float] | list[str]
+
+
+class LinkSettings(Settings):
+    """The link to one board."""
+
+    baud: int = param(57600, "bit/s", "Speed of the serial port, 8N1", ge=9600, le=2_000_000)
+    command_timeout: float = param(
+        0.18, "s", "Real time without a command after which the motors stop", ge=0.05, le=1
+    )
+    command_age: float = param(
+        0.5, "s", "On the tank, how far a command's stamp may be from the present", ge=0.05, le=2
+    )
+    silence_timeout: float = param(
+        1.0, "s", "Real time without a height after which the link is renegotiated", ge=0.2, le=60
+    )
+    height_rate: float = param(30.0, "Hz", "How often the height is published", ge=5, le=200)
+    parameters: dict[str, Parameter] = param(
+        {}, "", "Values for a board that asks for parameters, by name"
+    )
