@@ -71,3 +71,13 @@ def advance(
         new_heave,
         new_rate,
     )
+
+
+def clip(value: float, low: float, high: float) -> float:
+    """`value`, or the nearer end of the range that it lies outside."""
+    return low if value < low else high if value > high else value
+
+
+def follow(value: float, target: float, lag: float, dt: float) -> float:
+    """`value` after `dt` seconds of a first-order lag towards `target`."""
+    return target + (value - target) * math.exp(-dt / lag) if lag > 0 else target

@@ -48,12 +48,47 @@ def load_profile(path: Path) -> Profile:
 
 
 class ControlSettings(Settings):
-    """Gains of both laws. They can be changed in flight."""
+    """Gains of both laws, and what counts as arrival. They can be changed in flight."""
 
     arrival_radius: float = param(0.15, "m", "Horizontal distance that is arrival", ge=0.03, le=1)
+    arrival_height: float = param(
+        0.1, "m", "Height error that is arrival; `thesis` ignores height", ge=0.02, le=5
+    )
+    hold_factor: float = param(
+        1.5, "", "A dwell starts again beyond this many times either distance", ge=1, le=10
+    )
+    max_speed: float = param(0.5, "m/s", "Top speed", ge=0.05, le=2)
+    reverse_limit: float = param(100.0, "count", "Strongest reverse thrust", ge=40, le=255)
+    braking: float = param(0.15, "m/s²", "Deceleration that is counted on", ge=0.01, le=2)
+    speed_p: float = param(3.0, "1/s", "Acceleration for a speed error", gt=0, le=20)
+    speed_i: float = param(1.0, "1/s²", "Rate at which the tether's pull is learnt", ge=0, le=20)
+    heading_p: float = param(2.5, "1/s", "Turn rate for a heading error", gt=0, le=20)
+    turn_p: float = param(4.0, "1/s", "Angular acceleration for a turn rate error", gt=0, le=30)
+    height_p: float = param(1500.0, "count/m", "Proportional gain on height", gt=0, le=1e4)
+    height_i: float = param(300.0, "count/(m s)", "Rate of the buoyancy trim", ge=0, le=1e4)
+    height_d: float = param(1200.0, "count s/m", "Damping of the climb", ge=0, le=1e4)
+    tail_learning: float = param(
+        1.0, "1/s", "Rate at which the tail's misalignment is learnt", ge=0, le=3
+    )
+    servo_lag: float = param(0.15, "s", "Time constant allowed for the tail servo", ge=0, le=2)
+    thesis_range_p: float = param(100.0, "count/m", "`thesis`: gain on distance", gt=0, le=1e4)
+    thesis_range_i: float = param(10.0, "count/(m s)", "`thesis`: its integral", ge=0, le=1e4)
+    thesis_heading_p: float = param(100.0, "count/rad", "`thesis`: gain on heading", gt=0, le=1e4)
+    thesis_height_p: float = param(600.0, "count/m", "`thesis`: gain on height", gt=0, le=1e4)
+    thesis_height_i: float = param(25.0, "count/(m s)", "`thesis`: its integral", ge=0, le=1e4)
+    thesis_inner_radius: float = param(0.75, "m", "`thesis`: reach of the inner law", ge=0, le=10)
 
 
 class SafetySettings(Settings):
     """The geofence, stall detection and the room that vehicles leave each other."""
 
-    wall_margin: float = param(0.4, "m", "From the wall to the geofence", ge=0.1, le=5)
+    wall_margin: float = param(0.4, "m", "From the wall to the centre's geofence", ge=0.1, le=5)
+    min_height: float = param(0.45, "m", "Lowest height; the floor reads 0.381", ge=0, le=20)
+    surface_margin: float = param(0.12, "m", "From the surface to the geofence", ge=0, le=5)
+    stall_time: float = param(10.0, "s", "Time without progress that is a stall", ge=2, le=600)
+    back_off_time: float = param(2.0, "s", "Time spent backing off after a stall", ge=0, le=30)
+    retries: int = param(2, "", "Tries after a stall before the arm is given up", ge=0, le=100)
+    separation: float = param(0.7, "m", "Least distance between vehicles' centres", ge=0.2, le=5)
+    blocked_time: float = param(
+        3.0, "s", "Wait for other vehicles before asking for another arm", ge=0.5, le=600
+    )

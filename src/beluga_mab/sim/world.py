@@ -1,0 +1,151 @@
+"""The true motion of the vehicles in the tank."""
+
+import math
+from types import SimpleNamespace
+
+import numpy as np
+
+from beluga_mab.common.angles import wrap
+from beluga_mab.common.records import MOTOR_LIMIT, Command, State
+from beluga_mab.common.tank import Tank
+from beluga_mab.sim.world_settings import WorldSettings
+from beluga_mab.vehicle.dynamics import Motion, advance, clip, follow
+from beluga_mab.vehicle.settings import Profile
+
+_MAX_STEP = 0.04  # s
+_DRAUGHT = 0.05  # m below the surface at which a floating vehicle's height stops
+_CLEAR_OF_WALL = 0.02  # m; a hull that slides along the wall is one contact
+_LEASH = 0.1  # m of movement left to a snagged vehicle
+_LEASH_STIFFNESS = 200.0  # N/m
+_FRICTION_RANGE = (0.5, 1.5)  # of the usual pull, drawn afresh for each metre of dragging
+
+
+class _Body:
+    """One vehicle, with the point on the floor from which its tether rises."""
+
+    def __init__(self, state: State) -> None:
+        self.motion: Motion = state[1:9]
+        self.command = Command(state.stamp)
+        self.servo = 0.0
+        self.foot = state.x, state.y
+        self.friction = 1.0
+        self.dragged = 0.0
+        self.snag_point = state.x, state.y, state.z
+        self.snag_left = 0.0
+        self.touching = False
+
+
+class World:
+    """Vehicles that obey `dynamics.advance`, on tethers, between wall, floor and surface.
+
+    One vehicle starts at the centre, and several evenly round a circle of half the tank's radius.
+    """
+
+    def __init__(
+        self,
+        settings: WorldSettings,
+        *,
+        profile: Profile,
+        tank: Tank,
+        vehicles: int,
+        rng: np.random.Generator,
+    ) -> None:
+        self.time = 0.0
+        self.contacts = 0
+        self._settings = settings
+        self._rng = rng
+        self._model = _perturbed(profile, settings)
+        self._reach = tank.radius - settings.hull_radius
+        self._ceiling = tank.water_level - _DRAUGHT
+        height = clip(settings.start_height, settings.floor_height, self._ceiling)
+        ring = 0.0 if vehicles == 1 else tank.radius / 2
+        self._bodies = []
+        for index in range(vehicles):
+            bearing = math.pi / 4 + math.tau * index / vehicles
+            x, y = ring * math.cos(bearing), ring * math.sin(bearing)
+            self._bodies.append(_Body(State(0.0, x, y, height, rng.uniform(-math.pi, math.pi))))
+
+    def state(self, vehicle: int) -> State:
+        """A vehicle's true state now."""
+        return State(self.time, *self._bodies[vehicle].motion)
+
+    def place(self, vehicle: int, state: State) -> None:
+        """Put a vehicle somewhere, with its motors off and its tether slack."""
+        self._bodies[vehicle] = _Body(state)
+
+    def apply(self, vehicle: int, command: Command) -> None:
+        """Set a vehicle's motors until the next command."""
+        self._bodies[vehicle].command = command
+
+    def snag(self, vehicle: int, seconds: float) -> None:
+        """Hold a vehicle by its tether where it is. It can still turn."""
+        body = self._bodies[vehicle]
+        body.snag_point, body.snag_left = body.motion[:3], seconds
+
+    def step(self, dt: float) -> None:
+        """Let `dt` seconds pass."""
+        parts = math.ceil(dt / _MAX_STEP)
+        for _ in range(parts):
+            for body in self._bodies:
+                self._move(body, dt / parts)
+        self.time += dt
+
+    def _move(self, body: _Body, dt: float) -> None:
+        settings, command = self._settings, body.command
+        tail = clip(command.tail, -math.pi / 2, math.pi / 2)
+        body.servo = follow(body.servo, tail, settings.servo_lag, dt)
+        thrust = clip(command.thrust, -MOTOR_LIMIT, MOTOR_LIMIT)
+        x, y, z, yaw, surge, sway, heave, rate = advance(
+            self._model,
+            body.motion,
+            thrust if thrust > 0 else thrust * settings.reverse_efficiency,
+            body.servo + settings.tail_misalignment,
+            clip(command.vertical, -MOTOR_LIMIT, MOTOR_LIMIT),
+            dt,
+            pull=self._pull(body, dt),
+        )
+        if not settings.floor_height <= z <= self._ceiling:
+            z, heave = clip(z, settings.floor_height, self._ceiling), 0.0
+        radius = math.hypot(x, y)
+        if radius > self._reach:
+            self.contacts += not body.touching
+            body.touching = True
+            x, y = x * self._reach / radius, y * self._reach / radius
+            normal = math.atan2(y, x) - yaw
+            outward = max(0.0, surge * math.cos(normal) + sway * math.sin(normal))
+            surge, sway = surge - outward * math.cos(normal), sway - outward * math.sin(normal)
+        elif radius < self._reach - _CLEAR_OF_WALL:
+            body.touching = False
+        body.motion = x, y, z, wrap(yaw), surge, sway, heave, rate
+
+    def _pull(self, body: _Body, dt: float) -> tuple[float, float, float]:
+        """The tether hangs as a spring from its foot, which slides once the slack is used up."""
+        settings = self._settings
+        x, y, z = body.motion[:3]
+        if body.snag_left > 0:
+            body.snag_left -= dt
+            dx, dy, dz = body.snag_point[0] - x, body.snag_point[1] - y, body.snag_point[2] - z
+            tension = _LEASH_STIFFNESS * (1 - _LEASH / max(_LEASH, math.hypot(dx, dy, dz)))
+            return tension * dx, tension * dy, tension * dz + settings.buoyancy
+        dx, dy = body.foot[0] - x, body.foot[1] - y
+        span = math.hypot(dx, dy)
+        if span > settings.tether_slack:
+            dx, dy = dx * settings.tether_slack / span, dy * settings.tether_slack / span
+            body.foot = x + dx, y + dy
+            body.dragged += span - settings.tether_slack
+            if body.dragged > 1.0:
+                body.dragged, body.friction = 0.0, self._rng.uniform(*_FRICTION_RANGE)
+        stiffness = body.friction * settings.tether_pull / settings.tether_slack
+        return stiffness * dx, stiffness * dy, settings.buoyancy
+
+
+def _perturbed(profile: Profile, settings: WorldSettings) -> SimpleNamespace:
+    values = profile.model_dump()
+    for name in values:
+        if name.endswith(("_mass", "_inertia")):
+            values[name] *= settings.mass_factor
+        elif name.endswith(("_drag", "_damping")):
+            values[name] *= settings.drag_factor
+        elif name.startswith("spin_"):
+            values[name] *= settings.spin_factor
+    return SimpleNamespace(**values)

@@ -1,0 +1,22 @@
+"""How the simulated vehicle differs from the profile that its controller believes in."""
+
+from beluga_mab.common.settings import Settings, param
+
+
+class WorldSettings(Settings):
+    """What the thesis reports of the real vehicle, and the lab's model leaves out."""
+
+    tether_pull: float = param(0.3, "N", "Usual pull of a tether being dragged", ge=0, le=20)
+    tether_slack: float = param(0.5, "m", "Travel before the tether drags", ge=0.05, le=10)
+    tail_misalignment: float = param(
+        0.05, "rad", "Added to the servo's angle; positive turns clockwise", ge=-0.6, le=0.6
+    )
+    servo_lag: float = param(0.15, "s", "Time constant of the tail servo", ge=0, le=2)
+    reverse_efficiency: float = param(0.7, "", "Reverse force over forward force", ge=0, le=1)
+    mass_factor: float = param(1.0, "", "Multiplies the masses and the inertia", ge=0.2, le=5)
+    drag_factor: float = param(1.0, "", "Multiplies every drag", ge=0.2, le=5)
+    spin_factor: float = param(1.0, "", "Multiplies the top propeller's torque", ge=0, le=5)
+    buoyancy: float = param(0.0, "N", "Extra upward force", ge=-10, le=10)
+    hull_radius: float = param(0.35, "m", "Distance from the wall that is contact", ge=0, le=0.9)
+    floor_height: float = param(0.381, "m", "Height when resting on the floor", ge=0, le=0.45)
+    start_height: float = param(2.0, "m", "Height at the start", ge=0, le=20)

@@ -1,0 +1,125 @@
+"""The `compensated` law: PI loops on speed and height, with the model's forces fed forward."""
+
+import math
+from typing import NamedTuple
+
+from beluga_mab.common.angles import wrap
+from beluga_mab.common.records import MOTOR_LIMIT, Command, State
+from beluga_mab.vehicle.dynamics import clip
+from beluga_mab.vehicle.settings import ControlSettings, Profile
+from beluga_mab.vehicle.tail import Tail
+
+_LATENCY = 0.3  # s from a decision to brake until the propeller does
+_CREEP = 1.2  # 1/s; speed for the last of the distance
+_BACK_UP_WITHIN = 0.4  # m; a nearer target that lies astern is backed up to
+_SETTLED = 0.04  # m; a smaller sideways error is not worth turning for
+_ORBIT_RATE = 0.8  # rad/s that a turn can be relied on for
+_MAX_SPEED_TRIM = 80.0  # counts
+_MAX_HEIGHT_TRIM = 200.0  # counts
+_LEARN_PULL_BELOW = 0.1  # m/s; faster, errors in the drag would pass for the tether's pull
+
+
+class Limits(NamedTuple):
+    """The range of surge that is safe, in m/s."""
+
+    astern: float
+    ahead: float
+
+
+def stopping_speed(distance: float, braking: float) -> float:
+    """The speed from which `distance` is enough to stop. Negative beyond the line: go back."""
+    if distance <= 0:
+        return _CREEP * distance
+    delay = braking * _LATENCY
+    return math.sqrt(delay * delay + 2 * braking * distance) - delay
+
+
+class CompensatedLaw:
+    """Steers to a point, or follows a speed and a turn rate. Its trims outlast waypoints.
+
+    `pull` is the force, in counts and the tank's frame, that holds against the tether. `trim` is
+    the vertical command that balances the buoyancy.
+    """
+
+    def __init__(self, gains: ControlSettings, profile: Profile) -> None:
+        self.gains = gains
+        self.tail = Tail(profile)
+        self.pull = 0.0, 0.0
+        self.trim = 0.0
+        self._profile = profile
+        self._vertical = 0.0
+
+    def halt(self) -> None:
+        """Note that the motors have been off, or another law's."""
+        self._vertical = 0.0
+        self.tail.halt()
+
+    def steer(
+        self, state: State, x: float, y: float, z: float, run_out: float, limits: Limits, dt: float
+    ) -> Command:
+        """Head for (x, y, z), able to stop within `run_out` metres beyond it."""
+        gains = self.gains
+        distance = math.hypot(x - state.x, y - state.y)
+        error = wrap(math.atan2(y - state.y, x - state.x) - state.yaw)
+        ahead, aside = distance * math.cos(error), abs(distance * math.sin(error))
+        if run_out == 0 and distance < _BACK_UP_WITHIN:
+            if ahead < 0:
+                error = wrap(error + math.pi)
+            speed = min(stopping_speed(abs(ahead), gains.braking), 2 * _CREEP * abs(ahead))
+            speed = math.copysign(speed, ahead)
+            error *= clip(aside / _SETTLED - 1, 0.0, 1.0)
+        else:
+            ceiling = min(gains.max_speed, stopping_speed(distance + run_out, gains.braking))
+            # Any faster, and the target would lie inside the turning circle.
+            ceiling = min(ceiling, _ORBIT_RATE * distance * distance / (2 * aside + 1e-9))
+            # In a turn the vehicle coasts: braking would cost the thrust that turns it.
+            speed = min(ceiling, max(gains.max_speed * math.cos(error), state.surge, 0.0))
+            if speed > gains.max_speed * math.cos(error) and state.surge < min(
+                ceiling, limits.ahead
+            ):
+                return self.track(state, None, gains.heading_p * error, z, dt)
+        return self.track(state, clip(speed, *limits), gains.heading_p * error, z, dt)
+
+    def track(self, state: State, speed: float | None, rate: float, z: float, dt: float) -> Command:
+        """Follow a surge (None to coast), a turn rate and a height."""
+        gains, profile = self.gains, self._profile
+        self.tail.observe(state, self._vertical, gains, dt)
+        vertical = self._vertical = self._lift(state, z, dt)
+        ahead = 0.0 if speed is None else self._drive(state, speed, dt)
+        torque = profile.yaw_inertia * gains.turn_p * (rate - state.yaw_rate)
+        torque += (profile.yaw_damping + profile.yaw_drag * abs(rate)) * rate
+        torque += (profile.spin_up if vertical > 0 else profile.spin_down) * vertical
+        side = -torque / (profile.tail_arm * profile.thrust_gain)
+        if ahead < 0:  # braking comes before turning
+            side = clip(side, -gains.reverse_limit, gains.reverse_limit)
+        else:
+            side = clip(side, -2 * MOTOR_LIMIT, 2 * MOTOR_LIMIT)
+        thrust, tail = self.tail.allocate(ahead, side, gains)
+        return Command(state.stamp, thrust, tail, vertical)
+
+    def _drive(self, state: State, speed: float, dt: float) -> float:
+        gains, profile = self.gains, self._profile
+        cos, sin = math.cos(state.yaw), math.sin(state.yaw)
+        error = (speed - state.surge) * profile.surge_mass / profile.thrust_gain
+        drag = (profile.surge_damping + profile.surge_drag * abs(speed)) * speed
+        east, north = self.pull
+        ahead = drag / profile.thrust_gain + gains.speed_p * error + east * cos + north * sin
+        if abs(speed) > _LEARN_PULL_BELOW:  # the tether is being moved, and will pull another way
+            self.pull = east * (1 - dt), north * (1 - dt)
+        elif abs(ahead) < gains.reverse_limit:
+            east, north = (
+                east + gains.speed_i * error * dt * cos,
+                north + gains.speed_i * error * dt * sin,
+            )
+            scale = _MAX_SPEED_TRIM / max(_MAX_SPEED_TRIM, math.hypot(east, north))
+            self.pull = scale * east, scale * north
+        return clip(ahead, -MOTOR_LIMIT, MOTOR_LIMIT)
+
+    def _lift(self, state: State, z: float, dt: float) -> float:
+        gains = self.gains
+        error = z - state.z
+        vertical = gains.height_p * error - gains.height_d * state.heave + self.trim
+        if abs(vertical) < MOTOR_LIMIT and abs(state.heave) < 0.05:
+            trim = self.trim + gains.height_i * error * dt
+            self.trim = clip(trim, -_MAX_HEIGHT_TRIM, _MAX_HEIGHT_TRIM)
+        return clip(vertical, -MOTOR_LIMIT, MOTOR_LIMIT)

@@ -1,0 +1,69 @@
+"""The steered propeller: from a wanted force to thrust and servo angle."""
+
+import math
+
+from beluga_mab.common.angles import wrap
+from beluga_mab.common.records import MOTOR_LIMIT, State
+from beluga_mab.vehicle.dynamics import advance, clip, follow
+from beluga_mab.vehicle.settings import ControlSettings, Profile
+
+_QUARTER = math.pi / 2
+_SWAP = 25.0  # counts along the hull that are worth swinging the servo across for
+_QUIET = 40.0  # counts; a weaker force moves the servo slowly, so that noise does not shake it
+_MAX_MISALIGNMENT = 0.5  # rad
+_OBSERVER = 4.0  # rad/s, the double pole of the heading observer
+_SURPRISE = 0.15  # rad; a larger error is a knock or a bad estimate, and says nothing of the tail
+
+
+class Tail:
+    """Allows for the servo's lag and travel, the weak reverse, and a misalignment that it learns.
+
+    A model of the turn runs beside the vehicle. While the propeller drives straight ahead, a
+    steady gap between their headings can only be the tail's, and is integrated away.
+    """
+
+    def __init__(self, profile: Profile) -> None:
+        self.misalignment = 0.0
+        self._profile = profile
+        self._thrust = self._angle = self._servo = 0.0
+        self._sign = 1.0
+        self._turn: tuple[float, float] | None = None
+
+    def halt(self) -> None:
+        """Note that the motors have been off, or another law's."""
+        self._thrust, self._angle, self._servo, self._turn = 0.0, 0.0, 0.0, None
+
+    def observe(self, state: State, vertical: float, gains: ControlSettings, dt: float) -> None:
+        """Learn from the `dt` seconds that the last command has been acting."""
+        self._servo = follow(self._servo, self._angle, gains.servo_lag, dt)
+        yaw, rate = self._turn or (state.yaw, state.yaw_rate)
+        angle = self._servo + self.misalignment
+        motion = (0.0, 0.0, state.z, yaw, state.surge, state.sway, 0.0, rate)
+        motion = advance(self._profile, motion, self._thrust, angle, vertical, dt)
+        error = wrap(state.yaw - motion[3])
+        if self._turn is None or abs(error) > _SURPRISE:
+            self._turn = state.yaw, state.yaw_rate
+            return
+        pull = min(_OBSERVER * dt, 0.4)
+        self._turn = motion[3] + 2 * pull * error, motion[7] + _OBSERVER * pull * error
+        if self._thrust > 0:
+            profile = self._profile
+            torque = profile.tail_arm * profile.thrust_gain * MOTOR_LIMIT
+            offset = -error * _OBSERVER**2 * profile.yaw_inertia / torque
+            weight = self._thrust / MOTOR_LIMIT * math.cos(angle) ** 8
+            learnt = self.misalignment + gains.tail_learning * weight * offset * dt
+            self.misalignment = clip(learnt, -_MAX_MISALIGNMENT, _MAX_MISALIGNMENT)
+
+    def allocate(self, ahead: float, side: float, gains: ControlSettings) -> tuple[float, float]:
+        """Thrust and servo angle for a force in counts; a positive `side` turns clockwise."""
+        if ahead * self._sign < -min(_SWAP, 0.5 * abs(side)):
+            self._sign = -self._sign
+        sign = self._sign
+        wanted = math.atan2(sign * side, max(sign * ahead, 0.0)) - self.misalignment
+        urgency = min(1.0, math.hypot(ahead, side) / _QUIET) ** 2
+        self._angle += urgency * (clip(wanted, -_QUARTER, _QUARTER) - self._angle)
+        # The servo is not there yet: give only the part of the force that lies along the tail.
+        angle = self._servo + self.misalignment
+        along = sign * (ahead * math.cos(angle) + side * math.sin(angle))
+        self._thrust = sign * clip(along, 0.0, MOTOR_LIMIT if sign > 0 else gains.reverse_limit)
+        return self._thrust, self._angle
