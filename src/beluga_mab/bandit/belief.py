@@ -1,0 +1,242 @@
+"""A Gaussian belief about every arm, under one or several hypotheses about the field.
+
+Each reading is a rank-one Kalman step (Reverdy, Srivastava and Leonard, 2014), and nothing is
+inverted. Of the covariance only the rows of visited arms are kept. With C those rows and n the
+readings at each, in units of the noise variance, the row of any other arm j is
+
+    K[j] - Σᵢ nᵢ K[i, j] C[i].
+
+While one arm is repeated only its own row changes; the other rows catch up when the arm changes.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from beluga_mab.bandit.compiled import compiled
+from beluga_mab.common import kernels
+from beluga_mab.common.kernels import Floats
+
+Ints = NDArray[np.int64]
+
+LANES = 8
+"""Arrays over the arms are padded to a multiple of this, to fill the processor's vectors."""
+
+# Columns of `Belief.hypotheses`. AMPLITUDE and LEVEL are the prior variances of the field and of a
+# constant added to it, in units of the noise variance, whose prior value is NOISE.
+KERNEL, LENGTH, AMPLITUDE, LEVEL, NOISE, LOG_PRIOR = range(6)
+# Columns of `Belief.evidence`: sums of squared innovations and of their log variances, then the
+# posterior probability and noise variance that follow from them.
+MISFIT, LOG_VOLUME, WEIGHT, SCALE = range(4)
+# Entries of `Belief.tally`. The last REPEATS readings, at arm LATEST, are only in that arm's row.
+VISITED, LATEST, REPEATS, READINGS = range(4)
+
+_correlation = compiled(kernels.correlation)
+
+
+class Belief(NamedTuple):
+    """The arrays of a belief. Variances and rows are in units of the noise variance."""
+
+    arms: int
+    correlated: bool
+    floating: bool  # the level is unknown, and starts from the first reading
+    noise_trust: float  # how many readings the prior noise is worth, where there are hypotheses
+    points: Floats  # (3, arms)
+    hypotheses: Floats
+    evidence: Floats
+    mean: Floats  # (hypotheses, arms)
+    variance: Floats  # (hypotheses, arms)
+    rows: Floats  # (visited arms, hypotheses, arms)
+    visited: Ints  # the arm of each row
+    slot: Ints  # the row of each arm, or -1
+    count: Floats
+    total: Floats
+    tally: Ints
+
+
+@compiled
+def reset(belief: Belief, prior_mean: Floats) -> None:
+    """Forget every reading."""
+    for h in range(len(belief.hypotheses)):
+        belief.evidence[h, MISFIT] = belief.evidence[h, LOG_VOLUME] = 0.0
+        belief.evidence[h, WEIGHT] = 1.0
+        belief.evidence[h, SCALE] = belief.hypotheses[h, NOISE]
+        for i in range(belief.arms):
+            belief.mean[h, i] = prior_mean[i]
+            belief.variance[h, i] = belief.hypotheses[h, AMPLITUDE] + belief.hypotheses[h, LEVEL]
+    for i in range(belief.arms):
+        belief.slot[i] = -1
+        belief.count[i] = belief.total[i] = 0.0
+    belief.tally[VISITED] = belief.tally[REPEATS] = belief.tally[READINGS] = 0
+    belief.tally[LATEST] = -1
+
+
+@compiled
+def _subtract(target: Floats, factor: float, source: Floats) -> None:
+    for i in range(len(target)):
+        target[i] -= factor * source[i]
+
+
+@compiled
+def _catch_up(belief: Belief, row: int, h: int) -> None:
+    latest = belief.tally[LATEST]
+    if belief.tally[REPEATS] and row != belief.slot[latest]:
+        factor = belief.tally[REPEATS] * belief.rows[row, h, latest]
+        _subtract(belief.rows[row, h], factor, belief.rows[belief.slot[latest], h])
+
+
+@compiled
+def settle(belief: Belief) -> None:
+    """Bring every row up to date."""
+    if belief.tally[REPEATS]:
+        latest = belief.tally[LATEST]
+        own, repeats = belief.slot[latest], float(belief.tally[REPEATS])
+        for row in range(belief.tally[VISITED]):
+            if row != own:
+                for h in range(len(belief.hypotheses)):
+                    target = belief.rows[row, h]
+                    _subtract(target, repeats * target[latest], belief.rows[own, h])
+        belief.tally[REPEATS] = 0
+
+
+@compiled
+def _prior_covariance(belief: Belief, h: int, first: int, second: int) -> float:
+    prior = belief.hypotheses[h]
+    r = distance(belief.points, first, belief.points[:, second]) / prior[LENGTH]
+    return float(prior[AMPLITUDE] * _correlation(int(prior[KERNEL]), r) + prior[LEVEL])
+
+
+@compiled
+def distance(points: Floats, arm: int, place: Floats) -> float:
+    """From an arm to a place."""
+    dx, dy, dz = points[0, arm] - place[0], points[1, arm] - place[1], points[2, arm] - place[2]
+    return math.sqrt(dx * dx + dy * dy + dz * dz)
+
+
+@compiled
+def covariance_row(belief: Belief, arm: int, out: Floats) -> None:
+    """Write the arm's covariance with every arm, settling the rows in the same pass."""
+    for h in range(len(belief.hypotheses)):
+        for i in range(belief.arms):
+            out[h, i] = _prior_covariance(belief, h, i, arm)
+        for row in range(belief.tally[VISITED]):
+            _catch_up(belief, row, h)
+            other = belief.visited[row]
+            factor = belief.count[other] * _prior_covariance(belief, h, other, arm)
+            _subtract(out[h], factor, belief.rows[row, h])
+        # Cauchy-Schwarz, which rounding can break when the noise is tiny and the field very smooth.
+        out[h, arm] = max(out[h, arm], 0.0)
+        for i in range(belief.arms):
+            bound = 2 * math.sqrt((belief.variance[h, i] + 1) * (out[h, arm] + 1))
+            out[h, i] = min(max(out[h, i], -bound), bound)
+    belief.tally[REPEATS] = 0
+
+
+@compiled
+def observe(belief: Belief, arm: int, reward: float) -> None:
+    """Take in one reading. A first reading at an arm needs a free row."""
+    tally = belief.tally
+    if belief.floating and tally[READINGS] == 0:
+        shift = reward - belief.mean[0, arm]
+        for h in range(len(belief.hypotheses)):
+            for i in range(belief.arms):
+                belief.mean[h, i] += shift
+    if belief.correlated:
+        if belief.slot[arm] < 0:
+            covariance_row(belief, arm, belief.rows[tally[VISITED]])
+            belief.slot[arm] = tally[VISITED]
+            belief.visited[tally[VISITED]] = arm
+            tally[VISITED] += 1
+        elif arm != tally[LATEST]:
+            settle(belief)
+        _condition(belief, arm, reward)
+        tally[REPEATS] += 1
+    else:
+        gain = belief.variance[0, arm] / (belief.variance[0, arm] + 1)
+        belief.mean[0, arm] += gain * (reward - belief.mean[0, arm])
+        belief.variance[0, arm] = gain
+    belief.count[arm] += 1
+    belief.total[arm] += reward
+    tally[LATEST] = arm
+    tally[READINGS] += 1
+
+
+@compiled
+def _condition(belief: Belief, arm: int, reward: float) -> None:
+    for h in range(len(belief.hypotheses)):
+        row, mean, variance = belief.rows[belief.slot[arm], h], belief.mean[h], belief.variance[h]
+        shrink = 1 / (max(row[arm], 0.0) + 1)
+        innovation = reward - mean[arm]
+        if len(belief.hypotheses) > 1 and belief.tally[READINGS]:
+            belief.evidence[h, MISFIT] += innovation * innovation * shrink
+            belief.evidence[h, LOG_VOLUME] -= math.log(shrink)
+        for i in range(len(row)):
+            gain = row[i] * shrink
+            mean[i] += gain * innovation
+            variance[i] = max(variance[i] - gain * row[i], 0.0)
+            row[i] = gain
+
+
+@compiled
+def _weigh(belief: Belief) -> None:
+    """Posterior weights, with the noise variance integrated out under an inverse-gamma prior."""
+    evidence, trust = belief.evidence, belief.noise_trust
+    readings = max(belief.tally[READINGS] - 1, 0)
+    top = -math.inf
+    for h in range(len(evidence)):
+        squares = trust * belief.hypotheses[h, NOISE] + evidence[h, MISFIT]
+        evidence[h, WEIGHT] = belief.hypotheses[h, LOG_PRIOR]
+        if squares > 0:
+            evidence[h, SCALE] = squares / max(trust + readings, 1.0)
+            fit = evidence[h, LOG_VOLUME] + (trust + readings) * math.log(squares)
+            evidence[h, WEIGHT] -= fit / 2
+        top = max(top, evidence[h, WEIGHT])
+    total = 0.0
+    for h in range(len(evidence)):
+        evidence[h, WEIGHT] = math.exp(evidence[h, WEIGHT] - top)
+        total += evidence[h, WEIGHT]
+    for h in range(len(evidence)):
+        evidence[h, WEIGHT] /= total
+
+
+@compiled
+def marginals(belief: Belief, mean: Floats, variance: Floats) -> float:
+    """Write each arm's mean and variance over all hypotheses, and return the noise variance."""
+    if len(belief.hypotheses) > 1:
+        _weigh(belief)
+    for i in range(len(mean)):
+        mean[i] = variance[i] = 0.0
+    noise = 0.0
+    for h in range(len(belief.hypotheses)):
+        _subtract(mean, -belief.evidence[h, WEIGHT], belief.mean[h])
+    for h in range(len(belief.hypotheses)):
+        weight, scale = belief.evidence[h, WEIGHT], belief.evidence[h, SCALE]
+        noise += weight * scale
+        for i in range(len(mean)):
+            gap = belief.mean[h, i] - mean[i]
+            variance[i] += weight * (scale * belief.variance[h, i] + gap * gap)
+    return noise
+
+
+@compiled
+def expect(belief: Belief, pending: Ints, gains: Floats, variance: Floats) -> None:
+    """Reduce `variance` as the readings now under way will, whatever their values.
+
+    `gains` is working space, shaped as one row for each pending arm.
+    """
+    for k in range(len(pending)):
+        arm = pending[k]
+        if not belief.correlated:
+            variance[0, arm] /= variance[0, arm] + 1
+            continue
+        covariance_row(belief, arm, gains[k])
+        for h in range(len(belief.hypotheses)):
+            row = gains[k, h]
+            for earlier in range(k):
+                _subtract(row, gains[earlier, h, arm], gains[earlier, h])
+            shrink = 1 / math.sqrt(max(row[arm], 0.0) + 1)
+            for i in range(len(row)):
+                row[i] *= shrink
+                variance[h, i] = max(variance[h, i] - row[i] * row[i], 0.0)

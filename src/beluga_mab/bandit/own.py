@@ -1,0 +1,54 @@
+"""Policies that users write themselves."""
+
+import runpy
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from beluga_mab.common.errors import InputError
+from beluga_mab.common.kernels import Floats
+
+
+class Situation(NamedTuple):
+    """What a policy knows. Arrays have one entry an arm, and higher is always better."""
+
+    mean: Floats
+    sd: Floats  # already reduced for samples under way
+    count: Floats  # steps taken or under way
+    distance: Floats  # from the vehicle; zero before it has a position
+    noise_sd: float
+    step: int  # the one being chosen, counted from 1
+    horizon: int | None
+    seed: int  # new for each step, and the same when a search is replayed
+
+    def rng(self) -> np.random.Generator:
+        """A generator for this step."""
+        return np.random.default_rng(self.seed)
+
+
+Scorer = Callable[..., ArrayLike]
+"""`function(situation, **options)`, giving a score for each arm."""
+
+
+def load_policy(reference: str) -> Scorer:
+    """The function that `FILE.py:FUNCTION` names. The file is run as Python."""
+    file, _, name = reference.rpartition(":")
+    path = Path(file).resolve()
+    if not path.is_file():
+        raise InputError(f"policy {reference}: there is no file {path}")
+    function = _run(path, path.stat().st_mtime_ns).get(name)
+    if not callable(function):
+        raise InputError(f"policy {reference}: {path.name} defines no function {name!r}")
+    return function
+
+
+@cache
+def _run(path: Path, version: int) -> dict[str, object]:
+    try:
+        return runpy.run_path(str(path))
+    except Exception as error:
+        raise InputError(f"{path}: {type(error).__name__}: {error}") from error

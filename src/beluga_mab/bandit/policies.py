@@ -1,0 +1,184 @@
+"""The built-in policies. Each gives every arm a score, and the highest score is sampled next."""
+
+import math
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from beluga_mab.bandit.belief import (
+    AMPLITUDE,
+    NOISE,
+    VISITED,
+    Belief,
+    Ints,
+    distance,
+    marginals,
+    settle,
+)
+from beluga_mab.bandit.compiled import compiled
+from beluga_mab.common.kernels import Floats
+
+UCB, UCL, ADAPTIVE_UCL, THOMPSON, ROUTE, OWN = range(6)
+CODES = {
+    "ucb": UCB,
+    "ucl_independent": UCL,
+    "ucl": UCL,
+    "adaptive_ucl": ADAPTIVE_UCL,
+    "thompson": THOMPSON,
+    "lawnmower": ROUTE,
+    "sequence": ROUTE,
+}
+
+TIE = 1e-13
+"""Scores this close, relatively, differ only by rounding: the lowest arm wins."""
+
+_K = math.sqrt(2 * math.pi * math.e)
+_NORMAL = NormalDist()
+
+
+class Policy(NamedTuple):
+    """A policy's constants and working space."""
+
+    code: int
+    exploration: float
+    travel: float  # weight of travel over the layout's extent
+    first_turn: Ints  # where each arm's entries in `turns` begin
+    turns: Ints  # places in the route, grouped by arm
+    factor: NDArray[np.float32]  # of the prior correlation, for Thompson sampling
+    score: Floats
+    work: Floats
+
+
+def schedule(code: int, step: int, horizon: int | None) -> float:
+    """The part of a policy's score that depends only on the step, counted from 1."""
+    if code == UCL:
+        return -_NORMAL.inv_cdf(1 / (_K * step))
+    if code == UCB:
+        return math.sqrt(2 * math.log(step))
+    if horizon is None or step > horizon:
+        return 100.0 + step
+    return float(horizon - step)
+
+
+@compiled
+def _ucb(belief: Belief, policy: Policy, width: float, taken: Floats) -> None:
+    """Each arm once, then mean + σs·√(2 ln t / n). Auer, Cesa-Bianchi and Fischer, 2002."""
+    width *= policy.exploration * math.sqrt(belief.hypotheses[0, NOISE])
+    for i in range(len(policy.score)):
+        bound = belief.total[i] / belief.count[i] + width / math.sqrt(belief.count[i])
+        untried = 1e300 if taken[i] == 0 else -1e300
+        policy.score[i] = bound if belief.count[i] else untried
+
+
+@compiled
+def _ucl(belief: Belief, policy: Policy, quantile: float) -> None:
+    """μ + σ·Φ⁻¹(1 - 1/(K t)). Reverdy, Srivastava and Leonard, 2014."""
+    quantile *= policy.exploration * math.sqrt(belief.hypotheses[0, NOISE])
+    for i in range(len(policy.score)):
+        policy.score[i] = belief.mean[0, i] + quantile * math.sqrt(belief.variance[0, i])
+
+
+@compiled
+def _adaptive_ucl(belief: Belief, policy: Policy, remaining: float, place: Floats) -> None:
+    score, variance = policy.score, policy.work
+    noise = marginals(belief, score, variance)
+    here, nearest = 0, math.inf
+    for i in range(belief.arms):
+        if distance(belief.points, i, place) < nearest:
+            here, nearest = i, distance(belief.points, i, place)
+    toll = policy.travel * 1.6 * math.sqrt(variance[here])
+    for i in range(belief.arms):
+        reach = math.log(1 + remaining * variance[i] / (4 * noise))
+        score[i] += policy.exploration * 0.7 * math.sqrt(2 * variance[i] * reach)
+        if nearest < math.inf:
+            score[i] -= toll * distance(belief.points, i, place)
+
+
+@compiled
+def _normal(seed: int, index: int) -> float:
+    """A standard normal that depends only on its arguments: SplitMix64, then Box and Muller."""
+    z = np.uint64(seed) + np.uint64(index + 1) * np.uint64(0x9E3779B97F4A7C15)
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    z ^= z >> np.uint64(31)
+    radius = math.sqrt(-2 * math.log((float(z >> np.uint64(32)) + 0.5) / 2**32))
+    return radius * math.cos(float(z & np.uint64(0xFFFFFFFF)) * (2 * math.pi / 2**32))
+
+
+@compiled
+def _thompson(belief: Belief, policy: Policy, seed: int) -> None:
+    """One field drawn from the posterior, by correcting a draw from the prior (Matheron's rule)."""
+    settle(belief)
+    score, prior = policy.score, policy.work
+    noise_sd = math.sqrt(belief.hypotheses[0, NOISE])
+    prior_sd = noise_sd * math.sqrt(belief.hypotheses[0, AMPLITUDE])
+    for i in range(belief.arms):
+        prior[i] = 0.0
+    for k in range(len(policy.factor)):
+        weight = prior_sd * _normal(seed, k)
+        for i in range(belief.arms):
+            prior[i] += weight * policy.factor[k, i]
+    for i in range(belief.arms):
+        score[i] = belief.mean[0, i] + prior[i]
+    for row in range(belief.tally[VISITED]):
+        arm = belief.visited[row]
+        error = noise_sd * _normal(seed, len(policy.factor) + row) * math.sqrt(belief.count[arm])
+        weight = belief.count[arm] * prior[arm] + error
+        for i in range(belief.arms):
+            score[i] -= weight * belief.rows[row, 0, i]
+
+
+@compiled
+def _route(belief: Belief, policy: Policy, taken: Floats) -> None:
+    """The arm whose next turn in a repeating route comes first."""
+    for i in range(belief.arms):
+        first = policy.first_turn[i]
+        turns = policy.first_turn[i + 1] - first
+        policy.score[i] = -math.inf
+        if turns:
+            lap, turn = divmod(int(taken[i]), turns)
+            policy.score[i] = -(lap * len(policy.turns) + policy.turns[first + turn])
+
+
+@compiled
+def highest(score: Floats, barred: Floats) -> int:
+    """The first arm with the top score, or -1. `barred` is infinite for an arm ruled out, else 0."""
+    top = -math.inf
+    for i in range(len(score)):
+        score[i] -= barred[i]
+        top = max(top, score[i])
+    if top > -math.inf:
+        top -= TIE * abs(top)
+        for i in range(len(score)):
+            if score[i] >= top:
+                return i
+    return -1
+
+
+@compiled
+def choose(
+    belief: Belief,
+    policy: Policy,
+    scheduled: float,
+    seed: int,
+    place: Floats,
+    taken: Floats,
+    barred: Floats,
+) -> int:
+    """The next arm for a vehicle at `place` (NaN if nowhere yet), or -1 if there is none.
+
+    `taken` counts the steps at each arm, those under way included. `seed` is new for each step.
+    """
+    if policy.code == UCL:
+        _ucl(belief, policy, scheduled)
+    elif policy.code == UCB:
+        _ucb(belief, policy, scheduled, taken)
+    elif policy.code == ADAPTIVE_UCL:
+        _adaptive_ucl(belief, policy, scheduled, place)
+    elif policy.code == THOMPSON:
+        _thompson(belief, policy, seed)
+    else:
+        _route(belief, policy, taken)
+    return highest(policy.score, barred)

@@ -1,0 +1,105 @@
+"""The hypotheses that a belief starts from: one if the field's statistics are given, else many."""
+
+import math
+
+import numpy as np
+
+from beluga_mab.bandit.belief import LANES, Belief
+from beluga_mab.common.errors import InputError
+from beluga_mab.common.kernels import EXPONENTIAL, Floats, extent
+
+MAX_BELIEF_BYTES = 8 * 2**30
+NOISE_FLOOR = 1e-4
+"""The least noise assumed, as a share of the prior SD. Less would be lost in rounding."""
+
+# Kernel, length scale as a share of the layout's extent, and prior odds.
+SHAPES = (
+    (EXPONENTIAL, 0.06, 1.0),
+    (EXPONENTIAL, 0.2, 1.0),
+    (EXPONENTIAL, 0.7, 1.0),
+    (EXPONENTIAL, 2.4, 1.0),
+    (EXPONENTIAL, 8.0, 1.0),
+)
+# The field's SD and its prior odds: over the stated prior SD, or else over the noise.
+AMPLITUDES = ((0.45, 0.3), (1.25, 1.0), (3.5, 0.1))
+OPEN_AMPLITUDES = ((0.8, 1.0), (2.5, 0.7), (8.0, 0.3), (30.0, 0.1), (150.0, 0.05))
+LEVEL_VARIANCE = 25.0
+"""Prior variance of the level about the first reading, over that of a reading."""
+NOISE_TRUST = 20.0
+"""How many readings a stated noise SD is worth."""
+
+
+def fixed_belief(
+    points: Floats, *, noise_sd: float, prior_sd: float, kernel: int, length_scale: float | None
+) -> Belief:
+    """The thesis's belief. Without a length scale the arms are independent."""
+    noise = max(noise_sd, NOISE_FLOOR * prior_sd) ** 2
+    hypothesis = (kernel, length_scale or 0.0, prior_sd**2 / noise, 0.0, noise, 0.0)
+    return _allocate(points, np.array([hypothesis]), floating=False, noise_trust=0.0)
+
+
+def learning_belief(points: Floats, *, noise_sd: float | None, prior_sd: float | None) -> Belief:
+    """A belief that learns length scale, level, amplitude and noise, from any guesses given."""
+    trust = NOISE_TRUST
+    if noise_sd is not None and prior_sd is not None:
+        noise_sd = max(noise_sd, prior_sd / 100)
+        sizes = [(share * prior_sd / noise_sd, noise_sd, odds) for share, odds in AMPLITUDES]
+    elif noise_sd:
+        sizes = [(ratio, noise_sd, odds) for ratio, odds in OPEN_AMPLITUDES]
+    else:
+        trust = 2.0 if prior_sd else 0.0
+        sizes = [(ratio, (prior_sd or 1.0) / ratio, odds) for ratio, odds in OPEN_AMPLITUDES]
+    size = extent(points)
+    hypotheses = [
+        (
+            kernel,
+            share * size,
+            ratio**2,
+            LEVEL_VARIANCE * (ratio**2 + 1),
+            noise**2,
+            math.log(shape_odds * size_odds) + trust * math.log(noise),
+        )
+        for kernel, share, shape_odds in SHAPES
+        for ratio, noise, size_odds in sizes
+    ]
+    return _allocate(points, np.array(hypotheses), floating=True, noise_trust=trust)
+
+
+def reserve(belief: Belief, rows: int) -> None:
+    """Make room for the rows of so many distinct arms, in place."""
+    have, hypotheses, width = belief.rows.shape
+    if belief.correlated and (rows := min(rows, belief.arms)) > have:
+        row_bytes = 8 * hypotheses * width
+        if rows * row_bytes > MAX_BELIEF_BYTES:
+            raise InputError(
+                f"with {belief.arms:,} arms this belief holds at most "
+                f"{MAX_BELIEF_BYTES // row_bytes:,} distinct samples ({MAX_BELIEF_BYTES >> 30} GB); "
+                "use fewer arms or steps, or a policy with a fixed length scale"
+            )
+        rows = min(max(rows, have + 2**20 // row_bytes), belief.arms)
+        # Resizing remaps the pages where a copy would double the memory. No view outlives a call.
+        belief.rows.resize((rows, hypotheses, width), refcheck=False)
+
+
+def _allocate(points: Floats, hypotheses: Floats, *, floating: bool, noise_trust: float) -> Belief:
+    arms, count = len(points), len(hypotheses)
+    width = -(-arms // LANES) * LANES
+    padded = np.zeros((3, width))
+    padded[: points.shape[1], :arms] = points.T
+    return Belief(
+        arms=arms,
+        correlated=bool(hypotheses[0, 1] > 0),
+        floating=floating,
+        noise_trust=noise_trust,
+        points=padded,
+        hypotheses=hypotheses,
+        evidence=np.zeros((count, 4)),
+        mean=np.zeros((count, width)),
+        variance=np.zeros((count, width)),
+        rows=np.zeros((1, count, width)),
+        visited=np.zeros(arms, np.int64),
+        slot=np.zeros(arms, np.int64),
+        count=np.zeros(width),
+        total=np.zeros(width),
+        tally=np.zeros(4, np.int64),
+    )
