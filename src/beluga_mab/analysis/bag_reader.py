@@ -1,0 +1,129 @@
+"""Find a search in a bag, whatever its namespace, and load it."""
+
+import re
+import struct
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from rosbags.serde import SerdeError
+
+from beluga_mab.analysis import cdr, schemas
+from beluga_mab.analysis.errors import BagError
+from beluga_mab.analysis.log import RunLog
+from beluga_mab.analysis.storage import Connection, Message, find_files, read_messages
+from beluga_mab.common import topics
+from beluga_mab.common.errors import InputError
+from beluga_mab.common.files import read_yaml
+from beluga_mab.common.topics import Topic
+
+NEEDED = (topics.ARMS, topics.STATUS, topics.SAMPLES, topics.BELIEF, topics.ODOMETRY, topics.CONFIG)
+"""The topics that a whole report draws on."""
+
+
+class Place(NamedTuple):
+    """Which of our topics a connection is. An absolute topic has no namespace: None."""
+
+    namespace: str | None
+    topic: Topic
+    number: int
+
+
+@cache
+def locate(connection: Connection) -> Place | None:
+    """Match a name and a type against the table of topics."""
+    for topic in topics.TOPICS:
+        if topic.type != connection.type:
+            continue
+        if topic.pattern == connection.name and topic.pattern.startswith("/"):
+            return Place(None, topic, 0)
+        digit = "(?P<number>[1-9])"
+        name = topic.pattern.format(
+            vehicle=topics.vehicle_name(0).replace("1", digit),
+            camera=topics.camera_name(0).replace("1", digit),
+        )
+        if match := re.fullmatch(f"(?:(.*)/)?{name}", connection.name):
+            number = int(match.groupdict().get("number", 1)) - 1
+            return Place((match[1] or "").strip("/"), topic, number)
+    return None
+
+
+def read_all(path: Path, damage: list[str]) -> Iterator[Message]:
+    """Every message of a bag, split after split. Losses are added to `damage`."""
+    files = find_files(path)
+    if files != [path]:
+        damage += [f"{name} is missing" for name in _absent(files[0].parent)]
+    for file in files:
+        yield from read_messages(file, damage)
+
+
+def read_bag(path: Path | str, *, namespace: str | None = None) -> RunLog:
+    """The search in a bag, its run's folder or one of its files.
+
+    `namespace` is needed only for a bag that holds several searches.
+    """
+    path = Path(path)
+    logs: defaultdict[str | None, RunLog] = defaultdict(RunLog)
+    readers: dict[Connection, Callable[[bytes], None] | None] = {}
+    damage: list[str] = []
+    unreadable: Counter[str] = Counter()
+    for connection, _, data in read_all(path, damage):
+        if connection not in readers:
+            readers[connection] = _reader(locate(connection), logs)
+        if read := readers[connection]:
+            try:
+                read(data)
+            except (struct.error, ValueError, SerdeError):
+                unreadable[connection.name] += 1
+    damage += [f"{count} message(s) on {name} are unreadable" for name, count in unreadable.items()]
+    searches = {name: log for name, log in logs.items() if name is not None and _is_search(log)}
+    if not searches:
+        held = ", ".join(sorted({name for name, _ in readers})[:20]) or "no messages"
+        raise BagError(
+            f"{path}: not a bag of a search. Missing topics: {', '.join(missing(RunLog()))}. "
+            + "; ".join([f"It holds {held}", *damage])
+        )
+    names = " and ".join(f"/{name}" for name in searches)
+    if namespace is None and len(searches) > 1:
+        raise BagError(f"{path}: holds searches under {names}; choose one with --namespace")
+    chosen = next(iter(searches)) if namespace is None else namespace.strip("/")
+    if chosen not in searches:
+        raise BagError(f"{path}: no search under /{chosen}, only under {names}")
+    log = searches[chosen]
+    log.namespace, log.damage, log.health = chosen, damage, logs[None].health
+    return log
+
+
+def missing(log: RunLog) -> list[str]:
+    """The names of the needed topics on which the log has nothing."""
+    return [topic.name() for topic in NEEDED if not log.records(topic)]
+
+
+def _is_search(log: RunLog) -> bool:
+    """Any node might have a `config`; the other names and types are ours alone."""
+    return any(log.records(topic) for topic in NEEDED if topic is not topics.CONFIG)
+
+
+def _reader(place: Place | None, logs: dict[str | None, RunLog]) -> Callable[[bytes], Any] | None:
+    if place is None:
+        return None
+    namespace, topic, index = place
+    log = logs[namespace]
+    if topic is topics.DIAGNOSTICS:
+        return lambda data: log.add_health(*schemas.unpack_health(data))
+    if topic.record is None:
+        return None
+    unpack = cdr.unpacker(topic)
+    return lambda data: log.add(topic, index, unpack(data))
+
+
+def _absent(folder: Path) -> list[str]:
+    """The files that metadata.yaml lists but the folder lacks. Nothing else in it is needed."""
+    try:
+        listed = read_yaml(folder / "metadata.yaml")["rosbag2_bagfile_information"]
+        names = [Path(name).name for name in listed["relative_file_paths"]]
+    except (InputError, KeyError, TypeError):
+        return []
+    return [name for name in names if not (folder / name).exists()]

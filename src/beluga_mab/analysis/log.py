@@ -1,0 +1,130 @@
+"""Everything that a run published, in memory."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from beluga_mab.common.errors import InputError
+from beluga_mab.common.files import parse_yaml
+from beluga_mab.common.records import Belief, Event, Health, Level, Sample
+from beluga_mab.common.tank import Tank
+from beluga_mab.common.topics import BELIEF, CONFIG, EVENTS, SAMPLES, Topic
+
+Array = NDArray[np.float64]
+
+MAX_MAP_VALUES = 500_000
+"""Arms times beliefs. Past it, earlier beliefs keep their answer but only some keep their map."""
+
+
+class RunLog:
+    """The records of one search by topic and vehicle, in the order in which they came."""
+
+    def __init__(self) -> None:
+        self._records: defaultdict[tuple[str, int], list[Any]] = defaultdict(list)
+        self._tables: dict[tuple[str, int, tuple[str, ...]], tuple[int, Array]] = {}
+        self._latest: dict[str, Health] = {}
+        self._stride = 1
+        self.health: list[tuple[float, Health]] = []
+        """Each change in the level of a part's health."""
+        self.damage: list[str] = []
+        """What was wrong with the bag, if the log came from one."""
+        self.namespace = ""
+
+    def add(self, topic: Topic, index: int, record: Any) -> None:
+        """Append a record. `index` is the vehicle of a topic that has one, and otherwise 0."""
+        self._records[topic.pattern, index].append(record)
+        if topic is BELIEF:
+            self._thin(self._records[topic.pattern, index])
+
+    def add_health(self, parts: Sequence[Health], stamp: float) -> None:
+        """Note the parts whose level has changed."""
+        for part in parts:
+            before = self._latest.get(part.name)
+            if part.level != (before.level if before else Level.OK):
+                self.health.append((stamp, part))
+            self._latest[part.name] = part
+
+    def records(self, topic: Topic, index: int = 0) -> list[Any]:
+        """A topic's records, repeats included."""
+        return self._records.get((topic.pattern, index), [])
+
+    def last(self, topic: Topic, index: int = 0) -> Any:
+        """A topic's latest record, or None."""
+        return (self.records(topic, index) or [None])[-1]
+
+    def table(self, topic: Topic, index: int, *fields: str) -> Array:
+        """A row for each record: its stamp as a bag stores it, then the numeric `fields`.
+
+        Rows that are not finite are left out.
+        """
+        records, key = self.records(topic, index), (topic.pattern, index, fields)
+        if key not in self._tables or self._tables[key][0] != len(records):
+            names = getattr(topic.record, "_fields", ())
+            pick = itemgetter(0, *map(names.index, fields))
+            table = np.fromiter(chain.from_iterable(map(pick, records)), np.float64)
+            table = table.reshape(-1, 1 + len(fields))
+            table = table[np.isfinite(table).all(axis=1)]
+            table[:, 0] = stored(table[:, 0])
+            self._tables[key] = len(records), table
+        return self._tables[key][1]
+
+    @property
+    def vehicles(self) -> int:
+        """How many vehicles took part."""
+        seen = [index for pattern, index in self._records if pattern.startswith("{vehicle}")]
+        return 1 + max(seen + [sample.vehicle for sample in self.records(SAMPLES)], default=0)
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """The run's resolved configuration; empty if it was not recorded."""
+        return _parse_config(self.last(CONFIG) or "")
+
+    @property
+    def tank(self) -> Tank:
+        """The tank in which the run took place."""
+        return Tank.parse(self.config.get("tank") or {}, source="the bag's config")
+
+    @property
+    def samples(self) -> list[Sample]:
+        """Each sample once, though a restarted planner publishes them all again."""
+        unique: dict[tuple[int, int, int, bool], Sample] = {}
+        for sample in self.records(SAMPLES):
+            unique.setdefault((sample.vehicle, sample.waypoint, sample.arm, sample.passing), sample)
+        return list(unique.values())
+
+    @property
+    def events(self) -> list[Event]:
+        """Each event once, in the order of time."""
+        events = (e._replace(stamp=float(stored(e.stamp))) for e in self.records(EVENTS))
+        return sorted(dict.fromkeys(events), key=itemgetter(0))
+
+    def _thin(self, beliefs: list[Belief]) -> None:
+        last = len(beliefs) - 1
+        stale = range(max(last - 1, 0), last)
+        if last // self._stride * len(beliefs[last].mean) > MAX_MAP_VALUES:
+            self._stride *= 2
+            stale = range(last)
+        for number in stale:
+            if number % self._stride:
+                beliefs[number] = beliefs[number]._replace(mean=(), sd=())
+
+
+def stored(seconds: Any) -> Any:
+    """Stamps rounded as a message rounds them, so that a log and its bag give the same figures."""
+    whole, nanoseconds = np.divmod(np.rint(np.multiply(seconds, 1e9)).astype(np.int64), 10**9)
+    return whole + nanoseconds / 1e9
+
+
+@lru_cache(maxsize=8)
+def _parse_config(text: str) -> dict[str, Any]:
+    try:
+        content = parse_yaml(text, source="config")
+    except InputError:
+        return {}
+    return content if isinstance(content, dict) else {}

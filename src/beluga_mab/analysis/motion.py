@@ -1,0 +1,110 @@
+"""Figures of how vehicles moved and how well they were tracked."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+from beluga_mab.analysis.log import Array, RunLog, stored
+from beluga_mab.common.records import MOTOR_LIMIT, Sample
+from beluga_mab.common.topics import COMMAND, ODOMETRY, TRUTH, Topic
+
+PATH_STEP = 0.2
+"""Seconds between the points of a path, so that an estimate's jitter is not counted as travel."""
+
+_MAX_GAP = 0.5
+
+
+def poses(log: RunLog, topic: Topic, vehicle: int) -> Array:
+    """Rows of stamp, x, y, z and yaw."""
+    return log.table(topic, vehicle, "x", "y", "z", "yaw")
+
+
+def track(log: RunLog, vehicle: int) -> Array:
+    """The true poses where they are known, and otherwise the estimated ones."""
+    truth = poses(log, TRUTH, vehicle)
+    return truth if len(truth) else poses(log, ODOMETRY, vehicle)
+
+
+def thinned(rows: Array, step: float) -> Array:
+    """The first row of each `step` seconds, and the last row."""
+    keep = np.diff(np.floor(rows[:, 0] / step), prepend=np.inf) != 0
+    keep[-1:] = True
+    return np.asarray(rows[keep])
+
+
+def in_order(rows: Array) -> Array:
+    """Rows by rising stamp."""
+    return rows[np.argsort(rows[:, 0], kind="stable")]
+
+
+def odometer(rows: Array, start: float, end: float) -> Array:
+    """Rows of stamp and metres travelled since `start`, up to `end`."""
+    path = thinned(rows[(rows[:, 0] >= start - 1e-6) & (rows[:, 0] <= end + 1e-6)], PATH_STEP)
+    legs = np.linalg.norm(np.diff(path[:, 1:4], axis=0, prepend=path[:1, 1:4]), axis=1)
+    return np.column_stack([path[:, 0], np.cumsum(legs)])
+
+
+def interpolate(rows: Array, stamps: Array) -> Array:
+    """Poses at the given stamps. Those in a gap of the rows, or beyond them, are NaN."""
+    result = np.full((len(stamps), 5), np.nan)
+    result[:, 0] = stamps
+    if len(rows):
+        rows = in_order(rows)
+        rows[:, 4] = np.unwrap(rows[:, 4])
+        times = np.concatenate([[-np.inf], rows[:, 0], [np.inf]])
+        before = times[np.searchsorted(times, stamps, side="right") - 1]
+        known = times[np.searchsorted(times, stamps)] - before <= _MAX_GAP
+        for column in range(1, 5):
+            result[known, column] = np.interp(stamps[known], rows[:, 0], rows[:, column])
+    return result
+
+
+def differences(rows: Array, reference: Array) -> Array:
+    """Rows of stamp, distance (m) and turn (degrees) from `reference`, where both have a pose."""
+    offset = rows - interpolate(reference, rows[:, 0])
+    turn = np.degrees((offset[:, 4] + np.pi) % (2 * np.pi) - np.pi)
+    result = np.column_stack([rows[:, 0], np.linalg.norm(offset[:, 1:4], axis=1), turn])
+    return result[np.isfinite(turn)]
+
+
+def errors(log: RunLog, vehicle: int) -> Array:
+    """The `differences` of a vehicle's estimate from its true pose."""
+    return differences(poses(log, ODOMETRY, vehicle), poses(log, TRUTH, vehicle))
+
+
+def separation(tracks: Sequence[Array]) -> Array:
+    """Rows of stamp and the horizontal distance between two vehicles, for every pair."""
+    result = [np.empty((0, 2))]
+    for first, second in combinations(tracks, 2):
+        offset = first - interpolate(second, first[:, 0])
+        result.append(np.column_stack([first[:, 0], np.hypot(offset[:, 1], offset[:, 2])]))
+    rows = np.concatenate(result)
+    return in_order(rows[np.isfinite(rows[:, 1])])
+
+
+def station_errors(rows: Array, samples: Sequence[Sample], points: Array) -> Array:
+    """The distance from the arm, for every pose during the dwells of one vehicle's samples."""
+    rows = in_order(rows)
+    starts = np.searchsorted(rows[:, 0], [sample.arrived - 1e-6 for sample in samples])
+    ends = np.searchsorted(rows[:, 0], stored([sample.stamp for sample in samples]) + 1e-6)
+    offsets = [
+        rows[start:end, 1:4] - points[sample.arm]
+        for sample, start, end in zip(samples, starts, ends, strict=True)
+    ]
+    return np.asarray(np.linalg.norm(np.concatenate([np.empty((0, 3)), *offsets]), axis=1))
+
+
+def commands(log: RunLog, vehicle: int) -> Array:
+    """Rows of stamp, thrust, tail and vertical."""
+    return log.table(COMMAND, vehicle, "thrust", "tail", "vertical")
+
+
+def saturated(rows: Array) -> Array:
+    """For each of `commands`, 1 if a motor is at its limit, else 0."""
+    return np.asarray(np.abs(rows[:, [1, 3]]).max(axis=1) >= MOTOR_LIMIT - 0.5, np.float64)
+
+
+def rms(values: Array) -> float | None:
+    """The root mean square, or None of nothing."""
+    return float(np.sqrt(np.mean(np.square(values)))) if len(values) else None
