@@ -122,7 +122,7 @@ class Session:
             data = self._outbox.popleft()
         if not self.ready:
             return data
-        silent = now - self._heard_at > self.settings.silence_timeout
+        silent = self.is_silent(now)
         if silent or now - self._commanded_at > self.settings.command_timeout:
             self.stop(now)  # This repeats, in case noise took the last zero.
         if self._pending:
@@ -132,6 +132,10 @@ class Session:
         if silent:
             self.restart("the board has fallen silent; check its cable and power")
         return data
+
+    def is_silent(self, now: float) -> bool:
+        """Whether heights have ceased for so long that the link counts as lost."""
+        return now - self._heard_at > self.settings.silence_timeout
 
     def take_height(self) -> float | None:
         """The latest height in metres, unchecked, if one has come since the last call."""
@@ -182,8 +186,6 @@ class Session:
         if topic <= messages.LAST_KIND:
             endpoint = messages.unpack_endpoint(payload)
             if self.ready:
-                if self.endpoints.get((topic, endpoint.name), endpoint) != endpoint:
-                    self._heard_at = -math.inf  # Not the board that we knew: stop and start again.
                 return
             handshake.hear(parser.revision, topic, endpoint, now)
             if handshake.revision is not None:

@@ -13,9 +13,6 @@ class LinkSettings(Settings):
     command_timeout: float = param(
         0.18, "s", "Real time without a command after which the motors stop", ge=0.05, le=1
     )
-    command_age: float = param(
-        0.5, "s", "On the tank, how far a command's stamp may be from the present", ge=0.05, le=2
-    )
     silence_timeout: float = param(
         1.0, "s", "Real time without a height after which the link is renegotiated", ge=0.2, le=60
     )

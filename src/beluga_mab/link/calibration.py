@@ -1,0 +1,95 @@
+"""Calibration of the pressure sensor, with the checks that the lab's firmware lacks.
+
+A board stores the sensor's count in air and on the floor, and maps them to two fixed heights. It
+never reports the counts, so every check here is made on the heights.
+"""
+
+import math
+import time
+from typing import NamedTuple
+
+from beluga_mab.link.connection import Connection
+from beluga_mab.link.errors import LinkError
+from beluga_mab.link.messages import AIR, CALIBRATED_HEIGHT, FLOOR
+
+PLACES = {AIR: "in the air", FLOOR: "on the floor"}
+TOLERANCE = 0.04
+"""Metres by which a verified reading may be off, or wander."""
+
+APART = 1.0
+"""Metres that the reading must be from the other calibration's height: half of the span."""
+
+WATCH, REPLY_TIMEOUT = 0.4, 2.0
+PLAUSIBLE = (-0.2, 3.0)
+
+
+class Reading(NamedTuple):
+    """The median of the heights over a short while, and their range, in metres."""
+
+    height: float
+    spread: float
+
+    @property
+    def plausible(self) -> bool:
+        """Whether a calibrated board could have given this."""
+        return PLAUSIBLE[0] <= self.height <= PLAUSIBLE[1]
+
+
+def watch(connection: Connection, seconds: float = WATCH) -> Reading:
+    """Watch the height for a while."""
+    heights = []
+    for _ in range(round(seconds / 0.02)):
+        time.sleep(0.02)
+        connection.wait(0)
+        heights.append(connection.height)
+    finite = sorted(z for z in heights if z is not None and math.isfinite(z))
+    if len(finite) < len(heights):
+        return Reading(math.nan, math.nan)
+    return Reading(finite[len(finite) // 2], finite[-1] - finite[0])
+
+
+def clashes(reading: Reading, service: str) -> bool:
+    """Whether calibrating at this reading would put both points at nearly one pressure."""
+    return abs(reading.height - CALIBRATED_HEIGHT[FLOOR if service == AIR else AIR]) < APART
+
+
+def store(connection: Connection, service: str) -> None:
+    """Have the board store its present count, with no check of the result."""
+    if connection.session.moving:
+        raise LinkError("refused: the motors are running; pause or stop first")
+    connection.call(service)
+    deadline = time.monotonic() + REPLY_TIMEOUT
+    while service not in connection.session.answered:
+        if time.monotonic() > deadline:
+            raise LinkError(f"the board did not answer {service}; try again")
+        time.sleep(0.02)
+    time.sleep(0.1)  # Heights made before the call are still on their way.
+
+
+def verify(reading: Reading, service: str) -> None:
+    """Raise unless `reading` is what a calibrated board gives at the service's place."""
+    expected = CALIBRATED_HEIGHT[service]
+    if not abs(reading.height - expected) <= TOLERANCE:
+        raise LinkError(
+            f"the board reads {reading.height:.3f} m {PLACES[service]}, not {expected:.3f} m; "
+            "check the pressure sensor, keep the vehicle still and calibrate again"
+        )
+    if reading.spread > TOLERANCE:
+        raise LinkError(
+            f"the height wanders by {reading.spread:.3f} m {PLACES[service]}; "
+            "check the pressure sensor, keep the vehicle still and calibrate again"
+        )
+
+
+def calibrate(connection: Connection, service: str) -> Reading:
+    """Take one calibration where the vehicle is now, unless it would be invalid, and verify it."""
+    before = watch(connection)
+    if clashes(before, service):
+        raise LinkError(
+            f"refused: the board reads {before.height:.2f} m, so the vehicle does not seem to be "
+            f"{PLACES[service]}; if it is, use `calibrate pressure --force`"
+        )
+    store(connection, service)
+    after = watch(connection)
+    verify(after, service)
+    return after
