@@ -26,6 +26,12 @@ def track(log: RunLog, vehicle: int) -> Array:
     return truth if len(truth) else poses(log, ODOMETRY, vehicle)
 
 
+def start(log: RunLog) -> float:
+    """The stamp of the first pose, from which the report and the film count time."""
+    stamps = np.concatenate([track(log, vehicle)[:, 0] for vehicle in range(log.vehicles)])
+    return float(stamps.min() if len(stamps) else min((s.arrived for s in log.samples), default=0))
+
+
 def thinned(rows: Array, step: float) -> Array:
     """The first row of each `step` seconds, and the last row."""
     keep = np.diff(np.floor(rows[:, 0] / step), prepend=np.inf) != 0
@@ -38,9 +44,9 @@ def in_order(rows: Array) -> Array:
     return rows[np.argsort(rows[:, 0], kind="stable")]
 
 
-def odometer(rows: Array, start: float, end: float) -> Array:
-    """Rows of stamp and metres travelled since `start`, up to `end`."""
-    path = thinned(rows[(rows[:, 0] >= start - 1e-6) & (rows[:, 0] <= end + 1e-6)], PATH_STEP)
+def odometer(rows: Array, first: float, last: float) -> Array:
+    """Rows of stamp and metres travelled from the stamp `first` up to `last`."""
+    path = thinned(rows[(rows[:, 0] >= first - 1e-6) & (rows[:, 0] <= last + 1e-6)], PATH_STEP)
     legs = np.linalg.norm(np.diff(path[:, 1:4], axis=0, prepend=path[:1, 1:4]), axis=1)
     return np.column_stack([path[:, 0], np.cumsum(legs)])
 
@@ -89,8 +95,8 @@ def station_errors(rows: Array, samples: Sequence[Sample], points: Array) -> Arr
     starts = np.searchsorted(rows[:, 0], [sample.arrived - 1e-6 for sample in samples])
     ends = np.searchsorted(rows[:, 0], stored([sample.stamp for sample in samples]) + 1e-6)
     offsets = [
-        rows[start:end, 1:4] - points[sample.arm]
-        for sample, start, end in zip(samples, starts, ends, strict=True)
+        rows[first:last, 1:4] - points[sample.arm]
+        for sample, first, last in zip(samples, starts, ends, strict=True)
     ]
     return np.asarray(np.linalg.norm(np.concatenate([np.empty((0, 3)), *offsets]), axis=1))
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from beluga_mab.analysis import export
 from beluga_mab.analysis.log import RunLog
+from beluga_mab.analysis.report import report
 from beluga_mab.analysis.sampling import Sampling
 from beluga_mab.analysis.summary import summarise
 from beluga_mab.common.files import write_atomic
@@ -20,4 +21,5 @@ def write_outputs(log: RunLog, folder: Path | str) -> dict[str, Any]:
     write_atomic(folder / "answer.csv", export.answer_csv(sampling))
     write_atomic(folder / "map.csv", export.map_csv(sampling))
     write_atomic(folder / "samples.csv", export.samples_csv(sampling))
+    write_atomic(folder / "report.html", report(log, summary))
     return summary

@@ -1,0 +1,76 @@
+"""Colours and shapes that the report, the film and rviz share."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from beluga_mab.analysis.log import Array
+
+VALUES = ("440154", "472d7b", "3b528b", "2c728e", "21918c", "28ae80", "5ec962", "addc30", "fde725")
+"""Nine stops of viridis (van der Walt and Smith, CC0), for the field and the belief."""
+
+DOUBT = ("f4f1fa", "cbc1e6", "9a88c9", "6a51a3", "3a1d73")
+COUNTS = ("fdf3e1", "fbd08f", "f59e42", "d9600f", "8c2d04")
+VEHICLES = ("e6269b", "f08a00", "2b8cf2", "d93a2b")
+
+HULL = (
+    *((0.2, 0.0), (0.18, 0.04), (0.11, 0.07), (0.0, 0.07), (-0.15, 0.04)),
+    *((-0.32, 0.0), (-0.15, -0.04), (0.0, -0.07), (0.11, -0.07), (0.18, -0.04)),
+)
+"""A vehicle's symbol from above, in metres, nose along +x."""
+
+MAX_LAYERS = 8
+_PROBES = 64
+
+
+def rgb(colour: str) -> tuple[int, int, int]:
+    """The three bytes of a hexadecimal colour."""
+    red, green, blue = bytes.fromhex(colour)
+    return red, green, blue
+
+
+def vehicle_colour(index: int) -> str:
+    """The colour that stands for a vehicle everywhere."""
+    return VEHICLES[index % len(VEHICLES)]
+
+
+def span(*arrays: Any) -> tuple[float, float]:
+    """The range of the finite values in some arrays, widened if it would be empty."""
+    values = np.concatenate([np.empty(0), *(np.ravel(a) for a in arrays if a is not None)])
+    values = values[np.isfinite(values)]
+    low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
+    margin = 0.0 if high - low > 1e-9 * abs(high) else max(abs(high) / 100, not high)
+    return low - margin, high + margin
+
+
+def shares(values: Any, limits: tuple[float, float]) -> Array:
+    """Where values lie between two limits, from 0 to 1."""
+    scaled = (np.asarray(values, np.float64) - limits[0]) / (limits[1] - limits[0])
+    return np.asarray(np.nan_to_num(scaled).clip(0, 1))
+
+
+def shade(values: Any, limits: tuple[float, float], stops: tuple[str, ...] = VALUES) -> Array:
+    """A row of red, green and blue, from 0 to 1, for each value."""
+    places = shares(values, limits) * (len(stops) - 1)
+    channels = np.array([rgb(stop) for stop in stops]).T / 255
+    return np.column_stack([np.interp(places, range(len(stops)), c) for c in channels])
+
+
+def layers(points: Array) -> tuple[NDArray[np.intp], Array]:
+    """Each arm's layer and each layer's height. Arms at many heights are cut into slices."""
+    heights, index = np.unique(points[:, 2].round(3), return_inverse=True)
+    if len(heights) > MAX_LAYERS:
+        edges = np.linspace(heights[0], heights[-1], MAX_LAYERS + 1)
+        used, index = np.unique(np.digitize(points[:, 2], edges[1:-1]), return_inverse=True)
+        heights = (edges[used] + edges[used + 1]) / 2
+    return index, heights
+
+
+def cell_size(points: Array) -> float:
+    """The edge of the square that stands for an arm: the usual gap between neighbours."""
+    gaps = []
+    for probe in points[:: len(points) // _PROBES + 1]:
+        distances = np.abs(points[:, :2] - probe[:2]).max(axis=1)
+        gaps.append(distances[distances > 1e-6].min(initial=1.0))
+    return float(np.median(gaps)) if gaps else 1.0

@@ -1,0 +1,260 @@
+"""report.html: one offline page that gives the answer, and then how it was reached."""
+
+import base64
+import json
+from html import escape
+from typing import Any
+
+import numpy as np
+
+from beluga_mab.analysis import charts, drawing, motion, page
+from beluga_mab.analysis.log import RunLog
+from beluga_mab.analysis.page import number
+from beluga_mab.analysis.sampling import Sampling
+from beluga_mab.common.records import Level
+from beluga_mab.common.topics import CONFIG, WAYPOINT, vehicle_name
+
+MAX_EVENTS = 2000
+MAX_PATH_POINTS = 20_000
+
+_REPLAY = (
+    '<figure class="replay"><canvas id="film" role="img" aria-label="Replay"></canvas><div>'
+    '<div class="controls"><button id="play">Play</button>'
+    '<select id="rate" aria-label="Speed"><option>1</option><option selected>8</option>'
+    '<option>32</option></select><span>× speed, over</span><select id="ground" aria-label="Map">'
+    '</select></div><input id="time" type="range" min="0" value="0" step="any" aria-label="Time">'
+    '<dl class="tiles" id="moment"></dl><div class="key" id="fleet"></div></div></figure>'
+)
+
+
+def report(log: RunLog, summary: dict[str, Any]) -> str:
+    """The page for a run and its summary."""
+    sampling = Sampling(log)
+    start = motion.start(log)
+    data = json.dumps(_data(log, sampling, start), separators=(",", ":")).replace("<", "\\u003c")
+    body = [
+        _header(summary),
+        _answer(summary),
+        _maps(sampling),
+        page.section(
+            "search",
+            "Regret and distance",
+            page.note("The true field is not known, so regret is unknown.")
+            * (sampling.truth is None),
+            page.grid(*charts.search_charts(log, sampling)),
+            _vehicles(summary),
+        ),
+        _tracking(log, summary, start),
+        _control(log, summary, start),
+        _events(log, start),
+        page.section("replay", "Replay", _REPLAY),
+        "<details><summary>Configuration</summary>",
+        f"<pre>{escape(log.last(CONFIG) or 'It was not recorded.')}</pre></details>",
+        f'<div id="tip" hidden></div><script id="data" type="application/json">{data}</script>',
+        f"<script>{(page.ASSETS / 'report.js').read_text('utf-8')}</script>",
+    ]
+    return page.document("Beluga search report", "".join(body))
+
+
+def _header(summary: dict[str, Any]) -> str:
+    keys = ("backend", "policy", "controller", "vehicles", "arms", "seed")
+    facts = " · ".join(f"{key} {summary[key]}" for key in keys if summary[key] is not None)
+    outcome = summary["outcome"]
+    warnings = []
+    if summary["partial"]:
+        warnings.append(f"Partial: {'; '.join(summary['notes'])}.")
+    if outcome != "completed" and summary["reason"] not in ("", *summary["notes"]):
+        warnings.append(f"The search {outcome}: {summary['reason']}")
+    return (
+        f'<header><h1>Beluga search <span class="badge {outcome}">{outcome}</span></h1>'
+        f"{page.note(facts)}{''.join(page.note(text, 'warning') for text in warnings)}</header>"
+    )
+
+
+def _answer(summary: dict[str, Any]) -> str:
+    answer = summary["answer"]
+    lines = [page.note("There is no answer: no belief was recorded.", "lead")]
+    if answer and not summary["steps"]:
+        lines = [page.note("There is no answer yet: no sample was taken.", "lead")]
+    elif answer:
+        place = ", ".join(f"{axis} = {answer[axis]:.2f}" for axis in "xyz").replace("-", "−")
+        sense = "minimum" if summary["minimise"] else "maximum"
+        text = (
+            f"Arm {answer['arm']} is the best of {summary['arms']:,} with probability "
+            f"{number(answer['probability'], digits=2)}. The field there is estimated at "
+            f"{number(answer['mean'], digits=4)} ± {number(answer['sd'], digits=2)} (one SD)."
+        )
+        if answer["length_scale_m"]:
+            text += f" The belief's length scale is {number(answer['length_scale_m'], 'm')}."
+        if answer["shortfall"] is not None:
+            text += f" Its true value is {number(answer['true_value'], digits=4)}, " + (
+                f"which misses the best, arm {answer['true_best_arm']}, by "
+                f"{number(answer['shortfall'])}."
+                if answer["shortfall"]
+                else "and it is indeed the best."
+            )
+        lines = [
+            page.note(f"Best estimate of the {sense}: {place} m", "lead"),
+            page.note(text, "plain"),
+        ]
+    figures = [
+        ("Samples", number(summary["steps"])),
+        ("Regret", number(summary["regret"])),
+        ("Time", number(summary["time_s"], "s")),
+        ("Distance flown", number(summary["distance_m"], "m")),
+        ("In straight lines", number(summary["straight_distance_m"], "m")),
+        ("Mean speed", number(summary["mean_speed_mps"], "m/s", digits=2)),
+    ]
+    return page.section("answer", "Answer", *lines, page.tiles(figures))
+
+
+def _maps(sampling: Sampling) -> str:
+    titles = {
+        "field": "Path over the belief" if sampling.truth is None else "Path over the true field",
+        "mean": "Belief: mean",
+        "sd": "Belief: uncertainty (SD)",
+        "visits": "Visits",
+    }
+    figures = (
+        f'<figure><figcaption>{title}</figcaption><canvas data-map="{name}" role="img" '
+        f'aria-label="{title}"></canvas><div class="scale"></div></figure>'
+        for name, title in titles.items()
+    )
+    marks = "◯ the answer" + ("" if sampling.truth is None else " · ★ the true best")
+    return page.section(
+        "maps",
+        "Field, belief and visits",
+        page.note(f"From above, with x to the right and y up, in metres. {marks}"),
+        '<p id="layers" hidden><label>Arms at a height of <select></select></label></p>',
+        page.grid(*figures),
+    )
+
+
+def _vehicles(summary: dict[str, Any]) -> str:
+    columns = {
+        "Samples": "steps",
+        "Regret": "regret",
+        "Flown (m)": "distance_m",
+        "Straight (m)": "straight_distance_m",
+        "Mean speed (m/s)": "mean_speed_mps",
+        "Largest radius (m)": "max_radius_m",
+    }
+    rows = [
+        [figures["name"], *(number(figures[key]) for key in columns.values())]
+        for figures in summary.get("per_vehicle", ())
+    ]
+    return page.table(["Vehicle", *columns], rows) if rows else ""
+
+
+def _known(summary: dict[str, Any], *figures: tuple[str, str, float, str]) -> str:
+    return page.tiles(
+        (label, number(summary[key] * factor, unit, digits=3 if unit == "m" else 2))
+        for label, key, factor, unit in figures
+        if summary.get(key) is not None
+    )
+
+
+def _tracking(log: RunLog, summary: dict[str, Any], start: float) -> str:
+    figures = _known(
+        summary,
+        ("Position error, RMS", "pose_rms_m", 100, "cm"),
+        ("Heading error, RMS", "heading_rms_deg", 1, "degrees"),
+        ("Longest wait for a pose", "longest_pose_gap_s", 1, "s"),
+    )
+    unknown = page.note("The true poses are not known, so neither are the errors.")
+    return page.section(
+        "tracking",
+        "Tracking",
+        "" if "pose_rms_m" in summary else unknown,
+        figures,
+        page.grid(*charts.tracking_charts(log, start)),
+    )
+
+
+def _control(log: RunLog, summary: dict[str, Any], start: float) -> str:
+    figures = _known(
+        summary,
+        ("Off the arm while sampling, RMS", "station_rms_m", 100, "cm"),
+        ("A motor at its limit", "saturated_fraction", 100, "% of the time"),
+        ("Largest radius", "max_radius_m", 1, "m"),
+        ("Wall contacts", "wall_contacts", 1, ""),
+        ("Least separation", "min_separation_m", 1, "m"),
+    )
+    return page.section(
+        "control", "Control", figures, page.grid(*charts.control_charts(log, start))
+    )
+
+
+def _events(log: RunLog, start: float) -> str:
+    entries = [
+        (event.stamp, vehicle_name(event.vehicle) if event.vehicle >= 0 else "search", *event[2:])
+        for event in log.events
+    ]
+    entries += [(at, p.name, Level(p.level).name.lower(), p.message) for at, p in log.health]
+    entries.sort(key=lambda entry: entry[0])
+    rows = [
+        [f"{max(stamp - start, 0):.1f}", source, str(kind).replace("_", " "), str(text)]
+        for stamp, source, kind, text in entries[:MAX_EVENTS]
+    ]
+    more = f"These are the first {MAX_EVENTS:,} of {len(entries):,}; `analyze --csv` exports more."
+    return page.section(
+        "events",
+        "Events",
+        page.table(["Time (s)", "Source", "Kind", "What"], rows) if rows else page.note("None."),
+        page.note(more) if len(entries) > MAX_EVENTS else "",
+    )
+
+
+def _data(log: RunLog, sampling: Sampling, start: float) -> dict[str, Any]:
+    """What the script draws the maps and the replay from."""
+    belief = sampling.maps[-1] if sampling.maps else None
+    mean, sd = (belief.mean, belief.sd) if belief else (None, None)
+    limits = drawing.span(sampling.truth, mean)
+    layer, heights = drawing.layers(sampling.points)
+    answer = sampling.answer() or {}
+
+    def ground(values: Any, stops: tuple[str, ...], limits: tuple[float, float]) -> Any:
+        if values is None:
+            return None
+        shown = [float(f"{value:.5g}") for value in np.nan_to_num(values).tolist()]
+        return {"values": shown, "stops": stops, "limits": limits}
+
+    return {
+        "radius": log.tank.radius,
+        "cell": drawing.cell_size(sampling.points),
+        "hull": drawing.HULL,
+        "points": sampling.points.round(3).tolist(),
+        "layer": layer.tolist(),
+        "heights": heights.tolist(),
+        "best": answer.get("arm"),
+        "trueBest": answer.get("true_best_arm"),
+        "truth": ground(sampling.truth, drawing.VALUES, limits),
+        "mean": ground(mean, drawing.VALUES, limits),
+        "sd": ground(sd, drawing.DOUBT, drawing.span(sd)),
+        "visits": ground(sampling.visits, drawing.COUNTS, drawing.span(sampling.visits, [0, 1])),
+        "steps": [(round(s.stamp - start, 2), int(s.arm)) for s in sampling.steps],
+        "answers": [
+            (round(b.stamp - start, 2), int(b.best), number(b.probability, digits=2))
+            for b in sampling.beliefs
+        ],
+        "maps": [(round(b.stamp - start, 2), _bytes(b.mean, limits)) for b in sampling.maps],
+        "vehicles": [_vehicle(log, vehicle, start) for vehicle in range(log.vehicles)],
+    }
+
+
+def _bytes(values: Any, limits: tuple[float, float]) -> str:
+    levels = (drawing.shares(values, limits) * 255).round().astype(np.uint8)
+    return base64.b64encode(levels.tobytes()).decode()
+
+
+def _vehicle(log: RunLog, vehicle: int, start: float) -> dict[str, Any]:
+    path = motion.thinned(motion.in_order(motion.track(log, vehicle)), motion.PATH_STEP)
+    path = path[:: len(path) // MAX_PATH_POINTS + 1] - (start, 0, 0, 0, 0)
+    path[:, 4] = np.unwrap(path[:, 4])
+    goals = motion.in_order(log.table(WAYPOINT, vehicle, "x", "y")) - (start, 0, 0)
+    return {
+        "name": vehicle_name(vehicle),
+        "colour": f"#{drawing.vehicle_colour(vehicle)}",
+        "path": path.round(3).tolist(),
+        "goals": goals.round(3).tolist(),
+    }
