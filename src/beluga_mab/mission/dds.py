@@ -1,0 +1,82 @@
+"""The DDS side of a launch: its domain, who may join it, and room for camera frames."""
+
+import fcntl
+import os
+import sys
+import tempfile
+from pathlib import Path
+from xml.etree import ElementTree
+
+from beluga_mab.common.errors import InputError
+from beluga_mab.common.share import SHARE
+from beluga_mab.mission.config import Config
+
+_SPARE_DOMAINS = range(10)
+_XMLNS = "http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles"
+
+
+class Domain:
+    """Claims a ROS domain for one launch.
+
+    Two simulations cannot share a domain, since there is one /clock, nor two tank searches a
+    namespace. A second simulation moves to a free domain, unless ROS_DOMAIN_ID names one.
+    """
+
+    def __init__(self, config: Config) -> None:
+        self._local = config.network == "localhost"
+        named = os.environ.get("ROS_DOMAIN_ID")
+        simulated = config.backend == "sim"
+        claim = "clock" if simulated else "tank" + config.root.replace("/", ".")
+        candidates = [named] if named else [str(n) for n in _SPARE_DOMAINS] if simulated else ["0"]
+        for self.id in candidates:
+            path = Path(tempfile.gettempdir(), f"beluga_mab.{os.getuid()}.{self.id}.{claim}.lock")
+            self._lock = path.open("w")
+            try:
+                fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                self.release()
+                continue
+            if self.id != candidates[0]:
+                print(f"domain 0 is busy; using ROS_DOMAIN_ID={self.id}", file=sys.stderr)
+            return
+        other = "simulation or replay" if simulated else f"search in {config.root or '/'}"
+        raise InputError(f"another {other} is running in ROS domain {self.id}; set ROS_DOMAIN_ID")
+
+    def release(self) -> None:
+        """Give the claim up."""
+        self._lock.close()
+
+    def environment(self, scratch: Path, *, frames: bool) -> dict[str, str]:
+        """The variables for a node. Only one that handles `frames` gets the large memory segment."""
+        profile = scratch / ("frames.xml" if frames else "plain.xml")
+        profile.write_bytes(_profile(frames=frames, local=self._local))
+        variables = {
+            "ROS_DOMAIN_ID": self.id,
+            "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST" if self._local else "SUBNET",
+            "FASTRTPS_DEFAULT_PROFILES_FILE": str(profile),
+            "FASTDDS_DEFAULT_PROFILES_FILE": str(profile),
+            "OPENBLAS_NUM_THREADS": "1",  # idle worker threads would only slow a dozen processes
+            "OPENCV_FOR_THREADS_NUM": "1",
+        }
+        if self._local:
+            variables |= {"ROS_STATIC_PEERS": "", "ROS_DISCOVERY_SERVER": ""}
+        return variables
+
+
+def _profile(*, frames: bool, local: bool) -> bytes:
+    """config/fastdds.xml, cut to a node's needs.
+
+    LOCALHOST discovery alone still answers a host that names this one as a static peer, so a local
+    graph also ignores the participants of other hosts.
+    """
+    ElementTree.register_namespace("", _XMLNS)
+    root = ElementTree.parse(SHARE / "config" / "fastdds.xml").getroot()
+    (rtps,) = root.iter(f"{{{_XMLNS}}}rtps")
+    if not frames:
+        rtps.clear()
+    if local:
+        for tag in ("builtin", "discovery_config", "ignoreParticipantFlags"):
+            rtps = ElementTree.SubElement(rtps, f"{{{_XMLNS}}}{tag}")
+        rtps.text = "FILTER_DIFFERENT_HOST"
+    profile: bytes = ElementTree.tostring(root)
+    return profile

@@ -1,0 +1,161 @@
+"""The whole search in one process, with no ROS: the graph's parts on a `Bus`."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from beluga_mab.analysis.log import RunLog
+from beluga_mab.common import topics
+from beluga_mab.common.errors import InputError
+from beluga_mab.common.records import OUTCOMES, RATE, Command, Health, Height, Level
+from beluga_mab.common.topics import Topic
+from beluga_mab.link.session import Session
+from beluga_mab.mission.bus import Bus
+from beluga_mab.mission.config import Config
+from beluga_mab.mission.helm import Helm
+from beluga_mab.mission.inputs import Inputs, prepare
+from beluga_mab.mission.journal import JOURNAL, Journal
+from beluga_mab.mission.navigator import Navigator
+from beluga_mab.mission.planner import Planner
+from beluga_mab.mission.recording import Recording, recorded_topics
+from beluga_mab.mission.sensor import Sensor, VirtualField
+from beluga_mab.mission.stage import Stage
+from beluga_mab.sim.simulator import Simulator
+
+FLUSH_PERIOD_S = 30.0
+
+
+class Mission:
+    """A simulated search that is advanced a frame at a time. With a folder, it is also recorded."""
+
+    def __init__(
+        self,
+        config: Config,
+        inputs: Inputs,
+        *,
+        folder: Path | None = None,
+        wall: Callable[[], float] = time.monotonic,
+    ) -> None:
+        check_simulable(config)
+        self.bus = bus = Bus()
+        self.log = RunLog()
+        self.recording = Recording(folder, config) if folder else None
+        for topic, index in recorded_topics(config):
+            if topic.record:
+                self._keep(topic, index)
+        bus.listen_to_health(self._keep_health)
+        bus.report(self._recorder_health)
+        bus.sender(topics.CONFIG)(config.as_yaml() if folder else config.model_dump_json())
+        if config.vision == "images":
+            from beluga_mab.mission.lookout import Lookout
+
+            self.lookout = Lookout(bus, config)
+        self.stage = Stage(bus, config, on_frame=self._see, folder=folder, height_rate=RATE)
+        self.simulator = self.stage.simulator
+        bus.time = self.simulator.world.time
+        vehicles = range(config.vehicles)
+        self._tethers = [_Tether(bus, config, self.simulator, vehicle) for vehicle in vehicles]
+        for vehicle in vehicles:
+            Navigator(bus, config, vehicle)
+        self.helms = [Helm(bus, config, vehicle) for vehicle in vehicles]
+        Sensor(bus, config, inputs, VirtualField(config, inputs))
+        journal = Journal(folder and folder / JOURNAL)
+        self.planner = Planner(bus, config, inputs._replace(values=[]), journal, wall=wall)
+        if self.recording:
+            bus.every(FLUSH_PERIOD_S, self.recording.flush)
+
+    @property
+    def ended(self) -> bool:
+        """Whether the search has an outcome."""
+        return self.planner.status.phase in OUTCOMES
+
+    def step(self) -> None:
+        """Advance by one frame period."""
+        bus, stage = self.bus, self.stage
+        exposures = stage.step()
+        bus.time, bus.elapsed = self.simulator.world.time, bus.elapsed + 1 / RATE
+        for tether in self._tethers:
+            tether.read()
+        for exposure in exposures:
+            stage.show(exposure)
+        bus.deliver()
+        bus.run_timers()
+
+    def close(self) -> RunLog:
+        """Finish the bag, if there is one, and return the log of this part of the run."""
+        self.bus.deliver()
+        self.stage.save()
+        if self.recording:
+            self.recording.close()
+        return self.log
+
+    def _see(self, camera: int, stamp: float, image: np.ndarray) -> None:
+        self.lookout.see(camera, stamp, image)
+
+    def _keep(self, topic: Topic, index: int) -> None:
+        self.bus.listen(topic, index, partial(self.log.add, topic, index))
+        if recording := self.recording:
+            bus = self.bus
+
+            def write(record: Any) -> None:
+                recording.write(topic, index, record, bus.time)
+
+            bus.listen(topic, index, write)
+
+    def _keep_health(self, health: Health) -> None:
+        self.log.add_health([health], self.bus.time)
+        if self.recording:
+            self.recording.note_health(health, self.bus.time)
+
+    def _recorder_health(self) -> list[Health]:
+        return [self.recording.health() if self.recording else Health("recorder", Level.OK, "off")]
+
+
+class _Tether:
+    """A bridge whose serial line is a pair of function calls."""
+
+    def __init__(self, bus: Bus, config: Config, simulator: Simulator, vehicle: int) -> None:
+        self._bus, self._simulator, self._vehicle = bus, simulator, vehicle
+        self._session = session = Session(config.link)
+        self._publish = bus.sender(topics.HEIGHT, vehicle)
+        bus.listen(topics.COMMAND, vehicle, self._on_command)
+        bus.report(lambda: [session.health(bus.elapsed)], vehicle=vehicle)
+
+    def read(self) -> None:
+        self._session.receive(self._simulator.read(self._vehicle), self._bus.elapsed)
+        if (z := self._session.take_height()) is not None:
+            self._publish(Height(self._bus.time, z))
+        self._write()
+
+    def _on_command(self, command: Command) -> None:
+        self._session.command(command, self._bus.elapsed)
+        self._write()
+
+    def _write(self) -> None:
+        if data := self._session.poll(self._bus.elapsed):
+            self._simulator.write(self._vehicle, data)
+
+
+def check_simulable(config: Config) -> None:
+    """Refuse what only the ROS graph can do."""
+    for key, wrong in (
+        ("backend:=tank", config.backend == "tank"),
+        ("sensor", config.sensor.topic),
+        ("autostart:=false", not config.starts_itself),
+        ("record_images", config.record_images),
+        ("params_file", config.params_file),
+    ):
+        if wrong:
+            raise InputError(f"{key}: needs the ROS graph; use `search` in place of `simulate`")
+
+
+def fly(config: Config) -> RunLog:
+    """Fly a whole search in the simulator, touching no disk, and return its log."""
+    mission = Mission(*prepare(config))
+    while not mission.ended:
+        mission.step()
+    return mission.close()

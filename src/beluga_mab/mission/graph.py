@@ -1,0 +1,148 @@
+"""The node graph, described once as data. `nodes.supervisor` and `nodes.launching` run it."""
+
+import os
+import shutil
+import tempfile
+import uuid
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from signal import Signals
+from typing import Any, Literal
+
+from beluga_mab.common import topics
+from beluga_mab.common.errors import InputError
+from beluga_mab.common.records import Phase
+from beluga_mab.common.share import SHARE
+from beluga_mab.mission import dds
+from beluga_mab.mission.config import Config
+
+PACKAGE = "beluga_mab"
+CAUSE = "cause"
+"""The file, in the scratch folder, that tells the nodes why they are being shut down."""
+
+NOT_COMPLETED = 3
+"""The exit status of a search that ended in order, but before it was complete."""
+
+MAX_RESTARTS = 10
+_REFUSED = 2
+
+
+@dataclass(frozen=True)
+class NodeSpec:
+    """One process. The graph ends with its `main` node, and outlives an `optional` one."""
+
+    executable: str
+    namespace: str
+    parameters: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    environment: Mapping[str, str] = field(default_factory=dict, hash=False)
+    role: Literal["main", "needed", "optional"] = "needed"
+    package: str = PACKAGE
+    arguments: tuple[str, ...] = ()
+
+    @property
+    def label(self) -> str:
+        """The node's full name."""
+        return f"{self.namespace.rstrip('/')}/{self.executable}"
+
+
+class Graph:
+    """The nodes of one launch, their scratch folder, and what the end of each node means."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.session = uuid.uuid4().hex[:12]
+        self.nodes: list[NodeSpec] = []
+        self.status: int | None = None
+        self.cause = ""
+        self.held: list[Any] = []
+        """Locks that last as long as the launch."""
+        self._restarts: Counter[NodeSpec] = Counter()
+        self._domain = dds.Domain(config)
+        self._scratch = tempfile.TemporaryDirectory(prefix="beluga_mab_")
+        self.scratch = Path(self._scratch.name)
+        self.configure(config)
+
+    def configure(self, config: Config) -> None:
+        """Give the nodes this configuration."""
+        self.config = config
+        (self.scratch / "config.json").write_text(config.model_dump_json())
+
+    def add(
+        self,
+        executable: str,
+        *,
+        vehicle: int = -1,
+        role: Literal["main", "needed"] = "needed",
+        clock: bool = False,
+        frames: bool = False,
+        **parameters: Any,
+    ) -> None:
+        """Add one of our nodes. `clock`: it needs /clock. `frames`: it sends or takes images."""
+        namespace = self.config.root + (f"/{topics.vehicle_name(vehicle)}" if vehicle >= 0 else "")
+        parameters |= {
+            "config": str(self.scratch / "config.json"),
+            "session": f"s{self.session}",
+            "vehicle": vehicle,
+            "use_sim_time": clock and self.config.backend == "sim",
+        }
+        environment = self._domain.environment(self.scratch, frames=frames)
+        self.nodes.append(NodeSpec(executable, namespace or "/", parameters, environment, role))
+
+    def add_rviz(self) -> None:
+        """Add rviz, if it is asked for or, by default, if it is installed and can be shown."""
+        installed = shutil.which("rviz2") is not None
+        if self.config.rviz and not installed:
+            raise InputError("rviz: rviz2 is not on PATH; source a ROS 2 install that has it")
+        screen = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+        if self.config.rviz or (self.config.rviz is None and installed and screen):
+            self.nodes.append(
+                NodeSpec(
+                    "rviz2",
+                    self.config.root or "/",
+                    {"use_sim_time": self.config.backend == "sim"},
+                    self._domain.environment(self.scratch, frames=True),
+                    "optional",
+                    "rviz2",
+                    ("-d", str(SHARE / "config" / "search.rviz")),
+                )
+            )
+
+    def ros_arguments(self) -> list[str]:
+        """What every node is given after `--ros-args`, besides its namespace and parameters."""
+        level, file = self.config.log_level, self.config.params_file
+        return ["--log-level", level, *(["--params-file", str(file)] if file else [])]
+
+    def on_exit(self, node: NodeSpec, code: int) -> Literal["ignore", "restart", "shut down"]:
+        """What to do now that a node has ended with `code`, which is negative for a signal."""
+        if node.role == "main" and code in (0, NOT_COMPLETED):
+            self.status = code if self.status is None else self.status
+            return "shut down"
+        if node.role == "optional":
+            return "ignore"
+        self._restarts[node] += 1
+        if self.config.respawn and code != _REFUSED and self._restarts[node] <= MAX_RESTARTS:
+            return "restart"
+        if self.status is None:
+            self.status, self.cause = 1, describe_exit(node, code)
+            (self.scratch / CAUSE).write_text(self.cause)
+        return "shut down"
+
+    def close(self) -> None:
+        """Clean up, once every node has ended."""
+        for lock in (self._domain, *self.held):
+            lock.release()
+        self._scratch.cleanup()
+
+
+def interruption(scratch: Path) -> tuple[Phase, str]:
+    """The outcome and reason for a search whose nodes are being shut down."""
+    cause = scratch / CAUSE
+    return (Phase.FAILED, cause.read_text()) if cause.exists() else (Phase.STOPPED, "interrupted")
+
+
+def describe_exit(node: NodeSpec, code: int) -> str:
+    """How a node ended, in words."""
+    how = f"was killed by {Signals(-code).name}" if code < 0 else f"ended with status {code}"
+    return f"the node {node.label} {how}"

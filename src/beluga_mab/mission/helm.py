@@ -1,0 +1,129 @@
+"""Decides who may move a vehicle: the pilot, a person, a roll call or nobody."""
+
+import math
+from functools import partial
+
+from beluga_mab.common import topics
+from beluga_mab.common.records import (
+    Command,
+    Health,
+    Height,
+    Level,
+    Phase,
+    State,
+    Status,
+    Waypoint,
+)
+from beluga_mab.common.wire import Wire
+from beluga_mab.mission.config import Config
+from beluga_mab.vehicle.pilot import Pilot
+from beluga_mab.vehicle.roll_call import roll_call_command
+
+POSE_TIMEOUT_S = 0.1
+PLANNER_TIMEOUT_S = 0.7
+TWIST_TIMEOUT_S = 0.5
+PROGRESS_PERIOD_S = 0.25
+INTERRUPTION_S = 0.3
+"""A gap in flying, on the run's clock, after which the pilot's timers and dwell start again."""
+
+
+class Helm:
+    """Answers each estimate with a command, which is zero unless the planner says otherwise."""
+
+    def __init__(self, wire: Wire, config: Config, vehicle: int) -> None:
+        self._wire = wire
+        self._vehicle = vehicle
+        self.pilot = Pilot(
+            index=vehicle,
+            controller=config.controller,
+            control=config.control,
+            safety=config.safety,
+            profile=config.model,
+            tank=config.tank,
+        )
+        self.pilot.set_keep_out(config.field.keep_out)
+        self._command = wire.sender(topics.COMMAND, vehicle)
+        self._progress = wire.sender(topics.PROGRESS, vehicle)
+        self._event = wire.sender(topics.EVENTS)
+        self._status = Status(0.0, Phase.WAITING)
+        self._waypoint: Waypoint | None = None
+        self._twist: tuple[float, float, float] | None = None
+        self._status_heard = self._twist_heard = self._commanded = -math.inf
+        self._flown = self._reported = -math.inf
+        self._news: tuple[object, ...] = ()
+        self._called: float | None = None
+        wire.listen(topics.STATUS, 0, self._on_status)
+        wire.listen(topics.WAYPOINT, vehicle, self._on_waypoint)
+        wire.listen(topics.ODOMETRY, vehicle, self._on_state)
+        for other in range(config.vehicles):
+            if other != vehicle:
+                wire.listen(topics.ODOMETRY, other, partial(self.pilot.observe, other))
+                wire.listen(topics.WAYPOINT, other, partial(self.pilot.observe_waypoint, other))
+        if config.vehicles > 1:
+            wire.listen(topics.HEIGHT, vehicle, self._on_height)
+        wire.every(0.02, self._watch)
+        wire.report(lambda: [Health("controller", Level.OK, config.controller)], vehicle=vehicle)
+
+    def drive(self, forward: float, turn: float, up: float) -> None:
+        """Ask for velocities in m/s and rad/s. They hold briefly, and only in the manual phase."""
+        if self._phase() == Phase.MANUAL and math.isfinite(forward + turn + up):
+            self._twist = forward, turn, up
+            self._twist_heard = self._wire.steady()
+
+    def stop(self) -> None:
+        """Command zero."""
+        self._send(Command(self._wire.stamp()))
+
+    def _phase(self) -> str:
+        alive = self._wire.steady() - self._status_heard < PLANNER_TIMEOUT_S
+        return self._status.phase if alive else Phase.WAITING
+
+    def _on_status(self, status: Status) -> None:
+        before, self._status, self._status_heard = self._status, status, self._wire.steady()
+        if (status.phase, status.calling) != (before.phase, before.calling):
+            self._twist = self._called = None
+            self.stop()
+
+    def _on_waypoint(self, waypoint: Waypoint) -> None:
+        self._waypoint, self._twist = waypoint, None
+        self.pilot.set_waypoint(waypoint)
+
+    def _on_state(self, state: State) -> None:
+        phase = self._phase()
+        if phase == Phase.MANUAL and self._twist:
+            fresh = self._wire.steady() - self._twist_heard < TWIST_TIMEOUT_S
+            self._send(self.pilot.drive(state, *self._twist) if fresh else Command(state.stamp))
+        elif self._waypoint and (
+            phase == Phase.RUNNING or (phase == Phase.MANUAL and self._waypoint.arm < 0)
+        ):
+            if abs(state.stamp - self._flown) > INTERRUPTION_S:
+                self.pilot.halt()
+            self._flown = state.stamp
+            self._send(self.pilot.step(state))
+        else:
+            self._send(Command(state.stamp))
+        self._report(state)
+
+    def _on_height(self, height: Height) -> None:
+        """A vehicle that is called has no pose yet, so its heights time the turn."""
+        if self._phase() == Phase.IDENTIFYING and self._status.calling == self._vehicle:
+            if self._called is None:
+                self._called = height.stamp
+            self._send(roll_call_command(height.stamp, height.stamp - self._called))
+
+    def _watch(self) -> None:
+        if self._wire.steady() - self._commanded > POSE_TIMEOUT_S:
+            self.stop()
+
+    def _send(self, command: Command) -> None:
+        self._commanded = self._wire.steady()
+        self._command(command)
+
+    def _report(self, state: State) -> None:
+        while self.pilot.events:
+            self._event(self.pilot.events.pop(0))
+        progress = self.pilot.progress
+        news = progress.waypoint, progress.leg, progress.arrived
+        if news != self._news or abs(state.stamp - self._reported) > PROGRESS_PERIOD_S:
+            self._news, self._reported = news, state.stamp
+            self._progress(progress._replace(stamp=state.stamp, x=state.x, y=state.y, z=state.z))

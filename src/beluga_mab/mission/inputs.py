@@ -1,0 +1,120 @@
+"""What a search takes from files and from its seed, settled once so that it can be resumed."""
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from beluga_mab.common.errors import InputError
+from beluga_mab.common.records import Sample
+from beluga_mab.mission.config import MAX_STEPS, Config
+from beluga_mab.mission.journal import JOURNAL, read_journal
+
+INPUTS = "inputs.json"
+FORMAT = 1
+DEFAULT_STEPS = 120
+MAX_FLOWN_ARMS = 10_000
+SAME_ARM_M = 0.15
+
+# The thesis's noise and prior SD, in SDs of its field.
+NOISE_RATIO, PRIOR_RATIO = 30 / 25, 20 / 25
+
+
+class Inputs(NamedTuple):
+    """The arms, their true values (none with a real sensor), and what the policy is given."""
+
+    points: list[list[float]]
+    values: list[float]
+    sequence: list[int]
+    prior: list[tuple[int, float]]
+
+    def as_json(self) -> str:
+        """The text of inputs.json."""
+        return json.dumps({"format": FORMAT, **self._asdict()})
+
+
+def read_inputs(folder: Path) -> Inputs:
+    """The inputs stored in a run's folder."""
+    try:
+        fields = json.loads((folder / INPUTS).read_bytes())
+        if (found := fields.pop("format")) != FORMAT:
+            raise ValueError(f"format {found} needs a newer beluga_mab")
+        return Inputs(**fields)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{folder} is not a run's folder: {INPUTS}: {error}") from None
+
+
+def prepare(config: Config) -> tuple[Config, Inputs]:
+    """Read and check every file that `config` names, and fill in the defaults that follow."""
+    from beluga_mab.field.scene import build_arms, build_field
+    from beluga_mab.field.sequences import read_sequence
+
+    if config.resume:
+        return config, read_inputs(config.resume)
+    if config.sensor.topic:
+        points, values = build_arms(config.field, config.tank), np.empty(0)
+    else:
+        points, values = build_field(config.field, config.tank, config.rng("field"))
+    _check_arms(config, points)
+    sequence = read_sequence(config.sequence, points) if config.sequence else []
+    prior = _read_prior(config.prior, points) if config.prior else []
+    update = _scales(config, values) | {"steps": _steps(config, sequence)}
+    inputs = Inputs(points.tolist(), values.tolist(), sequence, prior)
+    return config.model_copy(update=update), inputs
+
+
+def _check_arms(config: Config, points: np.ndarray) -> None:
+    safety, tank = config.safety, config.tank
+    if len(points) > MAX_FLOWN_ARMS:
+        raise InputError(
+            f"field.spacing: {len(points):,} arms are more than the {MAX_FLOWN_ARMS:,} of a flight"
+        )
+    if np.hypot(points[:, 0], points[:, 1]).max() > tank.radius - safety.wall_margin + 1e-9:
+        raise InputError("field.clearance: should be at least safety.wall_margin")
+    low, high = safety.min_height, tank.water_level - safety.surface_margin
+    if not low <= points[:, 2].min() <= points[:, 2].max() <= high:
+        raise InputError(f"field.heights: should be inside the geofence, {low:g} to {high:g} m")
+
+
+def _steps(config: Config, sequence: list[int]) -> int | None:
+    if sequence and (config.steps or 0) > len(sequence):
+        raise InputError(f"steps: {config.sequence} has only {len(sequence)} arms")
+    if sequence:
+        return config.steps or min(len(sequence), MAX_STEPS)
+    return config.steps or (None if config.time_budget else DEFAULT_STEPS)
+
+
+def _scales(config: Config, values: np.ndarray) -> dict[str, Any]:
+    """Unless they are given, noise and prior stand to a virtual field as the thesis's do to its.
+
+    Nothing is assumed about a real sensor's field.
+    """
+    field, given = config.field, config.model_fields_set
+    if config.sensor.topic:
+        return dict.fromkeys({"noise_sd", "prior_mean", "prior_sd"} - given)
+    own_units = field.table and not field.standardise
+    mean, sd = (float(values.mean()), float(values.std())) if own_units else (field.mean, field.sd)
+    sd = sd or 1.0
+    stated = config.noise_sd if "noise_sd" in given else None
+    noise = next(x for x in (config.sensor.noise_sd, stated, NOISE_RATIO * sd) if x is not None)
+    defaults = {"noise_sd": noise, "prior_mean": mean, "prior_sd": PRIOR_RATIO * sd}
+    update: dict[str, Any] = {key: value for key, value in defaults.items() if key not in given}
+    return update | {"sensor": config.sensor.model_copy(update={"noise_sd": noise})}
+
+
+def _read_prior(folder: Path, points: np.ndarray) -> list[tuple[int, float]]:
+    """An earlier run's samples, and its own prior, each at the arm that it was taken nearest."""
+    earlier = read_inputs(folder)
+    samples = [entry for entry in read_journal(folder / JOURNAL) if isinstance(entry, Sample)]
+    readings = earlier.prior + [(sample.arm, sample.value) for sample in samples]
+    if not readings:
+        raise InputError(f"prior: {folder} holds no samples")
+    nearest = {}
+    for arm in {arm for arm, _ in readings}:
+        gaps = np.linalg.norm(points - earlier.points[arm], axis=1)
+        if gaps.min() > SAME_ARM_M:
+            place = ", ".join(f"{value:g}" for value in earlier.points[arm])
+            raise InputError(f"prior: {folder} has samples at ({place}), where this run has no arm")
+        nearest[arm] = int(gaps.argmin())
+    return [(nearest[arm], value) for arm, value in readings]

@@ -1,0 +1,88 @@
+"""The run's journal: every waypoint and sample, on disk before anything acts on it.
+
+One JSON object a line, after a first line that gives the format. A crash can only tear the last
+line, whose entry nothing has acted on yet.
+"""
+
+import json
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from beluga_mab.common.errors import InputError
+from beluga_mab.common.records import Sample, Waypoint
+
+JOURNAL = "journal.jsonl"
+FORMAT = 1
+
+
+class Order(NamedTuple):
+    """A waypoint sent to a vehicle, `flown` seconds into the search."""
+
+    vehicle: int
+    waypoint: Waypoint
+    flown: float
+
+
+class Mask(NamedTuple):
+    """An arm given up as unreachable."""
+
+    arm: int
+
+
+Entry = Order | Sample | Mask
+
+
+def read_journal(path: Path) -> list[Entry]:
+    """The whole entries of a journal; none if the file does not exist yet."""
+    *lines, _torn = path.read_bytes().split(b"\n") if path.exists() else [b""]
+    entries: list[Entry] = []
+    for number, line in enumerate(lines, start=1):
+        try:
+            fields = json.loads(line)
+            if number > 1:
+                entries.append(_decode(fields))
+            elif fields["format"] != FORMAT:
+                raise ValueError(f"format {fields['format']} needs a newer beluga_mab")
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise InputError(f"{path}, line {number}: cannot be read: {error}") from None
+    return entries
+
+
+def _decode(fields: dict[str, Any]) -> Entry:
+    kind = fields.pop("kind")
+    if kind == "order":
+        return Order(fields.pop("vehicle"), flown=fields.pop("flown"), waypoint=Waypoint(**fields))
+    return Sample(**fields) if kind == "sample" else Mask(**fields)
+
+
+def _encode(entry: Entry) -> dict[str, Any]:
+    fields = {"kind": type(entry).__name__.lower(), **entry._asdict()}
+    if isinstance(entry, Order):
+        fields |= fields.pop("waypoint")._asdict()
+    fields.pop("session", None)
+    return fields
+
+
+class Journal:
+    """Appends to a journal, after its `earlier` entries. Without a path, nothing is kept."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._path = path
+        self.earlier = read_journal(path) if path else []
+        if path:
+            path.touch()
+            os.truncate(path, path.read_bytes().rfind(b"\n") + 1)
+            if not path.stat().st_size:
+                self._write({"format": FORMAT})
+
+    def append(self, entry: Entry) -> None:
+        """Return once the entry would survive a power cut. Raises OSError on a full disk."""
+        self._write(_encode(entry))
+
+    def _write(self, fields: dict[str, Any]) -> None:
+        if self._path:
+            with self._path.open("a") as stream:
+                stream.write(json.dumps(fields) + "\n")
+                stream.flush()
+                os.fsync(stream.fileno())

@@ -1,0 +1,69 @@
+"""Feeds the tracker with frames, heights and estimates, and publishes what it sees."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from beluga_mab.common import topics
+from beluga_mab.common.records import Health, Level, Status
+from beluga_mab.common.wire import Wire
+from beluga_mab.mission.config import Config
+from beluga_mab.perception.camera_files import load_cameras
+from beluga_mab.perception.tracker import Tracker
+
+SILENT_S = 1.0
+
+
+class Lookout:
+    """One tracker for all cameras and vehicles. `problems` says why a camera's frames are refused."""
+
+    def __init__(self, wire: Wire, config: Config) -> None:
+        self._wire = wire
+        self.cameras = load_cameras(config.tracker)
+        self.tracker = Tracker(
+            config.tracker, cameras=self.cameras, tank=config.tank, vehicles=config.vehicles
+        )
+        self.problems: dict[int, str] = {}
+        self._frames = 0
+        self._heard = [-math.inf] * len(self.cameras)
+        self._calling = -1
+        self._stamp = 0.0
+        self._publish = [wire.sender(topics.SIGHTING, v) for v in range(config.vehicles)]
+        for vehicle in range(config.vehicles):
+            wire.listen(topics.HEIGHT, vehicle, partial(self.tracker.set_height, vehicle))
+            wire.listen(topics.ODOMETRY, vehicle, partial(self.tracker.set_state, vehicle))
+        if config.vehicles > 1:
+            wire.listen(topics.STATUS, 0, self._on_status)
+        wire.report(self._health)
+
+    def see(self, camera: int, stamp: float, image: np.ndarray) -> None:
+        """Look for the vehicles in one frame."""
+        for vehicle, sighting in self.tracker.process(camera, stamp, image):
+            self._publish[vehicle](sighting)
+        self._frames += 1
+        self._stamp, self._heard[camera] = stamp, self._wire.steady()
+
+    def _on_status(self, status: Status) -> None:
+        if status.calling != self._calling:
+            self._calling = status.calling
+            self.tracker.call(status.calling, self._stamp)
+
+    def _health(self) -> list[Health]:
+        now = self._wire.steady()
+        faults = [
+            f"{topics.camera_name(camera)}: {self.problems.get(camera, 'no frames')}"
+            for camera, heard in enumerate(self._heard)
+            if now - heard > SILENT_S
+        ]
+        level = Level.ERROR if len(faults) == len(self._heard) else Level.WARN
+        identified = self.tracker.identified
+        team = len(identified) > 1
+        unnamed = [str(vehicle) for vehicle, known in enumerate(identified) if team and not known]
+        values = (
+            ("frames", str(self._frames)),
+            ("strangers", str(self.tracker.strangers)),
+            ("unnamed", " ".join(unnamed)),
+        )
+        message = "; ".join(faults) or f"{len(self._heard)} cameras"
+        return [Health("cameras", level if faults else Level.OK, message, values)]

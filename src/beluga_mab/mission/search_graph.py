@@ -1,0 +1,49 @@
+"""The graph of a search."""
+
+from collections.abc import Iterable
+
+from beluga_mab.common.errors import InputError
+from beluga_mab.common.files import read_yaml
+from beluga_mab.common.topics import vehicle_name
+from beluga_mab.mission.arguments import load_config
+from beluga_mab.mission.folder import RunFolder
+from beluga_mab.mission.graph import Graph
+from beluga_mab.mission.inputs import prepare
+
+
+def search_graph(arguments: Iterable[str]) -> Graph:
+    """Check `name:=value` arguments, make the run's folder and describe the nodes."""
+    config, inputs = prepare(load_config(arguments))
+    if config.params_file and not read_yaml(config.params_file):
+        raise InputError(f"params_file: {config.params_file} is empty")
+    graph = Graph(config)
+    try:
+        graph.add_rviz()
+        folder = RunFolder(config, inputs)
+    except BaseException:
+        graph.close()
+        raise
+    graph.held.append(folder)
+    update: dict[str, object] = {"out": folder.path}
+    simulated, images = config.backend == "sim", config.vision == "images"
+    if simulated:
+        ports = [str(graph.scratch / vehicle_name(vehicle)) for vehicle in range(config.vehicles)]
+    else:
+        ports = list(config.port)
+    graph.configure(config.model_copy(update=update))
+
+    # Those that take longest to start come first.
+    graph.add("planner")
+    if simulated:
+        graph.add("simulator", frames=images)
+    if images:
+        graph.add("tracker", frames=True)
+    for vehicle in range(config.vehicles):
+        if config.board == "rosserial":
+            graph.add("bridge", vehicle=vehicle, clock=True, port=ports[vehicle])
+        graph.add("estimator", vehicle=vehicle)
+        graph.add("controller", vehicle=vehicle)
+    graph.add("sensor")
+    graph.add("recorder", role="main", clock=True, frames=config.record_images)
+    graph.add("visualizer")
+    return graph

@@ -1,0 +1,116 @@
+"""The simulated tank for a `Config`, as both drivers run it."""
+
+import contextlib
+import math
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from beluga_mab.common import topics
+from beluga_mab.common.files import write_atomic
+from beluga_mab.common.records import RATE, Health, Level, State
+from beluga_mab.common.wire import Wire
+from beluga_mab.mission.config import Config
+from beluga_mab.perception.camera_files import load_cameras
+from beluga_mab.sim.board import SimulatedBoard
+from beluga_mab.sim.ideal import IdealVision
+from beluga_mab.sim.simulator import CHECKPOINT, Exposure, Simulator
+from beluga_mab.sim.world import World
+
+CHECKPOINT_PERIOD_S = 5.0
+
+
+class Stage:
+    """Publishes the truth, and either hands on rendered frames or publishes ideal sightings."""
+
+    def __init__(
+        self,
+        wire: Wire,
+        config: Config,
+        *,
+        on_frame: Callable[[int, float, np.ndarray], None],
+        folder: Path | None,
+        height_rate: float,
+    ) -> None:
+        vehicles, tank = range(config.vehicles), config.tank
+        self.cameras = cameras = load_cameras(config.tracker)
+        world = World(
+            config.world,
+            profile=config.model,
+            tank=tank,
+            vehicles=config.vehicles,
+            rng=config.rng("world"),
+        )
+        boards = [
+            SimulatedBoard(rng=config.rng("board", v), height_rate=height_rate) for v in vehicles
+        ]
+        self.simulator = Simulator(
+            world,
+            boards,
+            cameras=len(cameras),
+            tank=tank,
+            faults=config.faults,
+            rng=config.rng("faults"),
+        )
+        self._checkpoint = folder and folder / CHECKPOINT
+        if self._checkpoint and self._checkpoint.exists():
+            self.simulator.restore(self._checkpoint.read_text(), pause=2 * CHECKPOINT_PERIOD_S)
+        self._saved = -math.inf
+        self._on_frame = on_frame
+        self._truth = [wire.sender(topics.TRUTH, vehicle) for vehicle in vehicles]
+        self._event = wire.sender(topics.EVENTS)
+        self._exposed = 0.0
+        rng = config.rng("vision")
+        if config.vision == "ideal":
+            self._ideal = IdealVision(config.rendering, cameras=cameras, tank=tank, rng=rng)
+            self._sighting = [wire.sender(topics.SIGHTING, vehicle) for vehicle in vehicles]
+            self.show = self._sight
+            wire.report(self._health)
+        else:
+            from beluga_mab.sim.renderer import Renderer
+
+            self._renderer = Renderer(config.rendering, cameras=cameras, tank=tank, rng=rng)
+            self.show = self._render
+
+    def step(self) -> list[Exposure]:
+        """Advance by one frame period. Pass each exposure to `show`."""
+        simulator = self.simulator
+        exposures = simulator.step()
+        for vehicle, publish in enumerate(self._truth):
+            publish(simulator.world.state(vehicle))
+        while simulator.events:
+            self._event(simulator.events.pop(0))
+        if exposures:
+            self._exposed = simulator.elapsed
+        if simulator.elapsed - self._saved > CHECKPOINT_PERIOD_S:
+            self.save()
+        return exposures
+
+    def save(self) -> None:
+        """Leave a checkpoint, from which a restarted simulator goes on a little later."""
+        self._saved = self.simulator.elapsed
+        if self._checkpoint:
+            with contextlib.suppress(OSError):  # the planner reports a full disk
+                write_atomic(self._checkpoint, self.simulator.checkpoint())
+
+    def _render(self, exposure: Exposure) -> None:
+        camera, stamp, states, decoys = exposure
+        self._on_frame(camera, stamp, self._renderer.render(camera, stamp, states, decoys=decoys))
+
+    def _sight(self, exposure: Exposure) -> None:
+        camera, stamp, states, decoys = exposure
+        if decoys:  # a false blob is taken for a vehicle now and then, as a poor tracker would
+            x, y, _, _ = decoys[0]
+            mistaken = round(stamp * RATE) % (4 * len(states))
+            states = [
+                State(stamp, x, y, state.z, 0.0) if vehicle == mistaken else state
+                for vehicle, state in enumerate(states)
+            ]
+        for vehicle, sighting in self._ideal.observe(camera, stamp, states):
+            self._sighting[vehicle](sighting)
+
+    def _health(self) -> list[Health]:
+        if self.simulator.elapsed - self._exposed > 1.0:
+            return [Health("cameras", Level.ERROR, "no frames from any camera")]
+        return [Health("cameras", Level.OK, "ideal vision")]

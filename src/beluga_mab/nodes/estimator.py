@@ -1,0 +1,16 @@
+"""The estimator node: sightings and heights in, odometry out."""
+
+from beluga_mab.mission.navigator import Navigator
+from beluga_mab.nodes.base import BelugaNode, run
+
+
+class EstimatorNode(BelugaNode):
+    """One for each vehicle."""
+
+    def __init__(self) -> None:
+        super().__init__("estimator")
+        Navigator(self, self.config, self.vehicle)
+
+
+if __name__ == "__main__":
+    run(EstimatorNode)

@@ -1,0 +1,97 @@
+"""The simulator node: stands in for the cameras and the boards, and owns /clock."""
+
+import time
+from array import array
+
+import numpy as np
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
+
+from beluga_mab.common import codec, topics
+from beluga_mab.common.records import RATE, Phase, Status
+from beluga_mab.mission.pacer import Pacer
+from beluga_mab.mission.stage import Stage
+from beluga_mab.nodes.base import BelugaNode, run
+from beluga_mab.sim.board import FULL_RATE
+from beluga_mab.sim.terminal import Terminal
+
+
+class SimulatorNode(BelugaNode):
+    """Each step publishes the clock, writes heights to the terminals and shows the cameras' views."""
+
+    def __init__(self) -> None:
+        super().__init__("simulator")
+        config = self.config
+        self._stage = Stage(
+            self,
+            config,
+            on_frame=self._on_frame,
+            folder=self.folder,
+            height_rate=FULL_RATE if config.pace <= 1 else 2 * RATE,
+        )
+        self._simulator = self._stage.simulator
+        self._terminals = [
+            Terminal(self.scratch / topics.vehicle_name(vehicle))
+            for vehicle in range(config.vehicles)
+        ]
+        self._clock_message, self._publish_clock = Clock(), self.sender(topics.CLOCK)
+        images = config.vision == "images"
+        self._pacer = Pacer(config.pace, followers=config.vehicles + images)
+        self._frames = {}
+        if images:
+            for index, camera in enumerate(self._stage.cameras):
+                frame = Image(width=camera.width, height=camera.height, encoding="rgb8")
+                frame.step, frame.header.frame_id = 3 * camera.width, topics.camera_frame(index)
+                frame.data = array("B", bytes(frame.step * frame.height))
+                self._frames[index] = frame, self.sender(topics.IMAGE, index)
+            self.listen(topics.TRACKED, 0, self._on_tracked)
+        self.listen(topics.STATUS, 0, self._on_status)
+
+    def work(self) -> float:
+        """Take a step if one is due, and return how long to wait for messages."""
+        self._read_terminals()
+        wait = self._pacer.wait(time.monotonic())
+        if wait > 0:
+            return wait
+        simulator = self._simulator
+        exposures = self._stage.step()
+        stamp = simulator.world.time
+        self.hear(stamp)
+        codec.set_time(self._clock_message.clock, stamp)
+        self._publish_clock(self._clock_message)
+        for exposure in exposures:
+            self._stage.show(exposure)
+        for vehicle, terminal in enumerate(self._terminals):
+            terminal.write(simulator.read(vehicle))
+        self._pacer.stepped(stamp, time.monotonic())
+        return 0.0
+
+    def _read_terminals(self) -> None:
+        simulator = self._simulator
+        for vehicle, terminal in enumerate(self._terminals):
+            if data := terminal.read():
+                simulator.write(vehicle, data)
+                self._pacer.answered(vehicle, simulator.boards[vehicle].output(0.0).stamp)
+
+    def _on_frame(self, camera: int, stamp: float, pixels: np.ndarray) -> None:
+        frame, publish = self._frames[camera]
+        codec.set_time(frame.header.stamp, stamp)
+        np.frombuffer(frame.data, np.uint8)[:] = pixels.ravel()
+        publish(frame)
+
+    def _on_tracked(self, header: Header) -> None:
+        self._pacer.answered(self.config.vehicles, codec.to_seconds(header.stamp))
+
+    def _on_status(self, status: Status) -> None:
+        self._pacer.hurry = status.phase == Phase.RUNNING
+
+    def close(self) -> None:
+        """Leave a checkpoint and take the ports away."""
+        self._stage.save()
+        for terminal in self._terminals:
+            terminal.unplug()
+
+
+if __name__ == "__main__":
+    run(SimulatorNode)

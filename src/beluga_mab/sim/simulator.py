@@ -1,0 +1,130 @@
+"""The tank as the rest of the system meets it: frames from cameras, and bytes on serial lines."""
+
+import json
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from beluga_mab.common.records import RATE, Event, State
+from beluga_mab.common.tank import Tank
+from beluga_mab.sim.board import SimulatedBoard
+from beluga_mab.sim.fault_settings import Fault, FaultKind
+from beluga_mab.sim.world import World
+
+CHECKPOINT = "simulator.json"
+NOISY_BYTES = 0.02
+DECOY_RADIUS = 0.15
+
+Decoy = tuple[float, float, float, float]
+
+
+class Exposure(NamedTuple):
+    """The scene as one camera's shutter caught it."""
+
+    camera: int
+    stamp: float
+    states: list[State]
+    decoys: list[Decoy]
+
+
+class Simulator:
+    """A world, a board for each vehicle and unsynchronised cameras, advanced a frame at a time."""
+
+    def __init__(
+        self,
+        world: World,
+        boards: Sequence[SimulatedBoard],
+        *,
+        cameras: int,
+        tank: Tank,
+        faults: Sequence[Fault],
+        rng: np.random.Generator,
+    ) -> None:
+        self.world, self.boards = world, boards
+        self.events: list[Event] = []
+        self.elapsed = 0.0
+        """Simulated seconds, which a jump of the clock does not disturb."""
+        self._cameras, self._tank, self._rng = cameras, tank, rng
+        self._coming = sorted(faults, key=lambda fault: -fault.at)
+        self._active: list[Fault] = []
+        self._decoys: dict[Fault, Decoy] = {}
+
+    def step(self) -> list[Exposure]:
+        """Advance by one frame period, in which each camera fires once, in turn."""
+        world, vehicles = self.world, range(len(self.boards))
+        if self._coming or self._active:
+            self._update_faults()
+        for vehicle in vehicles:
+            world.apply(vehicle, self.boards[vehicle].output(self.elapsed))
+        contacts, exposures = world.contacts, []
+        decoys = list(self._decoys.values())
+        for camera in range(self._cameras):
+            world.step(1 / (RATE * self._cameras))
+            if not (self._active and self._suffers("dropout", camera)):
+                states = [world.state(vehicle) for vehicle in vehicles]
+                exposures.append(Exposure(camera, world.time, states, decoys))
+        self.elapsed += 1 / RATE
+        if world.contacts > contacts:
+            outermost = max(vehicles, key=lambda vehicle: math.hypot(*world.state(vehicle)[1:3]))
+            self.events.append(Event(world.time, outermost, "wall_contact", "touched the wall"))
+        return exposures
+
+    def write(self, vehicle: int, data: bytes) -> None:
+        """Send bytes down a vehicle's tether."""
+        self.boards[vehicle].receive(self._line(vehicle, data), self.elapsed)
+
+    def read(self, vehicle: int) -> bytes:
+        """The bytes that have come up a vehicle's tether."""
+        height = self.world.state(vehicle).z
+        return self._line(vehicle, self.boards[vehicle].poll(self.elapsed, height))
+
+    def checkpoint(self) -> str:
+        """The time and the vehicles' places, for `restore`."""
+        poses = [self.world.state(vehicle)[1:5] for vehicle in range(len(self.boards))]
+        state = {"time": self.world.time, "elapsed": self.elapsed, "poses": poses}
+        return json.dumps({"format": 1, **state})
+
+    def restore(self, checkpoint: str, *, pause: float) -> None:
+        """Go on `pause` seconds after a checkpoint, with the vehicles at rest where they were."""
+        state = json.loads(checkpoint)
+        self.world.time, self.elapsed = state["time"] + pause, state["elapsed"] + pause
+        self._coming = [fault for fault in self._coming if fault.at > self.elapsed]
+        for vehicle, pose in enumerate(state["poses"]):
+            self.world.place(vehicle, State(self.world.time, *pose))
+
+    def _line(self, vehicle: int, data: bytes) -> bytes:
+        if not self._active:
+            return data
+        if self._suffers("link_cut", vehicle):
+            return b""
+        if self._suffers("serial_noise", vehicle):
+            hit = self._rng.random(len(data)) < NOISY_BYTES
+            noise = self._rng.integers(0, 256, len(data), dtype=np.uint8)
+            return np.where(hit, noise, np.frombuffer(data, np.uint8)).tobytes()
+        return data
+
+    def _suffers(self, kind: FaultKind, index: int) -> bool:
+        return any(fault.kind == kind and fault.index in (None, index) for fault in self._active)
+
+    def _update_faults(self) -> None:
+        while self._coming and self._coming[-1].at <= self.elapsed:
+            self._begin(self._coming.pop())
+        self._active = [fault for fault in self._active if self.elapsed < fault.at + fault.duration]
+        self._decoys = {fault: at for fault, at in self._decoys.items() if fault in self._active}
+
+    def _begin(self, fault: Fault) -> None:
+        if fault.kind == "clock_jump":
+            self.world.time = max(self.world.time + fault.duration, 0.0)
+        elif fault.kind == "snag":
+            for vehicle in range(len(self.boards)):
+                if fault.index in (None, vehicle):
+                    self.world.snag(vehicle, fault.duration)
+        else:
+            self._active.append(fault)
+        if fault.kind == "blob":
+            x, y = (self._tank.radius * self._rng.uniform(-0.6, 0.6, 2)).tolist()
+            self._decoys[fault] = x, y, self._tank.water_level, DECOY_RADIUS
+        text = f"simulated {fault.kind} of {fault.duration:g} s"
+        self.events.append(Event(self.world.time, -1, "fault", text))
