@@ -1,4 +1,4 @@
-"""Checks on the arguments of a search. Each returns its argument in the form that the core needs."""
+"""Checks on the arguments of a search. Each returns its argument as the core needs it."""
 
 import inspect
 import numbers

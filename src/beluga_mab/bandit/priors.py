@@ -65,20 +65,27 @@ def learning_belief(points: Floats, *, noise_sd: float | None, prior_sd: float |
     return _allocate(points, np.array(hypotheses), floating=True, noise_trust=trust)
 
 
-def reserve(belief: Belief, rows: int) -> None:
-    """Make room for the rows of so many distinct arms, in place."""
-    have, hypotheses, width = belief.rows.shape
-    if belief.correlated and (rows := min(rows, belief.arms)) > have:
-        row_bytes = 8 * hypotheses * width
-        if rows * row_bytes > MAX_BELIEF_BYTES:
-            raise InputError(
-                f"with {belief.arms:,} arms this belief holds at most "
-                f"{MAX_BELIEF_BYTES // row_bytes:,} distinct samples ({MAX_BELIEF_BYTES >> 30} GB); "
-                "use fewer arms or steps, or a policy with a fixed length scale"
-            )
-        rows = min(max(rows, have + 2**20 // row_bytes), belief.arms)
-        # Resizing remaps the pages where a copy would double the memory. No view outlives a call.
-        belief.rows.resize((rows, hypotheses, width), refcheck=False)
+def check_capacity(belief: Belief, samples: int) -> None:
+    """Refuse a belief that could not hold samples at so many distinct arms."""
+    most = MAX_BELIEF_BYTES // belief.mean.nbytes
+    if belief.correlated and min(samples, belief.arms) > most:
+        raise InputError(
+            f"with {belief.arms:,} arms this belief holds samples at {most:,} of them "
+            f"({MAX_BELIEF_BYTES >> 30} GB); use fewer arms or steps, or a fixed length scale"
+        )
+
+
+def reserve(belief: Belief, samples: int) -> Belief:
+    """The belief with room for samples at so many distinct arms."""
+    have = len(belief.rows)
+    if not belief.correlated or min(samples, belief.arms) <= have:
+        return belief
+    check_capacity(belief, samples)
+    count = min(max(samples, have + 2**20 // belief.mean.nbytes), belief.arms)
+    # Resizing remaps the pages, where a copy would double the memory. No view outlives a call.
+    rows = np.require(belief.rows, requirements="O")
+    rows.resize((count, *belief.mean.shape), refcheck=False)
+    return belief._replace(rows=rows)
 
 
 def _allocate(points: Floats, hypotheses: Floats, *, floating: bool, noise_trust: float) -> Belief:

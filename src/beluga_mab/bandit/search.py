@@ -40,7 +40,7 @@ class Search:
 
     Call `ask` for an arm, measure there, and `tell` the reading. `prior_mean` is a number or one
     number an arm. The other options are those of `PolicySettings`, in any consistent units. The
-    same calls to `tell` and `mask` always lead to the same state, so replaying them resumes a search.
+    same calls to `tell` and `mask` lead to the same state, so replaying them resumes a search.
     """
 
     def __init__(
@@ -153,10 +153,9 @@ class Search:
             value = math.nan
         if not abs(value) < MAX_REWARD:
             raise InputError(f"the reading at arm {arm} is {reward!r}; it must be a finite number")
-        belief = self.belief
-        if belief.slot[arm] < 0:
-            reserve(belief, int(belief.tally[VISITED]) + 1)
-        observe(belief, arm, self._sign * value)
+        if self.belief.slot[arm] < 0:
+            self.belief = reserve(self.belief, int(self.belief.tally[VISITED]) + 1)
+        observe(self.belief, arm, self._sign * value)
         if counts:
             self.steps += 1
             self._taken[arm] += 1
@@ -166,13 +165,16 @@ class Search:
         """Never choose or recommend this arm again. The map still covers it."""
         self._barred[self._arm(arm)] = np.inf
 
+    def best(self) -> int:
+        """The arm with the best mean, of those that are not masked."""
+        marginals(self.belief, self.policy.score, self.policy.work)
+        return max(highest(self.policy.score, self._barred), 0)
+
     def answer(self) -> Answer:
-        """The arm with the best mean, the probability that it is the best, and the map."""
+        """The best arm, the probability that it is the best, and the map."""
+        arm, rivals = self.best(), np.flatnonzero(~self.masked)
         mean, sd, _ = self._marginals(self.belief)
-        masked = self.masked
-        play = np.arange(len(mean)) if masked.all() else np.flatnonzero(~masked)
-        arm = int(play[np.argmax(mean[play])])
-        probability = probability_best(self.belief, mean, sd, arm, play[play != arm])
+        probability = probability_best(self.belief, mean, sd, arm, rivals[rivals != arm])
         scale = length_scale(self.belief)
         return Answer(arm, self.points[arm].copy(), probability, self._sign * mean, sd, scale)
 

@@ -57,7 +57,7 @@ class PolicySettings(Settings):
     _known_policy = field_validator("policy")(check_policy)
 
     def search_options(self) -> dict[str, Any]:
-        """These settings as keyword arguments of `Search`, but for the sequence, which is a file."""
+        """These settings as keyword arguments of `Search`, but for the sequence's file."""
         return {
             name: getattr(self, name) for name in PolicySettings.model_fields.keys() - {"sequence"}
         }

@@ -1,0 +1,68 @@
+"""The one HTML page of a study, with its figures inside it."""
+
+import math
+from base64 import b64encode
+from html import escape
+from typing import Any
+
+from beluga_mab.study.tables import Row, header
+
+_STYLE = """
+body { font: 16px/1.5 system-ui, sans-serif; color: #1c2430; max-width: 100rem; margin: 2rem auto;
+  padding: 0 1rem }
+img { max-width: 100%; vertical-align: top }
+nav a { margin-right: 1rem }
+.table { overflow: auto; max-height: 40rem; margin: 1rem 0 }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums }
+caption { text-align: left; font-weight: 600 }
+th, td { padding: .2rem .7rem; border-bottom: 1px solid #d8dde3; text-align: right;
+  white-space: nowrap }
+"""
+
+
+def page(title: str, sections: list[tuple[str, str, list[str]]]) -> str:
+    """A page of sections, each a title, a line of text and pieces of HTML."""
+    links = "".join(f'<a href="#s{k}">{escape(s[0])}</a>' for k, s in enumerate(sections))
+    body = "".join(
+        f'<h2 id="s{k}">{escape(name)}</h2><p>{escape(text)}</p>\n' + "\n".join(pieces)
+        for k, (name, text, pieces) in enumerate(sections)
+    )
+    return (
+        '<!doctype html><html lang="en"><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f"<title>{escape(title)}</title><style>{_STYLE}</style><h1>{escape(title)}</h1>"
+        "<p>Bands, bars and ± are 95% confidence intervals of the mean over trials. "
+        "Within a trial every policy meets the same field and noise.</p>"
+        f"<nav>{links if len(sections) > 1 else ''}</nav>{body}</html>\n"
+    )
+
+
+def image(png: bytes, caption: str) -> str:
+    """A figure."""
+    return f'<img alt="{escape(caption)}" src="data:image/png;base64,{b64encode(png).decode()}">'
+
+
+def table(rows: list[Row], caption: str) -> str:
+    """A table."""
+    names, *body = as_text(rows)
+    head = "".join(f"<th>{escape(name)}" for name in names)
+    lines = "".join("<tr>" + "".join(f"<td>{escape(cell)}" for cell in row) for row in body)
+    return (
+        f'<div class="table"><table><caption>{escape(caption)}</caption>'
+        f"<tr>{head}{lines}</table></div>"
+    )
+
+
+def as_text(rows: list[Row]) -> list[list[str]]:
+    """The header and rounded cells, with each interval beside its mean."""
+    names = [name for name in header(rows) if not name.endswith("_ci95")]
+    return [names, *([_cell(row.get(n), row.get(f"{n}_ci95")) for n in names] for row in rows)]
+
+
+def _cell(value: Any, ci95: float | None) -> str:
+    if not isinstance(value, float):
+        return "" if value is None else str(value)
+    if ci95 is None or not ci95 > 0:
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    digits = min(max(1 - math.floor(math.log10(ci95)), 0), 12)
+    return f"{value:,.{digits}f} ± {ci95:,.{digits}f}"

@@ -1,0 +1,137 @@
+"""A cell made ready to run, and the random numbers of its trials."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from beluga_mab.bandit.priors import check_capacity
+from beluga_mab.bandit.search import Search
+from beluga_mab.common.kernels import EXACT_POINTS, KERNELS, Floats, draw_fields
+from beluga_mab.field import layouts, measured
+from beluga_mab.field.sequences import read_sequence
+from beluga_mab.study.settings import Cell, ContenderSettings, LayoutSettings, TruthSettings
+
+BLOCK = 125
+"""Trials that share one random stream, where there are few arms."""
+
+DISC_HEIGHT = 2.0
+
+
+class Draws(NamedTuple):
+    """For each trial: the field, the prior means, the noise of each step and the policy's seed."""
+
+    fields: Floats
+    priors: Floats
+    noise: Floats
+    seeds: list[int]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A cell with its files read, so that a worker needs none but a user's policy."""
+
+    cell: Cell
+    policy: ContenderSettings
+    points: Floats
+    values: Floats | None
+    sequence: list[int] | None
+
+    @property
+    def own_policy(self) -> Path | None:
+        """The file of a user's policy."""
+        file = self.policy.policy.rpartition(":")[0]
+        return Path(file) if file else None
+
+    @property
+    def compiled(self) -> bool:
+        """Whether the trials run wholly in compiled code."""
+        return self.cell.vehicles == 1 and not (self.cell.fly or self.own_policy)
+
+    @property
+    def block(self) -> int:
+        """Trials that share one random stream."""
+        return BLOCK if len(self.points) <= EXACT_POINTS else 1
+
+    def key(self) -> str:
+        """A name that changes with anything that the cell's results depend on."""
+        digest = hashlib.sha256(self.cell.model_dump_json().encode())
+        digest.update(self.policy.model_dump_json().encode())
+        for array in (self.points, self.values, self.sequence):
+            digest.update(b"" if array is None else np.asarray(array).tobytes())
+        digest.update(self.own_policy.read_bytes() if self.own_policy else b"")
+        return digest.hexdigest()[:16]
+
+    def search(self, *, prior_mean: ArrayLike | None = None, seed: int = 0) -> Search:
+        """A new search by the cell's policy."""
+        options = self.policy.search_options()
+        if options["prior_mean"] is not None and prior_mean is not None:
+            options["prior_mean"] = prior_mean
+        return Search(
+            self.points,
+            horizon=self.cell.steps if self.policy.knows_horizon else None,
+            seed=seed,
+            sequence=self.sequence,
+            minimise=self.cell.field.minimise,
+            **options,
+        )
+
+    def draws(self, start: int, stop: int) -> Draws:
+        """The random numbers of some trials of one block. They are the same for every policy."""
+        cell, arms = self.cell, len(self.points)
+        block, first = divmod(start, self.block)
+        last = first + stop - start
+        streams = [np.random.default_rng([cell.seed, block, stream]) for stream in range(4)]
+        if self.values is None:
+            kernel = KERNELS.index(cell.field.kernel)
+            unit = draw_fields(self.points, kernel, cell.field.length_scale, streams[0], self.block)
+            fields = cell.field.mean + cell.field.sd * unit[first:last]
+        else:
+            fields = np.tile(self.values, (stop - start, 1))
+        priors = np.full(fields.shape, self.policy.prior_mean or 0.0)
+        if self.policy.prior == "specific":
+            priors = fields + streams[1].normal(0, self.policy.prior_sd or 0, (last, arms))[first:]
+        noise = streams[2].normal(0, cell.noise_sd, (last, cell.steps))[first:]
+        return Draws(fields, priors, noise, streams[3].integers(2**32, size=last)[first:].tolist())
+
+
+def prepare(cells: list[Cell]) -> list[Problem]:
+    """Read the cells' files, each once, and refuse any cell that could not be run."""
+    scene = cache(_scene)
+    problems = []
+    for cell in cells:
+        points, values = scene(cell.layout, cell.field if cell.field.table else None)
+        if values is not None:  # what a policy is told by default is true of the table
+            truth = {"mean": float(values.mean()), "sd": float(values.std())}
+            policy = cell.model_copy(update={"field": cell.field.model_copy(update=truth)})
+        else:
+            policy = cell
+        path = cell.policy.sequence
+        sequence = read_sequence(path, points) if path else None
+        problem = Problem(cell, policy.assumptions(), points, values, sequence)
+        check_capacity(problem.search().belief, cell.steps)
+        problems.append(problem)
+    return problems
+
+
+def _scene(layout: LayoutSettings, field: TruthSettings | None) -> tuple[Floats, Floats | None]:
+    if field and field.table:
+        points, values = measured.read_field(field.table)
+        points = measured.fit_into(
+            points, layout.radius, (DISC_HEIGHT - layout.height, DISC_HEIGHT)
+        )
+        kept = measured.thin(points, field.max_arms)
+        points, values = points[kept], values[kept]
+        if field.standardise:
+            values = measured.standardise(values, field.mean, field.sd)
+        return points, values
+    if layout.table:
+        return measured.read_points(layout.table), None
+    if layout.shape == "disc":
+        return layouts.disc(layout.radius, layout.spacing, [DISC_HEIGHT]), None
+    axes = ("line", "rectangle", "volume").index(layout.shape) + 1
+    return layouts.box((layout.length, layout.width, layout.height)[:axes], layout.spacing), None
