@@ -91,9 +91,7 @@ class Config(PolicySettings):
         "Of every node and topic: /sim or /tank by default",
         pattern=r"^(/?[A-Za-z]\w*(/[A-Za-z]\w*)*|/)$",
     )
-    autostart: bool | None = param(
-        None, "", "Start when ready; by default in simulation, and only there"
-    )
+    autostart: bool | None = param(None, "", "Start when ready; only in simulation, by default")
     respawn: bool = param(False, "", "Restart a node that dies, in place of ending the search")
     log_level: Literal["debug", "info", "warn", "error", "fatal"] = param(
         "info", "", "Of the nodes"

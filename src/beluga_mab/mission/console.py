@@ -1,10 +1,15 @@
 """What a search shows in the terminal: a progress bar, changes of phase and events."""
 
 import sys
+import time
 from typing import Self
 
 from beluga_mab.common.progress import progress_bar
 from beluga_mab.common.records import OUTCOMES, Event, Phase, Status
+from beluga_mab.common.topics import vehicle_name
+
+START_UP_S = 5.0
+"""For this long, parts that are missing are taken to be starting."""
 
 
 class Console:
@@ -14,6 +19,7 @@ class Console:
         self._bar = progress_bar()
         self._task = self._bar.add_task("waiting", total=None)
         self._live = self._bar.console.is_terminal
+        self._quiet_until = time.monotonic() + START_UP_S
         self._shown: tuple[object, ...] = ()
         if self._live:
             self._bar.start()
@@ -33,7 +39,8 @@ class Console:
                 completed=status.step,
                 total=status.steps or None,
             )
-        starting = status.phase == Phase.WAITING and "not running" in status.reason
+        starting = status.phase == Phase.WAITING and time.monotonic() < self._quiet_until
+        starting &= not status.reason.startswith("ready")
         tenth = 10 * status.step // (status.steps or 100)
         news = status.phase, status.reason, 0 if self._live else tenth
         if news != self._shown and not starting and status.phase not in OUTCOMES:
@@ -44,7 +51,8 @@ class Console:
     def tell(self, event: Event) -> None:
         """Mention something that happened to a vehicle."""
         if event.vehicle >= 0:
-            self._say(f"beluga{event.vehicle + 1}: {event.text}")
+            name = vehicle_name(event.vehicle)
+            self._say(event.text if event.text.startswith(name) else f"{name}: {event.text}")
 
     def close(self) -> None:
         """Take the bar down."""

@@ -47,7 +47,7 @@ class Domain:
         self._lock.close()
 
     def environment(self, scratch: Path, *, frames: bool) -> dict[str, str]:
-        """The variables for a node. Only one that handles `frames` gets the large memory segment."""
+        """The variables for a node. One that handles `frames` gets the large memory segment."""
         profile = scratch / ("frames.xml" if frames else "plain.xml")
         profile.write_bytes(_profile(frames=frames, local=self._local))
         variables = {

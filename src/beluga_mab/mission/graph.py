@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import uuid
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from signal import Signals
@@ -27,6 +27,8 @@ NOT_COMPLETED = 3
 
 MAX_RESTARTS = 10
 _REFUSED = 2
+
+Action = Literal["ignore", "restart", "shut down"]
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,8 @@ class Graph:
         self.cause = ""
         self.held: list[Any] = []
         """Locks that last as long as the launch."""
+        self.salvage: Callable[[Phase, str], None] | None = None
+        """Called with the outcome at the end, if the main node did not end in order."""
         self._restarts: Counter[NodeSpec] = Counter()
         self._domain = dds.Domain(config)
         self._scratch = tempfile.TemporaryDirectory(prefix="beluga_mab_")
@@ -114,12 +118,13 @@ class Graph:
         level, file = self.config.log_level, self.config.params_file
         return ["--log-level", level, *(["--params-file", str(file)] if file else [])]
 
-    def on_exit(self, node: NodeSpec, code: int) -> Literal["ignore", "restart", "shut down"]:
-        """What to do now that a node has ended with `code`, which is negative for a signal."""
+    def on_exit(self, node: NodeSpec, code: int, *, ending: bool = False) -> Action:
+        """What to do about a node's exit `code`. `ending`: the graph is being shut down anyway."""
         if node.role == "main" and code in (0, NOT_COMPLETED):
             self.status = code if self.status is None else self.status
-            return "shut down"
-        if node.role == "optional":
+            self.salvage = None
+            return "ignore" if ending else "shut down"
+        if ending or node.role == "optional":
             return "ignore"
         self._restarts[node] += 1
         if self.config.respawn and code != _REFUSED and self._restarts[node] <= MAX_RESTARTS:
@@ -131,9 +136,13 @@ class Graph:
 
     def close(self) -> None:
         """Clean up, once every node has ended."""
-        for lock in (self._domain, *self.held):
-            lock.release()
-        self._scratch.cleanup()
+        try:
+            if self.salvage:
+                self.salvage(*interruption(self.scratch))
+        finally:
+            for lock in (self._domain, *self.held):
+                lock.release()
+            self._scratch.cleanup()
 
 
 def interruption(scratch: Path) -> tuple[Phase, str]:

@@ -16,7 +16,7 @@ SILENT_S = 1.0
 
 
 class Lookout:
-    """One tracker for all cameras and vehicles. `problems` says why a camera's frames are refused."""
+    """One tracker for all cameras and vehicles. `problems` says why frames are refused."""
 
     def __init__(self, wire: Wire, config: Config) -> None:
         self._wire = wire

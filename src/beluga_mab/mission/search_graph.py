@@ -1,14 +1,15 @@
 """The graph of a search."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import read_yaml
-from beluga_mab.common.topics import vehicle_name
 from beluga_mab.mission.arguments import load_config
 from beluga_mab.mission.folder import RunFolder
 from beluga_mab.mission.graph import Graph
 from beluga_mab.mission.inputs import prepare
+from beluga_mab.mission.results import salvage
 
 
 def search_graph(arguments: Iterable[str]) -> Graph:
@@ -24,13 +25,9 @@ def search_graph(arguments: Iterable[str]) -> Graph:
         graph.close()
         raise
     graph.held.append(folder)
-    update: dict[str, object] = {"out": folder.path}
+    graph.salvage = partial(salvage, folder.path, config)
+    graph.configure(config.model_copy(update={"out": folder.path}))
     simulated, images = config.backend == "sim", config.vision == "images"
-    if simulated:
-        ports = [str(graph.scratch / vehicle_name(vehicle)) for vehicle in range(config.vehicles)]
-    else:
-        ports = list(config.port)
-    graph.configure(config.model_copy(update=update))
 
     # Those that take longest to start come first.
     graph.add("planner")
@@ -40,7 +37,7 @@ def search_graph(arguments: Iterable[str]) -> Graph:
         graph.add("tracker", frames=True)
     for vehicle in range(config.vehicles):
         if config.board == "rosserial":
-            graph.add("bridge", vehicle=vehicle, clock=True, port=ports[vehicle])
+            graph.add("bridge", vehicle=vehicle, clock=True)
         graph.add("estimator", vehicle=vehicle)
         graph.add("controller", vehicle=vehicle)
     graph.add("sensor")

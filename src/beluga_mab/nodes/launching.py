@@ -64,12 +64,11 @@ class _Launch:
     def _on_exit(self, node: NodeSpec, event: Any, context: Any) -> list[Any]:
         graph = self._graph
         self._running -= 1
-        if not context.is_shutdown or (node.role == "main" and graph.status is None):
-            action = graph.on_exit(node, event.returncode)
-            if not context.is_shutdown and action == "restart":
-                return [self._node(node)]
-            if not context.is_shutdown and action == "shut down":
-                return [Shutdown(reason=graph.cause or "the run has ended")]
+        action = graph.on_exit(node, event.returncode, ending=context.is_shutdown)
+        if action == "restart":
+            return [self._node(node)]
+        if action == "shut down" and self._running:
+            return [Shutdown(reason=graph.cause or "the run has ended")]
         if not self._running:
             graph.close()
             if graph.status != 0:  # launch's exit status is 0 unless something raises

@@ -18,7 +18,7 @@ from beluga_mab.sim.terminal import Terminal
 
 
 class SimulatorNode(BelugaNode):
-    """Each step publishes the clock, writes heights to the terminals and shows the cameras' views."""
+    """Each step publishes the clock and the cameras' views, and writes to the terminals."""
 
     def __init__(self) -> None:
         super().__init__("simulator")

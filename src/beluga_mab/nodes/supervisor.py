@@ -42,14 +42,14 @@ def supervise(graph: Graph) -> int:
             print(f"error: {graph.cause}", file=sys.stderr)
     finally:
         _stop(running)
+        for node, process in running.items():
+            graph.on_exit(node, process.returncode, ending=True)
         graph.close()
-    if graph.status is None:
-        return next((p.returncode for node, p in running.items() if node.role == "main"), 1)
-    return graph.status
+    return 1 if graph.status is None else graph.status
 
 
 def _start(graph: Graph, node: NodeSpec) -> subprocess.Popen[bytes]:
-    ours = [sys.executable, "-m", f"{PACKAGE}.nodes.{node.executable}"]
+    ours = [sys.executable, "-m", f"{PACKAGE}.nodes", node.executable]
     command = [*(ours if node.package == PACKAGE else [node.executable]), *node.arguments]
     command += ["--ros-args", "-r", f"__ns:={node.namespace}", *graph.ros_arguments()]
     for name, value in node.parameters.items():

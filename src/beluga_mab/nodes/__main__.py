@@ -1,0 +1,15 @@
+"""`python -m beluga_mab.nodes NAME --ros-args ...` runs one node."""
+
+import runpy
+import signal
+import sys
+
+
+def start(name: str) -> None:
+    """Run a node's module. Until it handles Ctrl-C itself, that ends it without a traceback."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    runpy.run_module(f"beluga_mab.nodes.{name}", run_name="__main__")
+
+
+if __name__ == "__main__":
+    start(sys.argv.pop(1))
