@@ -26,7 +26,7 @@ class _Body:
     def __init__(self, state: State) -> None:
         self.motion: Motion = state[1:9]
         self.command = Command(state.stamp)
-        self.servo = 0.0
+        self.thrust = self.servo = self.vertical = 0.0
         self.foot = state.x, state.y
         self.friction = 1.0
         self.dragged = 0.0
@@ -93,14 +93,17 @@ class World:
     def _move(self, body: _Body, dt: float) -> None:
         settings, command = self._settings, body.command
         tail = clip(command.tail, -math.pi / 2, math.pi / 2)
-        body.servo = follow(body.servo, tail, settings.servo_lag, dt)
-        thrust = clip(command.thrust, -MOTOR_LIMIT, MOTOR_LIMIT)
+        body.servo = follow(body.servo, tail, self._model.servo_lag, dt)
+        lag = self._model.motor_lag
+        body.thrust = follow(body.thrust, clip(command.thrust, -MOTOR_LIMIT, MOTOR_LIMIT), lag, dt)
+        vertical = clip(command.vertical, -MOTOR_LIMIT, MOTOR_LIMIT)
+        body.vertical = follow(body.vertical, vertical, lag, dt)
         x, y, z, yaw, surge, sway, heave, rate = advance(
             self._model,
             body.motion,
-            thrust if thrust > 0 else thrust * settings.reverse_efficiency,
+            body.thrust if body.thrust > 0 else body.thrust * settings.reverse_efficiency,
             body.servo + settings.tail_misalignment,
-            clip(command.vertical, -MOTOR_LIMIT, MOTOR_LIMIT),
+            body.vertical,
             dt,
             pull=self._pull(body, dt),
         )
@@ -148,4 +151,5 @@ def _perturbed(profile: Profile, settings: WorldSettings) -> SimpleNamespace:
             values[name] *= settings.drag_factor
         elif name.startswith("spin_"):
             values[name] *= settings.spin_factor
+    values["servo_lag"] = max(profile.servo_lag, settings.servo_lag)
     return SimpleNamespace(**values)

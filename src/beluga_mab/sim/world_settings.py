@@ -11,7 +11,7 @@ class WorldSettings(Settings):
     tail_misalignment: float = param(
         0.05, "rad", "Added to the servo's angle; positive turns clockwise", ge=-0.6, le=0.6
     )
-    servo_lag: float = param(0.15, "s", "Time constant of the tail servo", ge=0, le=2)
+    servo_lag: float = param(0.1, "s", "Least time constant of the tail servo", ge=0, le=2)
     reverse_efficiency: float = param(0.7, "", "Reverse force over forward force", ge=0, le=1)
     mass_factor: float = param(1.0, "", "Multiplies the masses and the inertia", ge=0.2, le=5)
     drag_factor: float = param(1.0, "", "Multiplies every drag", ge=0.2, le=5)

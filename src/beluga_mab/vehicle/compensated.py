@@ -1,37 +1,30 @@
 """The `compensated` law: PI loops on speed and height, with the model's forces fed forward."""
 
 import math
-from typing import NamedTuple
 
 from beluga_mab.common.angles import wrap
 from beluga_mab.common.records import MOTOR_LIMIT, Command, State
 from beluga_mab.vehicle.dynamics import clip
+from beluga_mab.vehicle.handling import Handling, Limits
 from beluga_mab.vehicle.settings import ControlSettings, Profile
 from beluga_mab.vehicle.tail import Tail
 
-_LATENCY = 0.3  # s from a decision to brake until the propeller does
-_CREEP = 1.2  # 1/s; speed for the last of the distance
+_CLOSE_IN = 2.4  # 1/s; speed for the last of the distance
+_EITHER_WAY = 2.2
+_ROOM = 4.0
+_KEEP = 0.5
+_DRIVE_WITHIN = 1.4
+_DRIVE_RAMP = 0.8
+_LEAD = 0.4
+_SIDE = 2.0
+_STERN_FIRST = 0.3
+_GENTLE = 0.5
 _BACK_UP_WITHIN = 0.4  # m; a nearer target that lies astern is backed up to
-_SETTLED = 0.04  # m; a smaller sideways error is not worth turning for
-_ORBIT_RATE = 0.8  # rad/s that a turn can be relied on for
+_SETTLED = 0.06  # m; a smaller sideways error is not worth turning for
+_ORBIT = 1.0
 _MAX_SPEED_TRIM = 80.0  # counts
 _MAX_HEIGHT_TRIM = 200.0  # counts
 _LEARN_PULL_BELOW = 0.1  # m/s; faster, errors in the drag would pass for the tether's pull
-
-
-class Limits(NamedTuple):
-    """The range of surge that is safe, in m/s."""
-
-    astern: float
-    ahead: float
-
-
-def stopping_speed(distance: float, braking: float) -> float:
-    """The speed from which `distance` is enough to stop. Negative beyond the line: go back."""
-    if distance <= 0:
-        return _CREEP * distance
-    delay = braking * _LATENCY
-    return math.sqrt(delay * delay + 2 * braking * distance) - delay
 
 
 class CompensatedLaw:
@@ -42,12 +35,16 @@ class CompensatedLaw:
     """
 
     def __init__(self, gains: ControlSettings, profile: Profile) -> None:
-        self.gains = gains
+        self.gains, self.handling = gains, Handling(gains, profile)
         self.tail = Tail(profile)
         self.pull = 0.0, 0.0
         self.trim = 0.0
         self._profile = profile
         self._vertical = 0.0
+
+    def set_gains(self, gains: ControlSettings) -> None:
+        """Use new gains from the next step on."""
+        self.gains, self.handling = gains, Handling(gains, self._profile)
 
     def halt(self) -> None:
         """Note that the motors have been off, or another law's."""
@@ -58,27 +55,35 @@ class CompensatedLaw:
         self, state: State, x: float, y: float, z: float, run_out: float, limits: Limits, dt: float
     ) -> Command:
         """Head for (x, y, z), able to stop within `run_out` metres beyond it."""
-        gains = self.gains
+        gains, handling = self.gains, self.handling
         distance = math.hypot(x - state.x, y - state.y)
         error = wrap(math.atan2(y - state.y, x - state.x) - state.yaw)
         ahead, aside = distance * math.cos(error), abs(distance * math.sin(error))
+        speed: float | None
         if run_out == 0 and distance < _BACK_UP_WITHIN:
-            if ahead < 0:
+            if ahead < _STERN_FIRST * aside:
                 error = wrap(error + math.pi)
-            speed = min(stopping_speed(abs(ahead), gains.braking), 2 * _CREEP * abs(ahead))
-            speed = math.copysign(speed, ahead)
+            speed = min(handling.stopping_speed(abs(ahead)), _CLOSE_IN * abs(ahead))
             error *= clip(aside / _SETTLED - 1, 0.0, 1.0)
+            speed = limits.allow(math.copysign(speed, ahead) * _facing(error))
+            error *= _GENTLE
         else:
-            ceiling = min(gains.max_speed, stopping_speed(distance + run_out, gains.braking))
+            if abs(error) > _EITHER_WAY:  # turn about on the side that has room, or is under way
+                bias = _ROOM * (min(limits.left, state.surge) - min(limits.right, state.surge))
+                if error * (bias + _KEEP * state.yaw_rate + wrap(math.pi - error)) < 0:
+                    error -= math.copysign(math.tau, error)
+            ceiling = min(gains.max_speed, handling.stopping_speed(distance + run_out))
             # Any faster, and the target would lie inside the turning circle.
-            ceiling = min(ceiling, _ORBIT_RATE * distance * distance / (2 * aside + 1e-9))
-            # In a turn the vehicle coasts: braking would cost the thrust that turns it.
-            speed = min(ceiling, max(gains.max_speed * math.cos(error), state.surge, 0.0))
-            if speed > gains.max_speed * math.cos(error) and state.surge < min(
-                ceiling, limits.ahead
-            ):
-                return self.track(state, None, gains.heading_p * error, z, dt)
-        return self.track(state, clip(speed, *limits), gains.heading_p * error, z, dt)
+            ceiling = min(ceiling, _ORBIT * handling.turn_rate * distance**2 / (2 * aside + 1e-9))
+            facing = _facing(error)
+            speed = min(ceiling, max(gains.max_speed * facing, state.surge, 0.0))
+            room = limits.left if error > 0 else limits.right
+            if facing < 1 and 0 <= gains.max_speed * facing < state.surge < min(ceiling, room):
+                speed = None  # braking would cost the thrust that turns the vehicle
+            else:
+                speed = limits.allow(speed)
+        rate = gains.heading_p * (error - _LEAD * handling.latency * state.yaw_rate)
+        return self.track(state, speed, rate, z, dt)
 
     def track(self, state: State, speed: float | None, rate: float, z: float, dt: float) -> Command:
         """Follow a surge (None to coast), a turn rate and a height."""
@@ -93,7 +98,7 @@ class CompensatedLaw:
         if ahead < 0:  # braking comes before turning
             side = clip(side, -gains.reverse_limit, gains.reverse_limit)
         else:
-            side = clip(side, -2 * MOTOR_LIMIT, 2 * MOTOR_LIMIT)
+            side = clip(side, -_SIDE * MOTOR_LIMIT, _SIDE * MOTOR_LIMIT)
         thrust, tail = self.tail.allocate(ahead, side, gains)
         return Command(state.stamp, thrust, tail, vertical)
 
@@ -123,3 +128,8 @@ class CompensatedLaw:
             trim = self.trim + gains.height_i * error * dt
             self.trim = clip(trim, -_MAX_HEIGHT_TRIM, _MAX_HEIGHT_TRIM)
         return clip(vertical, -MOTOR_LIMIT, MOTOR_LIMIT)
+
+
+def _facing(error: float) -> float:
+    """The share of its speed that a vehicle drives at, with this heading error."""
+    return clip((_DRIVE_WITHIN - abs(error)) / _DRIVE_RAMP, 0.0, 1.0)

@@ -6,6 +6,7 @@ With the default profile they are the model of Princeton's DCSL (leonard-lab/sys
 import math
 from types import ModuleType, SimpleNamespace
 
+from beluga_mab.common.records import MOTOR_LIMIT
 from beluga_mab.vehicle.settings import Profile
 
 Motion = tuple[float, float, float, float, float, float, float, float]
@@ -25,21 +26,22 @@ def advance(
 ) -> Motion:
     """The motion `dt` seconds later. Yaw is not wrapped.
 
-    `pull` is an outside force in the tank's frame, in newtons. Drag is integrated implicitly, so
-    any step is stable; steps up to 0.06 s are accurate. There is no branch: with `maths=numpy`,
-    arrays may stand for any of the numbers.
+    The inputs are those that act, after the profile's lags (see `follow`). `pull` is an outside
+    force in the tank's frame, in newtons. Drag is integrated implicitly, which is stable for any
+    drag; keep steps to 0.06 s. There is no branch: with `maths=numpy`, arrays may stand for any of
+    the numbers.
     """
     x, y, z, yaw, surge, sway, heave, rate = motion
     middle = yaw + 0.5 * dt * rate
     cos, sin = maths.cos(middle), maths.sin(middle)
-    force = model.thrust_gain * thrust
+    force = model.thrust_gain * thrust * (1 + model.thrust_curve * (abs(thrust) / MOTOR_LIMIT - 1))
     side = force * maths.sin(tail)
     up = 0.5 * (vertical + abs(vertical))
     down = vertical - up
 
     mass = model.surge_mass
     push = force * maths.cos(tail) + pull[0] * cos + pull[1] * sin
-    drag = model.surge_damping + model.surge_drag * abs(surge)
+    drag = model.surge_damping + model.surge_drag * abs(surge) + model.turn_drag * abs(rate)
     new_surge = (mass * surge + dt * push) / (mass + dt * drag)
 
     mass = model.sway_mass
@@ -51,7 +53,7 @@ def advance(
     mass = model.heave_mass
     push = model.up_gain * up + model.down_gain * down + pull[2]
     push = push + model.tether_weight * (model.neutral_height - z)
-    drag = model.heave_damping + model.heave_drag * abs(heave)
+    drag = model.heave_damping + model.heave_drag * abs(heave) + model.fin_drag * abs(surge)
     new_heave = (mass * heave + dt * push) / (mass + dt * drag)
 
     mass = model.yaw_inertia
@@ -80,4 +82,4 @@ def clip(value: float, low: float, high: float) -> float:
 
 def follow(value: float, target: float, lag: float, dt: float) -> float:
     """`value` after `dt` seconds of a first-order lag towards `target`."""
-    return target + (value - target) * math.exp(-dt / lag) if lag > 0 else target
+    return target + (value - target) * (lag / (lag + dt + 1e-12))

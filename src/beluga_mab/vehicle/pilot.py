@@ -6,8 +6,9 @@ from itertools import pairwise
 
 from beluga_mab.common.records import RATE, Command, Event, Leg, Progress, State, Waypoint
 from beluga_mab.common.tank import Tank
-from beluga_mab.vehicle.compensated import CompensatedLaw, Limits
+from beluga_mab.vehicle.compensated import CompensatedLaw
 from beluga_mab.vehicle.dynamics import clip
+from beluga_mab.vehicle.handling import Limits
 from beluga_mab.vehicle.leg import Arrival, Headway
 from beluga_mab.vehicle.route import Circle, Point
 from beluga_mab.vehicle.settings import Controller, ControlSettings, Profile, SafetySettings
@@ -65,7 +66,7 @@ class Pilot:
 
     def set_gains(self, control: ControlSettings) -> None:
         """Use new gains from the next step on."""
-        self.law.gains = control
+        self.law.set_gains(control)
         if self._thesis:
             self._thesis.gains = control
 
@@ -114,7 +115,7 @@ class Pilot:
         dt = self._tick(state)
         if dt is None:
             return self._command._replace(stamp=state.stamp)
-        limits = self._around.limits(state, self.law.gains.braking, self._now)
+        limits = self._around.limits(state, self.law.handling, self._now)
         if self._arrival and self.progress.leg in _UNDER_WAY:
             self._check_arrival(state, self._arrival)
         x, y, z = self._station = self._station or (state.x, state.y, state.z)
@@ -122,7 +123,7 @@ class Pilot:
         if self._now >= self._replan_at:
             self._plan(state, x, y, z)
         if self._now < self._back_off_until:
-            self._command = self.law.track(state, clip(-_BACK_OFF_SPEED, *limits), 0.0, z, dt)
+            self._command = self.law.track(state, limits.allow(-_BACK_OFF_SPEED), 0.0, z, dt)
         else:
             self._command = self._follow(state, z, limits, dt)
         return self._command
@@ -140,8 +141,8 @@ class Pilot:
         z = state.z if self._manual_height is None else self._manual_height + up * dt
         z = clip(z, state.z - _MANUAL_LEAD, state.z + _MANUAL_LEAD)
         z = self._manual_height = clip(z, *self._around.heights)
-        limits = self._around.limits(state, gains.braking, self._now)
-        speed = clip(clip(forward, -gains.max_speed / 2, gains.max_speed), *limits)
+        limits = self._around.limits(state, self.law.handling, self._now)
+        speed = limits.allow(clip(forward, -gains.max_speed / 2, gains.max_speed))
         self._command = self.law.track(state, speed, clip(turn, -_MAX_TURN, _MAX_TURN), z, dt)
         return self._command
 
@@ -237,7 +238,7 @@ class Pilot:
     def _follow(self, state: State, z: float, limits: Limits, dt: float) -> Command:
         corners = self._course.corners
         if not corners:
-            return self.law.track(state, clip(0.0, *limits), 0.0, z, dt)
+            return self.law.track(state, limits.allow(0.0), 0.0, z, dt)
         x, y = corners[0]
         if len(corners) > 1:
             stretch = max(1.0, _AIM / (math.hypot(x - state.x, y - state.y) + 1e-9))

@@ -16,9 +16,11 @@ class Profile(Settings):
     """The parameters of `dynamics.advance`. The defaults are the lab's model."""
 
     thrust_gain: float = param(0.0459, "N/count", "Force of the tail propeller", gt=0, le=10)
+    thrust_curve: float = param(0.0, "", "0: force is linear in counts; 1: square", ge=0, le=0.9)
     surge_mass: float = param(30.0, "kg", "Mass along the hull, with added mass", ge=1, le=1e4)
     surge_drag: float = param(66.0, "kg/m", "Quadratic drag along the hull", ge=0, le=1e5)
     surge_damping: float = param(0.0, "kg/s", "Linear drag along the hull", ge=0, le=1e5)
+    turn_drag: float = param(0.0, "kg", "Drag along the hull that a turn adds", ge=0, le=1e5)
     sway_mass: float = param(60.0, "kg", "Mass across the hull, with added mass", ge=1, le=1e4)
     sway_drag: float = param(300.0, "kg/m", "Quadratic drag across the hull", ge=0, le=1e5)
     sway_damping: float = param(20.0, "kg/s", "Linear drag across the hull", ge=0, le=1e5)
@@ -27,6 +29,7 @@ class Profile(Settings):
     heave_mass: float = param(15.0, "kg", "Vertical mass, with added mass", ge=1, le=1e4)
     heave_drag: float = param(60.0, "kg/m", "Quadratic vertical drag", ge=0, le=1e5)
     heave_damping: float = param(0.0, "kg/s", "Linear vertical drag", ge=0, le=1e5)
+    fin_drag: float = param(0.0, "kg/m", "Vertical drag that speed adds", ge=0, le=1e5)
     up_gain: float = param(0.0136, "N/count", "Force of the top propeller, rising", gt=0, le=10)
     down_gain: float = param(0.0102, "N/count", "Force of the top propeller, diving", gt=0, le=10)
     tether_weight: float = param(0.6, "N/m", "Weight of the lifted tether", ge=0, le=100)
@@ -37,6 +40,8 @@ class Profile(Settings):
     tail_arm: float = param(0.35, "m", "Lever of the tail's side force", gt=0, le=5)
     spin_up: float = param(0.004, "N m/count", "Clockwise torque when rising", ge=-1, le=1)
     spin_down: float = param(0.004, "N m/count", "Opposite torque when diving", ge=-1, le=1)
+    motor_lag: float = param(0.0, "s", "Time constant of both propellers", ge=0, le=0.5)
+    servo_lag: float = param(0.0, "s", "Time constant of the tail servo", ge=0, le=0.5)
 
 
 def load_profile(path: Path) -> Profile:
@@ -70,7 +75,7 @@ class ControlSettings(Settings):
     tail_learning: float = param(
         1.0, "1/s", "Rate at which the tail's misalignment is learnt", ge=0, le=3
     )
-    servo_lag: float = param(0.15, "s", "Time constant allowed for the tail servo", ge=0, le=2)
+    servo_lag: float = param(0.1, "s", "Least lag allowed for in the tail servo", ge=0, le=2)
     thesis_range_p: float = param(100.0, "count/m", "`thesis`: gain on distance", gt=0, le=1e4)
     thesis_range_i: float = param(10.0, "count/(m s)", "`thesis`: its integral", ge=0, le=1e4)
     thesis_heading_p: float = param(100.0, "count/rad", "`thesis`: gain on heading", gt=0, le=1e4)

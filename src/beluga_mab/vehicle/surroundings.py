@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from beluga_mab.common.records import State, Waypoint
 from beluga_mab.common.tank import Tank
-from beluga_mab.vehicle.compensated import Limits, stopping_speed
 from beluga_mab.vehicle.dynamics import clip
+from beluga_mab.vehicle.handling import Handling, Limits
 from beluga_mab.vehicle.route import Circle, Point, find_route, in_sight, is_free, nearest_free
 from beluga_mab.vehicle.settings import SafetySettings
 
@@ -19,6 +19,9 @@ _LOOK_AHEAD = 1.5  # s of another vehicle's travel that routes avoid
 _SILENT = 0.5  # s without news, after which a vehicle is taken to be coasting
 _COAST = 2.5  # s at its last speed: about as far as it coasts
 _SWING = 0.6  # s of the present turn that the speed limit allows for
+_SHARE = 0.5  # of the gap to another vehicle, within which this one must stop
+_FAR = 3.0  # m; a more distant obstacle sets no limit
+_HELD_UP = 0.1  # m/s
 _GRAZING = 0.3  # least share of the surge that counts as closing
 
 
@@ -57,33 +60,30 @@ class Surroundings:
             return "outside the geofence"
         return "" if is_free(point, self.zones, self.fence) else "inside a keep-out zone"
 
-    def limits(self, state: State, braking: float, now: float) -> Limits:
-        """The speeds from which the vehicle can stop short of everything."""
+    def limits(self, state: State, handling: Handling, now: float) -> Limits:
+        """The speeds from which the vehicle can stop short of everything, or turn from the wall."""
         x, y = state.x, state.y
-        threats = [(math.atan2(y, x), self.fence - _STOP - math.hypot(x, y), False)]
-        self.clearance, self.yielding = math.inf, False
-        for cx, cy, radius in self.zones:
-            gap = math.hypot(cx - x, cy - y) - radius - _STOP
-            threats.append((math.atan2(cy - y, cx - x), gap, False))
-            self.clearance = min(self.clearance, gap)
-        for cx, cy in self._occupied(now):
-            gap = math.hypot(cx - x, cy - y) - self._separation - _STOP_VEHICLE
-            threats.append((math.atan2(cy - y, cx - x), gap / 2, True))
-            self.clearance = min(self.clearance, gap)
         astern, ahead = -math.inf, math.inf
-        for bearing, gap, is_vehicle in threats:
-            angle = bearing - state.yaw
-            closing = stopping_speed(gap, braking) - state.sway * math.sin(angle)
-            cos, soon = math.cos(angle), math.cos(angle - _SWING * state.yaw_rate)
-            if (share := max(cos, soon) if closing > 0 else cos) > 0:
-                speed = closing / max(share, _GRAZING)
-                ahead = min(ahead, speed)
-                self.yielding |= is_vehicle and speed < 0.1
-            if cos < 0:
-                astern = max(astern, closing / min(cos, -_GRAZING))
+        self.clearance, self.yielding = math.inf, False
+        margin = self._separation + _STOP_VEHICLE
+        obstacles = [(cx, cy, radius + _STOP, 1.0) for cx, cy, radius in self.zones]
+        obstacles += [(cx, cy, margin, _SHARE) for cx, cy in self._occupied(now)]
+        for cx, cy, radius, share in obstacles:
+            gap = math.hypot(cx - x, cy - y) - radius
+            self.clearance = min(self.clearance, gap)
+            if gap < _FAR:
+                angle = math.atan2(cy - y, cx - x) - state.yaw
+                low, high = _speeds(state, angle, handling.stopping_speed(share * gap))
+                astern, ahead = max(astern, low), min(ahead, high)
+                self.yielding |= share < 1 and high < _HELD_UP
+        gap, angle = self.fence - math.hypot(x, y), math.atan2(y, x) - state.yaw
+        low, high = _speeds(state, angle, handling.stopping_speed(gap - _STOP))
+        left = min(ahead, max(high, handling.swerving_speed(gap, -angle)))
+        right = min(ahead, max(high, handling.swerving_speed(gap, angle)))
+        astern, ahead = max(astern, low), min(ahead, high)
         if astern > ahead:
             astern = ahead = (astern + ahead) / 2
-        return Limits(astern, ahead)
+        return Limits(astern, ahead, left, right)
 
     def course(
         self, start: Point, goal: Point, last: list[Point], now: float, *, give_way: bool
@@ -135,6 +135,17 @@ class Surroundings:
             if now - heard >= _SILENT:
                 points.append(_ahead_of(other, _COAST))
         return points
+
+
+def _speeds(state: State, angle: float, closing: float) -> tuple[float, float]:
+    """The range of surge that nears something `angle` off the bow at no more than `closing`."""
+    closing -= state.sway * math.sin(angle)
+    cos = math.cos(angle)
+    share = max(cos, math.cos(angle - _SWING * state.yaw_rate)) if closing > 0 else cos
+    return (
+        closing / min(cos, -_GRAZING) if cos < 0 else -math.inf,
+        closing / max(share, _GRAZING) if share > 0 else math.inf,
+    )
 
 
 def _ahead_of(state: State, seconds: float) -> Point:

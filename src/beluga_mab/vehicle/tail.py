@@ -25,45 +25,56 @@ class Tail:
     def __init__(self, profile: Profile) -> None:
         self.misalignment = 0.0
         self._profile = profile
-        self._thrust = self._angle = self._servo = 0.0
+        self._thrust = self._motor = self._angle = self._servo = 0.0
         self._sign = 1.0
         self._turn: tuple[float, float] | None = None
 
     def halt(self) -> None:
         """Note that the motors have been off, or another law's."""
-        self._thrust, self._angle, self._servo, self._turn = 0.0, 0.0, 0.0, None
+        self._thrust = self._motor = self._angle = self._servo = 0.0
+        self._turn = None
 
     def observe(self, state: State, vertical: float, gains: ControlSettings, dt: float) -> None:
         """Learn from the `dt` seconds that the last command has been acting."""
-        self._servo = follow(self._servo, self._angle, gains.servo_lag, dt)
+        profile = self._profile
+        self._servo = follow(self._servo, self._angle, max(gains.servo_lag, profile.servo_lag), dt)
+        self._motor = follow(self._motor, self._thrust, profile.motor_lag, dt)
         yaw, rate = self._turn or (state.yaw, state.yaw_rate)
         angle = self._servo + self.misalignment
         motion = (0.0, 0.0, state.z, yaw, state.surge, state.sway, 0.0, rate)
-        motion = advance(self._profile, motion, self._thrust, angle, vertical, dt)
+        motion = advance(profile, motion, self._motor, angle, vertical, dt)
         error = wrap(state.yaw - motion[3])
         if self._turn is None or abs(error) > _SURPRISE:
             self._turn = state.yaw, state.yaw_rate
             return
         pull = min(_OBSERVER * dt, 0.4)
         self._turn = motion[3] + 2 * pull * error, motion[7] + _OBSERVER * pull * error
-        if self._thrust > 0:
-            profile = self._profile
+        if self._motor > 0:
             torque = profile.tail_arm * profile.thrust_gain * MOTOR_LIMIT
-            offset = -error * _OBSERVER**2 * profile.yaw_inertia / torque
-            weight = self._thrust / MOTOR_LIMIT * math.cos(angle) ** 8
+            stiffness = _OBSERVER * (_OBSERVER * profile.yaw_inertia + 2 * profile.yaw_damping)
+            offset = -error * stiffness / torque
+            weight = self._motor / MOTOR_LIMIT * math.cos(angle) ** 8
             learnt = self.misalignment + gains.tail_learning * weight * offset * dt
             self.misalignment = clip(learnt, -_MAX_MISALIGNMENT, _MAX_MISALIGNMENT)
 
     def allocate(self, ahead: float, side: float, gains: ControlSettings) -> tuple[float, float]:
         """Thrust and servo angle for a force in counts; a positive `side` turns clockwise."""
-        if ahead * self._sign < -min(_SWAP, 0.5 * abs(side)):
+        if ahead >= 0 and abs(side) > gains.reverse_limit:
+            self._sign = 1.0
+        elif ahead * self._sign < -min(_SWAP, 0.5 * abs(side)):
             self._sign = -self._sign
         sign = self._sign
-        wanted = math.atan2(sign * side, max(sign * ahead, 0.0)) - self.misalignment
+        ahead = sign * max(sign * ahead, 0.0)
+        wanted = math.atan2(sign * side, abs(ahead)) - self.misalignment
         urgency = min(1.0, math.hypot(ahead, side) / _QUIET) ** 2
         self._angle += urgency * (clip(wanted, -_QUARTER, _QUARTER) - self._angle)
         # The servo is not there yet: give only the part of the force that lies along the tail.
         angle = self._servo + self.misalignment
         along = sign * (ahead * math.cos(angle) + side * math.sin(angle))
-        self._thrust = sign * clip(along, 0.0, MOTOR_LIMIT if sign > 0 else gains.reverse_limit)
+        # Undo the propeller's curve, by the quadratic formula in the form that allows it to be flat.
+        along, curve = max(along, 0.0), self._profile.thrust_curve
+        counts = (
+            2 * along / (1 - curve + math.sqrt((1 - curve) ** 2 + 4 * curve * along / MOTOR_LIMIT))
+        )
+        self._thrust = sign * min(counts, MOTOR_LIMIT if sign > 0 else gains.reverse_limit)
         return self._thrust, self._angle
