@@ -1,0 +1,116 @@
+"""A camera above flat water: points in the tank to pixels, and back.
+
+By Snell's law a ray with slope t in air has slope t / √(n² + (n² - 1) t²) in water.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from beluga_mab.common.errors import InputError
+from beluga_mab.perception.lens import Array, Lens
+
+WATER_INDEX = 1.333
+_N2 = WATER_INDEX**2
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Camera:
+    """A lens and its pose. `rotation` takes the optical frame (x right, y down) to the tank's."""
+
+    lens: Lens
+    position: Array
+    rotation: Array
+    water_level: float
+
+    @property
+    def width(self) -> int:
+        """Columns of a frame."""
+        return self.lens.width
+
+    @property
+    def height(self) -> int:
+        """Rows of a frame."""
+        return self.lens.height
+
+    def with_intrinsics(
+        self, *, width: int, height: int, k: Sequence[float], d: Sequence[float], model: str
+    ) -> Self:
+        """The same pose with the lens of a CameraInfo. An uncalibrated one is an `InputError`."""
+        lens = Lens.from_matrix(width=width, height=height, k=k, d=d, model=model)
+        return replace(self, lens=lens)
+
+    def resized(self, width: int, height: int) -> Self:
+        """The same camera for frames of another size and the same shape."""
+        return replace(self, lens=self.lens.resized(width, height))
+
+    def at_level(self, water_level: float) -> Self:
+        """The same camera over another depth of water."""
+        if water_level >= self.position[2]:
+            raise InputError(
+                f"the water level, {water_level:g} m, is above a camera at {self.position[2]:.2f} m"
+            )
+        return replace(self, water_level=water_level)
+
+    def project(self, x: Any, y: Any, z: float) -> tuple[Any, Any]:
+        """The pixels of points at one height, as floats or arrays. They must be in view."""
+        a, b, c, _, _ = self._aim(x, y, z)
+        return self.lens.project(a / c, b / c)
+
+    def look(self, x: float, y: float, z: float) -> tuple[float, float, float, float, float] | None:
+        """A point's pixel u, v; pixels a metre near it; and its ray's dx/dz and dy/dz.
+
+        The pixel may lie outside the frame. None where the lens gives no pixel at all.
+        """
+        a, b, c, bend, distance = self._aim(x, y, z)
+        if c <= 0 or a * a + b * b > self.lens.reach * c * c:
+            return None
+        u, v = self.lens.project(a / c, b / c)
+        slope = -bend / distance
+        scale = self.lens.fx / distance
+        return u, v, scale, slope * (x - self._pose[0]), slope * (y - self._pose[1])
+
+    def rays(self, u: Array, v: Array) -> Array:
+        """For each pixel, its ray's x and y at the surface, then dx/dz and dy/dz under water."""
+        a, b = self.lens.unproject(u, v)
+        direction = np.stack([a, b, np.ones_like(a)], axis=-1) @ self.rotation.T
+        down = -direction[..., 2:]
+        slope = direction[..., :2] / np.where(down > 1e-3, down, np.nan)
+        surface = self.position[:2] + slope * (self.position[2] - self.water_level)
+        bend = (_N2 + (_N2 - 1) * (slope**2).sum(axis=-1, keepdims=True)) ** -0.5
+        return np.concatenate([surface, -slope * bend], axis=-1)
+
+    def unproject(self, u: Array, v: Array, z: Array | float) -> Array:
+        """The x and y at which pixels' rays reach the height `z`, in or above the water."""
+        rays = self.rays(u, v)
+        rise = np.asarray(z - self.water_level)[..., None]
+        in_air = (self.position[:2] - rays[..., :2]) / (self.position[2] - self.water_level)
+        return np.asarray(rays[..., :2] + rise * np.where(rise > 0, in_air, rays[..., 2:]))
+
+    def _aim(self, x: Any, y: Any, z: float) -> tuple[Any, Any, Any, Any, Any]:
+        """The optical direction to a point, its slope in water over air, its apparent distance."""
+        px, py, pz, r00, r01, r02, r10, r11, r12, r20, r21, r22 = self._pose
+        depth = self.water_level - z if z < self.water_level else 0.0
+        air = pz - z - depth
+        dx, dy = x - px, y - py
+        spread = (_N2 - 1) * (dx * dx + dy * dy)
+        distance = air + depth / WATER_INDEX
+        for _ in range(2):  # Newton's method on distance = air + depth·bend
+            excess = spread / (distance * distance)
+            bend = (_N2 + excess) ** -0.5
+            gain = depth * bend * bend * bend * excess
+            distance = distance * (air + depth * bend - gain) / (distance - gain)
+        return (
+            r00 * dx + r10 * dy - r20 * distance,
+            r01 * dx + r11 * dy - r21 * distance,
+            r02 * dx + r12 * dy - r22 * distance,
+            bend,
+            distance,
+        )
+
+    @cached_property
+    def _pose(self) -> tuple[float, ...]:
+        return (*self.position.tolist(), *self.rotation.ravel().tolist())

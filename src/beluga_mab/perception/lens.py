@@ -1,0 +1,150 @@
+"""A lens: directions in the optical frame to pixels, and back.
+
+The distortion models are those of sensor_msgs/CameraInfo, with OpenCV's equations (calib3d and
+its fisheye module). `project` takes floats or arrays alike.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from beluga_mab.common.errors import InputError
+
+Array = NDArray[np.float64]
+
+MAX_SIDE = 8192
+_POLYNOMIAL = (0, 4, 5, 8, 12, 14)
+_COUNTS = {"plumb_bob": _POLYNOMIAL, "rational_polynomial": _POLYNOMIAL, "equidistant": (4,)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lens:
+    """Intrinsics for frames of one size. Pixel (0, 0) is the centre of the top left pixel."""
+
+    width: int
+    height: int
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+    skew: float = 0.0
+    model: str = "plumb_bob"
+    coefficients: tuple[float, ...] = ()
+
+    @classmethod
+    def from_matrix(
+        cls, *, width: int, height: int, k: Sequence[float], d: Sequence[float], model: str
+    ) -> Self:
+        """Check and take the fields of a CameraInfo, in which `k` is the matrix row by row."""
+        k, d = [float(value) for value in k], [float(value) for value in d]
+        model = {"": "plumb_bob", "fisheye": "equidistant"}.get(model, model)
+        if model not in _COUNTS:
+            raise InputError(f"distortion_model {model!r} is not one of {', '.join(_COUNTS)}")
+        if len(d) not in _COUNTS[model]:
+            counts = " or ".join(map(str, _COUNTS[model]))
+            raise InputError(f"{model} takes {counts} distortion_coefficients, not {len(d)}")
+        if not (16 <= width <= MAX_SIDE and 16 <= height <= MAX_SIDE):
+            raise InputError(f"the image is {width}x{height}; sides run from 16 to {MAX_SIDE}")
+        if not all(map(math.isfinite, k + d)):
+            raise InputError("camera_matrix and distortion_coefficients should be finite")
+        if len(k) != 9 or min(k[0], k[4]) <= 0 or [k[3], *k[6:]] != [0, 0, 0, 1]:
+            raise InputError(
+                "camera_matrix should be [fx, 0, cx, 0, fy, cy, 0, 0, 1] with fx and fy above 0; "
+                "is the camera calibrated?"
+            )
+        return cls(
+            width=int(width),
+            height=int(height),
+            fx=k[0],
+            skew=k[1],
+            cx=k[2],
+            fy=k[4],
+            cy=k[5],
+            model=model,
+            coefficients=tuple(d),
+        )
+
+    @property
+    def matrix(self) -> list[float]:
+        """The camera matrix, row by row."""
+        return [self.fx, self.skew, self.cx, 0.0, self.fy, self.cy, 0.0, 0.0, 1.0]
+
+    def resized(self, width: int, height: int) -> Self:
+        """The same lens for frames of another size and the same shape."""
+        if abs(width * self.height - height * self.width) > max(self.width, self.height):
+            raise InputError(
+                f"the frames are {width}x{height} but the calibration is for "
+                f"{self.width}x{self.height}, another shape; calibrate at the size in use"
+            )
+        across, down = width / self.width, height / self.height
+        return replace(
+            self,
+            width=width,
+            height=height,
+            fx=self.fx * across,
+            fy=self.fy * down,
+            skew=self.skew * across,
+            cx=(self.cx + 0.5) * across - 0.5,
+            cy=(self.cy + 0.5) * down - 0.5,
+        )
+
+    def project(self, x: Any, y: Any) -> tuple[Any, Any]:
+        """The pixel that sees the direction (x, y, 1)."""
+        k1, k2, p1, p2, k3, k4, k5, k6, s1, s2, s3, s4, tilt_x, tilt_y = self._padded
+        xx, yy = x * x, y * y
+        r2 = xx + yy
+        if self.model == "equidistant":
+            radius = (r2 + 1e-30) ** 0.5
+            angle = np.arctan(radius)
+            a2 = angle * angle
+            gain = angle / radius * (1 + a2 * (k1 + a2 * (k2 + a2 * (p1 + a2 * p2))))
+            a, b = x * gain, y * gain
+        else:
+            gain = 1 + r2 * (k1 + r2 * (k2 + r2 * k3))
+            if k4 or k5 or k6:
+                gain = gain / (1 + r2 * (k4 + r2 * (k5 + r2 * k6)))
+            gain = gain + 2 * p1 * y + 2 * p2 * x
+            a, b = x * gain + p2 * r2, y * gain + p1 * r2
+            if s1 or s2 or s3 or s4:
+                a, b = a + r2 * (s1 + r2 * s2), b + r2 * (s3 + r2 * s4)
+            if tilt_x or tilt_y:
+                cos_x, sin_x = math.cos(tilt_x), math.sin(tilt_x)
+                cos_y, sin_y = math.cos(tilt_y), math.sin(tilt_y)
+                depth = sin_y * a - cos_y * sin_x * b + cos_y * cos_x
+                a, b = cos_x * a / depth, (cos_y * b - sin_x * sin_y * a) / depth
+        return self.fx * a + self.skew * b + self.cx, self.fy * b + self.cy
+
+    def unproject(self, u: Array, v: Array) -> tuple[Array, Array]:
+        """The directions (x, y, 1) that pixels see, by Newton's method; NaN where there is none."""
+        x, y, step = (u - self.cx) / self.fx, (v - self.cy) / self.fy, 1e-6
+        with np.errstate(all="ignore"):
+            for _ in range(20):
+                shrink = np.minimum(1, np.sqrt(self.reach / (x * x + y * y)))
+                x, y = x * shrink, y * shrink
+                at_u, at_v = self.project(x, y)
+                miss_u, miss_v = u - at_u, v - at_v
+                found = np.hypot(miss_u, miss_v) < 1e-6
+                if found.all():
+                    break
+                (ux, vx), (uy, vy) = self.project(x + step, y), self.project(x, y + step)
+                ux, vx, uy, vy = ux - at_u, vx - at_v, uy - at_u, vy - at_v
+                scale = step / (ux * vy - uy * vx)
+                x = x + scale * (vy * miss_u - uy * miss_v)
+                y = y + scale * (ux * miss_v - vx * miss_u)
+        return np.where(found, x, np.nan), np.where(found, y, np.nan)
+
+    @cached_property
+    def reach(self) -> float:
+        """The x² + y² past which the polynomial folds back, so that its pixels mean nothing."""
+        x = np.tan(np.linspace(0.01, 1.45, 300))
+        rising = np.diff(self.project(x, 0 * x)[0] - self.project(-x, 0 * x)[0]) > 0
+        return float(x[-1 if rising.all() else max(int(rising.argmin()) - 1, 0)] ** 2)
+
+    @cached_property
+    def _padded(self) -> tuple[float, ...]:
+        return self.coefficients + (0.0,) * (14 - len(self.coefficients))

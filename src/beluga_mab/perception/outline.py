@@ -1,0 +1,105 @@
+"""A hull's outline, learnt from clear views, and its fit to blobs that are merged or part hidden.
+
+The outline is a support function: how far the hull reaches along each of a fan of normals. A
+point's distance outside it is the most by which it exceeds any of them. The fit is point-to-line
+ICP (Chen and Medioni, 1992) with Tukey's weights.
+"""
+
+import cmath
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from beluga_mab.perception.blobs import Points
+from beluga_mab.perception.lens import Array
+from beluga_mab.perception.shapes import Shape
+
+_FAN = np.linspace(0, math.tau, 48, endpoint=False)
+_NORMALS = np.stack([0.4 * np.cos(_FAN), np.sin(_FAN)])  # denser along the long, flat sides
+_NORMALS /= np.hypot(*_NORMALS)
+_REACHES = (0.8, 0.5, 0.3, 0.2, 0.14, 0.14)  # of the weights at each step, in half-widths
+_MIN_SUPPORT = 0.35
+_EDGE_SD = 0.003  # metres, of a stretch of edge
+_STRETCHES = 12  # independent stretches in a whole edge
+
+
+class Outline:
+    """In the body's frame: the centroid is the origin and the nose points along x."""
+
+    def __init__(self, shape: Shape) -> None:
+        self.area = shape.area
+        self.support = self._support(shape)
+        self._views = 1
+
+    @property
+    def length(self) -> float:
+        """Distance from the centroid to the further end."""
+        return float(max(self.support[0], self.support[len(_FAN) // 2]))
+
+    def learn(self, shape: Shape, rate: float) -> None:
+        """Move towards a view: by `rate`, or as a plain mean while the views are few."""
+        self._views += 1
+        rate = max(rate, 1 / self._views) if self._views < 10 else rate
+        self.area += rate * (shape.area - self.area)
+        self.support += rate * (self._support(shape) - self.support)
+
+    @staticmethod
+    def _support(shape: Shape) -> Array:
+        return np.asarray((_to_body(shape.corners, shape.place, shape.yaw) @ _NORMALS).max(axis=0))
+
+
+class Fit(NamedTuple):
+    """A pose and its SDs, and the share of the outline on which the edge was found."""
+
+    place: complex
+    yaw: float
+    position_sd: float
+    yaw_sd: float
+    support: float
+
+
+def fit_outlines(
+    outlines: Sequence[Outline], edges: Sequence[Points], poses: Sequence[tuple[complex, float]]
+) -> list[Fit | None]:
+    """Move each outline from its pose onto the edge; None where too little of it shows.
+
+    `edges` holds the same points, in order around the blobs, at each hull's own height. A point
+    pulls only on the outline nearest to it.
+    """
+    poses = list(poses)
+    widths = [float(outline.support[len(_FAN) // 4]) for outline in outlines]
+    spacings = [float(np.median(np.hypot(*np.diff(edge, axis=0).T))) for edge in edges]
+    fits: list[Fit | None] = [None] * len(outlines)
+    for reach in _REACHES:
+        views = [_distances(*one) for one in zip(outlines, edges, poses, strict=True)]
+        owner = np.abs([distance for distance, _ in views]).argmin(axis=0)
+        for index, (distance, jacobian) in enumerate(views):
+            closeness = np.maximum(1 - (distance / (reach * widths[index])) ** 2, 0)
+            perimeter = 3.7 * outlines[index].length + 1.5 * widths[index]
+            share = (owner == index) * (spacings[index] / perimeter)
+            weighted = jacobian * (closeness**2 * share)
+            covariance = np.linalg.inv(weighted @ jacobian.T + np.diag([1e-3, 1e-3, 2e-5]))
+            ahead, aside, turn = (covariance @ (weighted @ distance)).tolist()
+            place, yaw = poses[index]
+            poses[index] = place + complex(ahead, aside) * cmath.rect(1.0, yaw), yaw + turn
+            sds = np.sqrt(covariance.diagonal() / _STRETCHES) * _EDGE_SD
+            support = float(share @ (closeness > 0))
+            fit = Fit(*poses[index], float(sds[:2].max()), float(sds[2]), support)
+            fits[index] = fit if support >= _MIN_SUPPORT else None
+    return fits
+
+
+def _distances(outline: Outline, edge: Points, pose: tuple[complex, float]) -> tuple[Array, Array]:
+    """Each point's distance outside, and how fast a move ahead, aside or round reduces it."""
+    body = _to_body(edge, *pose)
+    excess = body @ _NORMALS - outline.support
+    side = excess.argmax(axis=1)
+    nx, ny = _NORMALS[:, side]
+    return excess[np.arange(len(side)), side], np.array([nx, ny, body[:, 0] * ny - body[:, 1] * nx])
+
+
+def _to_body(points: Points, place: complex, yaw: float) -> Array:
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    return np.asarray((points - (place.real, place.imag)) @ np.array([[cos, -sin], [sin, cos]]))

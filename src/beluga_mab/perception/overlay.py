@@ -1,0 +1,36 @@
+"""A picture of what the tracker sees."""
+
+import math
+from collections.abc import Iterable
+
+import cv2
+import numpy as np
+
+from beluga_mab.perception.blobs import Blob, BlobFinder
+from beluga_mab.perception.images import Image
+
+_BLOB, _VEHICLE = (255, 200, 0), (80, 255, 120)
+_ARROW = 0.5
+
+
+def draw_overlay(
+    image: Image,
+    finder: BlobFinder,
+    blobs: Iterable[Blob],
+    poses: Iterable[tuple[str, float, float, float, float]],
+) -> Image:
+    """A copy with the room dimmed, blobs in amber and each label, x, y, z and yaw as an arrow."""
+    picture = image // 3
+    cv2.copyTo(image, finder.mask, picture)
+    for blob in blobs:
+        outline = np.rint(blob.wrapping * 16).astype(np.int32)
+        cv2.polylines(picture, [outline], True, _BLOB, 1, cv2.LINE_AA, 4)
+    for label, x, y, z, yaw in poses:
+        u, v = map(round, finder.camera.project(x, y, z))
+        tip = finder.camera.project(x + _ARROW * math.cos(yaw), y + _ARROW * math.sin(yaw), z)
+        head = round(tip[0]), round(tip[1])
+        cv2.arrowedLine(picture, (u, v), head, _VEHICLE, 1, cv2.LINE_AA, tipLength=0.15)
+        cv2.circle(picture, (u, v), 2, _VEHICLE, -1, cv2.LINE_AA)
+        corner = u + 14, v - 14
+        cv2.putText(picture, label, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.5, _VEHICLE, 1, cv2.LINE_AA)
+    return picture

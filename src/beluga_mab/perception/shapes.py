@@ -1,0 +1,61 @@
+"""A blob's pose, from the moments of its convex hull in the tank's frame.
+
+An airfoil is convex, so the convex hull mends what a tether or a spot of glare takes out of it.
+The long axis is that of the second moments; the third moment along it is skewed towards the tail.
+"""
+
+import math
+from typing import NamedTuple
+
+import cv2
+
+from beluga_mab.common.angles import wrap
+from beluga_mab.perception.blobs import Blob, Points
+from beluga_mab.perception.settings import TrackerSettings
+
+_MAX_ELONGATION = 10.0
+_MIN_SOLIDITY = 0.55
+
+
+class Shape(NamedTuple):
+    """`place` is the centroid, x + iy. `skew` says how clearly one end is the fat one."""
+
+    place: complex
+    yaw: float
+    area: float
+    elongation: float
+    skew: float
+    corners: Points
+
+
+def measure(blob: Blob, depth: float) -> Shape:
+    """The shape of a blob that lies `depth` below the surface."""
+    corners = cv2.convexHull(blob.points(depth))[:, 0]
+    m = cv2.moments(corners)
+    area = m["m00"]
+    mean, split = (m["mu20"] + m["mu02"]) / 2, math.hypot((m["mu20"] - m["mu02"]) / 2, m["mu11"])
+    if area <= 0 or mean <= split:
+        return Shape(complex(*corners[0]), 0.0, 0.0, math.inf, 0.0, corners)
+    axis = math.atan2(2 * m["mu11"], m["mu20"] - m["mu02"]) / 2
+    c, s = math.cos(axis), math.sin(axis)
+    third = c * c * (c * m["mu30"] + 3 * s * m["mu21"]) + s * s * (
+        3 * c * m["mu12"] + s * m["mu03"]
+    )
+    return Shape(
+        place=complex(m["m10"], m["m01"]) / area,
+        yaw=wrap(axis + math.pi) if third > 0 else axis,
+        area=area,
+        elongation=math.sqrt((mean + split) / (mean - split)),
+        skew=abs(third) / area / ((mean + split) / area) ** 1.5,
+        corners=corners,
+    )
+
+
+def is_hull(blob: Blob, shape: Shape, settings: TrackerSettings) -> bool:
+    """Whether a blob could be one whole hull."""
+    return (
+        not blob.cut
+        and blob.solidity >= _MIN_SOLIDITY
+        and settings.min_area <= shape.area <= settings.max_area
+        and settings.min_elongation <= shape.elongation <= _MAX_ELONGATION
+    )

@@ -1,0 +1,161 @@
+"""The cameras' frames: magenta airfoils under rippled water, with tethers, glare and noise.
+
+Outlines are projected point by point through the surface and the lens, and drawn at four times the
+resolution over one of a few noisy copies of the background.
+"""
+
+import cmath
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+
+from beluga_mab.common.errors import InputError
+from beluga_mab.common.records import State
+from beluga_mab.common.tank import Tank
+from beluga_mab.perception.camera import Camera
+from beluga_mab.perception.images import Image
+from beluga_mab.sim.ripple import Plane, Ripple
+from beluga_mab.sim.scenery import WATER, draw_tank, load_photograph
+from beluga_mab.sim.vision_settings import VisionSettings
+
+_POOL = 3
+_FINE = 4
+_FADING = (1.0, 0.5, 0.5)
+_TETHER = (150, 150, 140)
+_TETHER_RUN = 0.55  # metres of tether drawn, from the hull's top towards the tank's centre
+_GLARE_RADIUS = 0.016  # over the focal length
+_DISC = np.exp(1j * np.linspace(0, math.tau, 20, endpoint=False))
+
+
+def airfoil(length: float, width: float) -> Plane:
+    """A NACA four-digit symmetric section, its centroid at 0 and its nose along +x."""
+    chord = (1 - np.cos(np.linspace(0, math.pi, 15))) / 2
+    powers = chord[:, None] ** np.array([0.5, 1, 2, 3, 4])
+    half = 5 * width * powers @ np.array([0.2969, -0.1260, -0.3516, 0.2843, -0.1036])
+    side = -length * chord + 1j * half
+    outline = np.concatenate([side, side[-2:0:-1].conj()])
+    moments = cv2.moments(np.column_stack([outline.real, outline.imag]).astype(np.float32))
+    return np.asarray(outline - moments["m10"] / moments["m00"])
+
+
+class Renderer:
+    """Draws each camera's frame from the true states."""
+
+    def __init__(
+        self,
+        settings: VisionSettings,
+        *,
+        cameras: Sequence[Camera],
+        tank: Tank,
+        rng: np.random.Generator,
+    ) -> None:
+        if len(settings.backgrounds) not in (0, len(cameras)):
+            raise InputError(
+                f"backgrounds: {len(settings.backgrounds)} photographs for {len(cameras)} cameras; "
+                "give one for each, in the cameras' order"
+            )
+        self._settings, self._rng = settings, rng
+        self._cameras = [camera.at_level(tank.water_level) for camera in cameras]
+        self._hull = airfoil(settings.hull_length, settings.hull_width)
+        self._ripple = Ripple(settings.ripple, rng)
+        rows, columns = max(c.height for c in cameras), max(c.width for c in cameras)
+        noise = settings.noise * rng.standard_normal((rows + 64, columns + 64, 3), np.float32)
+        self._noise = np.rint(noise).astype(np.int16)
+        self._pools, self._lamps = [], []
+        for index, camera in enumerate(self._cameras):
+            if settings.backgrounds:
+                scene = load_photograph(settings.backgrounds[index], camera)
+            else:
+                scene = draw_tank(camera, tank.radius)
+            self._pools.append([self._noisy(scene) for _ in range(_POOL)])
+            self._lamps.append(self._reflections(camera))
+        self._frames = [pool[0].copy() for pool in self._pools]
+        self._counts = [0] * len(cameras)
+
+    def render(
+        self,
+        camera_index: int,
+        stamp: float,
+        states: Sequence[State],
+        *,
+        decoys: Sequence[tuple[float, float, float, float]] = (),
+    ) -> Image:
+        """An RGB frame, valid until this camera's next. A decoy is a disc: x, y, z and radius."""
+        camera, frame = self._cameras[camera_index], self._frames[camera_index]
+        self._counts[camera_index] += 1
+        np.copyto(frame, self._pools[camera_index][self._counts[camera_index] % _POOL])
+        things = [(s.z, complex(s.x, s.y), self._settings.hull_length, s.yaw) for s in states]
+        things += [(z, complex(x, y), radius, math.nan) for x, y, z, radius in decoys]
+        for z, place, size, yaw in sorted(things, key=lambda thing: thing[0]):
+            if (seen := camera.look(place.real, place.imag, z)) is None:
+                continue
+            u, v, scale, dx_dz, dy_dz = seen
+            reach = size * scale
+            if not (-reach < u < camera.width + reach and -reach < v < camera.height + reach):
+                continue
+            is_decoy = math.isnan(yaw)
+            outline = place + (size * _DISC if is_decoy else cmath.rect(1.0, yaw) * self._hull)
+            depth = max(camera.water_level - z, 0.0)
+            outline += depth * self._ripple.turn(outline + depth * complex(dx_dz, dy_dz), stamp)
+            self._fill(frame, *camera.project(outline.real, outline.imag, z), depth)
+            if self._settings.tether and not is_decoy:
+                self._draw_tether(frame, camera, place, z, yaw, scale)
+        for spot, glow in self._lamps[camera_index]:
+            cv2.add(frame[spot], glow, frame[spot])
+        return frame
+
+    def _noisy(self, image: Any) -> Image:
+        rows, columns = image.shape[:2]
+        top = int(self._rng.random() * (len(self._noise) - rows))
+        left = int(self._rng.random() * (self._noise.shape[1] - columns))
+        noise = self._noise[top : top + rows, left : left + columns]
+        return np.asarray(cv2.add(image, noise, dtype=cv2.CV_8U))
+
+    def _reflections(self, camera: Camera) -> list[tuple[tuple[slice, slice], Image]]:
+        """Where lamps are mirrored in the surface, and the light that each adds."""
+        radius = _GLARE_RADIUS * camera.lens.fx
+        half = min(math.ceil(1.5 * radius), min(camera.width, camera.height) // 4)
+        v, u = np.mgrid[-half : half + 1, -half : half + 1]
+        glow = (255 * np.exp(-(((u * u + v * v) / radius**2) ** 2))).astype(np.uint8)
+        room = np.array([camera.height, camera.width]) - len(glow)
+        corners = (self._rng.uniform(0.1, 0.9, (self._settings.glare, 2)) * room).astype(int)
+        return [
+            (np.s_[top : top + len(glow), left : left + len(glow)], np.dstack([glow] * 3))
+            for top, left in corners.tolist()
+        ]
+
+    def _fill(self, frame: Image, u: Any, v: Any, depth: float) -> None:
+        """Blend a polygon of the hull's colour into the frame, by the share of each pixel in it."""
+        corners = np.empty((len(u), 2), np.float32)
+        corners[:, 0], corners[:, 1] = u, v
+        x, y, w, h = cv2.boundingRect(corners)
+        left, top = max(x - 1, 0), max(y - 1, 0)
+        right, bottom = min(x + w + 2, frame.shape[1]), min(y + h + 2, frame.shape[0])
+        if right <= left or bottom <= top:
+            return
+        patch = frame[top:bottom, left:right]
+        fine = np.zeros((_FINE * (bottom - top), _FINE * (right - left)), np.uint8)
+        cells = (corners - (left - 0.5, top - 0.5)) * (16 * _FINE) - 7.5
+        cv2.fillPoly(fine, [cells.astype(np.int32)], 255, cv2.LINE_8, 4)
+        for _ in range(2):  # halving has a much faster path than quartering
+            fine = cv2.resize(fine, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        cover = fine * np.float32(1 / 255)
+        colour = [
+            water + (paint - water) * math.exp(-self._settings.dimming * rate * depth)
+            for paint, water, rate in zip(self._settings.hull_colour, WATER, _FADING, strict=True)
+        ]
+        paint = self._noisy(cv2.rectangle(np.empty_like(patch), (0, 0, w + 3, h + 3), colour, -1))
+        cv2.blendLinear(paint, patch, cover, 1 - cover, patch)
+
+    def _draw_tether(
+        self, frame: Image, camera: Camera, place: complex, z: float, yaw: float, scale: float
+    ) -> None:
+        start = place - cmath.rect(0.1 * self._settings.hull_length, yaw)
+        end = start - cmath.rect(_TETHER_RUN, cmath.phase(place))
+        ends = [camera.project(point.real, point.imag, z) for point in (start, end)]
+        first, last = ((round(16 * u), round(16 * v)) for u, v in ends)
+        thickness = max(round(self._settings.tether * scale), 1)
+        cv2.line(frame, first, last, _TETHER, thickness, cv2.LINE_8, 4)
