@@ -26,13 +26,14 @@ DDRB, PORTB, DDRD, PORTD, TCCR2A, OCR2A, OCR2B = 0x24, 0x25, 0x2A, 0x2B, 0xB0, 0
 TCCR1A, ICR1, OCR1A = 0x80, 0x86, 0x88
 
 
-def build(folder):
-    """Compile the sketch and the emulator into `folder`."""
+def build(tmp_path_factory):
+    """Compile the sketch and the emulator, once for all tests, and return their folder."""
     missing = [
         name for name, sign in PACKAGES.items() if not (shutil.which(sign) or Path(sign).is_file())
     ]
     if missing:
         pytest.fail(f"the firmware tests need: sudo apt-get install {' '.join(missing)}")
+    folder = tmp_path_factory.getbasetemp() / "firmware"
     words = ["make", "-s", "-C", FIRMWARE, f"BUILD={folder}", "sketch", "emulator"]
     subprocess.run(words, check=True)
     return folder

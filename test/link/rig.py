@@ -92,6 +92,13 @@ class Bench:
             self.board.receive(data, now)
             self.terminal.write(self.board.poll(now, self.height))
 
+    def move(self, height):
+        """Put the vehicle at a height, and let the board notice."""
+        self.height = height
+        for _ in range(20):
+            time.sleep(0.005)
+            self._step()
+
     @property
     def output(self):
         with self.lock:
@@ -102,3 +109,16 @@ class Bench:
         """Every command that has been written to the port."""
         self._step()
         return commands_in(self.heard, getattr(self.board, "revision", 1))
+
+
+class Operator:
+    """Standard input: at each prompt, moves the vehicle to the next height and presses Enter."""
+
+    def __init__(self, bench, heights):
+        self._bench, self._heights = bench, list(heights)
+
+    def readline(self):
+        if not self._heights:
+            return ""
+        self._bench.move(self._heights.pop(0))
+        return "\n"

@@ -31,29 +31,22 @@ def _ask(instruction: str) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from beluga_mab.link.calibration import calibrate, store, verify, watch
+    from beluga_mab.link.calibration import calibrate, check_place, flaw, store
     from beluga_mab.link.messages import AIR, FLOOR
 
-    hold, sink = "Hold the vehicle still in the air", "Let the vehicle rest on the floor"
+    hold = "Hold the vehicle still in the air"
     with connect(args) as connection:
         try:
             connection.wait(args.timeout)
             _ask(hold)
-            connection.wait(args.timeout)
-            if args.force:
-                # The old calibration is nonsense, so nothing can be verified until both are new.
-                store(connection, AIR)
-                _ask(sink)
-                store(connection, FLOOR)
-                verify(floor := watch(connection), FLOOR)
+            if not args.force:
+                check_place(connection, AIR)
+            air = store(connection, AIR)
+            _ask("Let the vehicle rest on the floor")
+            floor = calibrate(connection, FLOOR)
+            if flaw(air, AIR):  # A bad old floor reading may have been to blame.
                 _ask(f"{hold} again")
                 air = calibrate(connection, AIR)
-            else:
-                air = calibrate(connection, AIR)
-                print(f"Stored; the board now reads {air.height:.3f} m.", file=sys.stderr)
-                _ask(sink)
-                connection.wait(args.timeout)
-                floor = calibrate(connection, FLOOR)
         finally:
             for line in connection.session.logs:
                 print(f"board says: {line.text}", file=sys.stderr)

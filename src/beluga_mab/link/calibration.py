@@ -48,15 +48,18 @@ def watch(connection: Connection, seconds: float = WATCH) -> Reading:
     return Reading(finite[len(finite) // 2], finite[-1] - finite[0])
 
 
-def clashes(reading: Reading, service: str) -> bool:
-    """Whether calibrating at this reading would put both points at nearly one pressure."""
-    return abs(reading.height - CALIBRATED_HEIGHT[FLOOR if service == AIR else AIR]) < APART
+def check_place(connection: Connection, service: str) -> None:
+    """Raise if calibrating here would put both points at nearly one pressure."""
+    height = watch(connection).height
+    if abs(height - CALIBRATED_HEIGHT[FLOOR if service == AIR else AIR]) < APART:
+        raise LinkError(
+            f"refused: the board reads {height:.2f} m, so the vehicle does not seem to be "
+            f"{PLACES[service]}; if it is, check the sensor, then use `calibrate pressure --force`"
+        )
 
 
-def store(connection: Connection, service: str) -> None:
-    """Have the board store its present count, with no check of the result."""
-    if connection.session.moving:
-        raise LinkError("refused: the motors are running; pause or stop first")
+def store(connection: Connection, service: str) -> Reading:
+    """Have the board store its present count, and return what it reads then, unchecked."""
     connection.call(service)
     deadline = time.monotonic() + REPLY_TIMEOUT
     while service not in connection.session.answered:
@@ -64,32 +67,23 @@ def store(connection: Connection, service: str) -> None:
             raise LinkError(f"the board did not answer {service}; try again")
         time.sleep(0.02)
     time.sleep(0.1)  # Heights made before the call are still on their way.
+    return watch(connection)
 
 
-def verify(reading: Reading, service: str) -> None:
-    """Raise unless `reading` is what a calibrated board gives at the service's place."""
-    expected = CALIBRATED_HEIGHT[service]
+def flaw(reading: Reading, service: str) -> str:
+    """How `reading` differs from a calibrated board's at the service's place, if it does."""
+    expected, place = CALIBRATED_HEIGHT[service], PLACES[service]
     if not abs(reading.height - expected) <= TOLERANCE:
-        raise LinkError(
-            f"the board reads {reading.height:.3f} m {PLACES[service]}, not {expected:.3f} m; "
-            "check the pressure sensor, keep the vehicle still and calibrate again"
-        )
+        return f"the board reads {reading.height:.3f} m {place}, not {expected:.3f} m"
     if reading.spread > TOLERANCE:
-        raise LinkError(
-            f"the height wanders by {reading.spread:.3f} m {PLACES[service]}; "
-            "check the pressure sensor, keep the vehicle still and calibrate again"
-        )
+        return f"the height wanders by {reading.spread:.3f} m {place}"
+    return ""
 
 
 def calibrate(connection: Connection, service: str) -> Reading:
     """Take one calibration where the vehicle is now, unless it would be invalid, and verify it."""
-    before = watch(connection)
-    if clashes(before, service):
-        raise LinkError(
-            f"refused: the board reads {before.height:.2f} m, so the vehicle does not seem to be "
-            f"{PLACES[service]}; if it is, use `calibrate pressure --force`"
-        )
-    store(connection, service)
-    after = watch(connection)
-    verify(after, service)
-    return after
+    check_place(connection, service)
+    reading = store(connection, service)
+    if problem := flaw(reading, service):
+        raise LinkError(f"{problem}; check the sensor, keep the vehicle still and calibrate again")
+    return reading

@@ -98,11 +98,11 @@ class Connection:
             return health
 
     def wait(self, seconds: float) -> None:
-        """Return once heights arrive, or raise with the cause. A missing port fails at once."""
+        """Return once heights arrive, or raise the cause. A bad port or board fails at once."""
         deadline = time.monotonic() + seconds
         while self.height is None:
             health = self.health()
-            if self._trouble or time.monotonic() > deadline:
+            if self._trouble or self.session.fault or time.monotonic() > deadline:
                 silent = f"{self.port}: the board answers, but sends no heights"
                 raise LinkError(health.message if health.level == Level.ERROR else silent)
             time.sleep(TICK)

@@ -12,8 +12,8 @@ REVISIONS = (0, 1)
 MAX_PAYLOAD = 512
 """The largest buffer that a stock rosserial board has."""
 
-MAX_ID = 255
-"""Boards number their endpoints from 100, and have at most a few dozen."""
+MAX_ID = 254
+"""Boards number their endpoints from 100, and have a few dozen at most; 255 is a stray FF."""
 
 _SYNC = (b"\xff\xff", b"\xff\xfe")
 _HEAD_0 = struct.Struct("<2sHH")
@@ -79,12 +79,12 @@ class Parser:
             else:
                 topic, size = self._read_head(data, at)
             end = at + head_size + size + 1
-            if size >= 0 and not (self._head and data.find(self._head, at + 1, end) >= 0):
-                if end > length:
+            # If it ends as the landmark begins, only the next bytes can tell which it is.
+            reach = end + head_size - 2 if data.endswith(self._overlaps, at, end) else end
+            if size >= 0 and not (self._head and data.find(self._head, at + 1, reach) >= 0):
+                if reach > length:
                     break
-                if sum(data[at + summed : end]) & 255 == 255 and not data.endswith(
-                    self._overlaps, at + 2, end
-                ):
+                if sum(data[at + summed : end]) & 255 == 255:
                     frames.append((topic, data[at + head_size : end - 1]))
                     at, self._in_step, lent = end, True, data[end - 1] == 255
                     continue

@@ -29,6 +29,8 @@ class Session:
 
     def __init__(self, settings: LinkSettings | None = None) -> None:
         self.settings = settings or LinkSettings()
+        self.fault = ""
+        """Why the board that last answered cannot be used."""
         self.heights = 0
         self.connections = 0
         self.logs: deque[Log] = deque(maxlen=100)
@@ -169,13 +171,16 @@ class Session:
         handshake = self._handshake
         if not handshake.exhausted(now):
             return handshake.request(now)
-        if fault := handshake.fault():
-            self.restart(fault)
-        else:
-            self._connect(now)
+        self._conclude(now)
+        if self.fault:
+            self.restart(self.fault)
         return b""
 
-    def _connect(self, now: float) -> None:
+    def _conclude(self, now: float) -> None:
+        self.fault = self._handshake.fault()
+        if self.fault:
+            self._cause = self.fault
+            return
         self.ready, self._heard_at = True, now
         self.connections += 1
         self._height_id = self.endpoints[HEIGHT].id
@@ -191,10 +196,7 @@ class Session:
             if handshake.revision is not None:
                 self._parsers = [parser]
             if not handshake.missing():
-                if fault := handshake.fault():
-                    self._cause = fault
-                else:
-                    self._connect(now)
+                self._conclude(now)
         elif topic == messages.TIME:
             self._time_asked = True
         elif topic == messages.LOG:
