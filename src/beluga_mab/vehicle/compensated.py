@@ -17,6 +17,15 @@ _DRIVE_WITHIN = 1.4
 _DRIVE_RAMP = 0.8
 _LEAD = 0.4
 _SIDE = 2.0
+_CUT_WITHIN = 0.45
+_OUTWARD = 1.3
+_OUTER = 1.4
+_DRIFT = 0.7
+_STAY = 0.7
+_HARD = 1.3
+_CUT = 0.7
+_CUT_COAST = 0.5
+_CUT_GAIN = 1.0
 _STERN_FIRST = 0.3
 _GENTLE = 0.5
 _BACK_UP_WITHIN = 0.4  # m; a nearer target that lies astern is backed up to
@@ -84,6 +93,38 @@ class CompensatedLaw:
                 speed = limits.allow(speed)
         rate = gains.heading_p * (error - _LEAD * handling.latency * state.yaw_rate)
         return self.track(state, speed, rate, z, dt)
+
+    def turn_inward(
+        self, state: State, x: float, y: float, z: float, limits: Limits, dt: float, *, stay: float
+    ) -> Command | None:
+        """Start on the turn that the next waypoint will need, if (x, y) is still certain.
+
+        From an arm near the wall the next one can only lie inward. With nothing to `stay` for, the
+        vehicle takes the arc that cuts the arrival circle; else it turns while it coasts through
+        the circle for `stay` seconds. None means that it has to steer as usual.
+        """
+        distance = math.hypot(x - state.x, y - state.y)
+        inward = wrap(math.atan2(-y, -x) - state.yaw)
+        if distance > _CUT_WITHIN or abs(inward) < _OUTWARD or math.hypot(x, y) < _OUTER:
+            return None
+        side = math.copysign(1.0, inward)
+        error = math.atan2(y - state.y, x - state.x) - state.yaw
+        ahead, aside = distance * math.cos(error), side * distance * math.sin(error)
+        if state.surge > (limits.left if side > 0 else limits.right):
+            return None
+        if stay:
+            if (
+                math.hypot(ahead - _DRIFT * state.surge * stay, aside)
+                > _STAY * self.gains.arrival_radius
+            ):
+                return None
+            return self.track(state, None, side * self.handling.turn_rate * _HARD, z, dt)
+        miss = _CUT * self.gains.arrival_radius
+        if ahead < miss or abs(aside) > 2 * miss:
+            return None
+        rate = 2 * state.surge * (aside + miss) / (distance * distance - miss * miss + 1e-6)
+        speed = None if rate > _CUT_COAST else limits.allow(self.gains.max_speed)
+        return self.track(state, speed, side * _CUT_GAIN * rate, z, dt)
 
     def track(self, state: State, speed: float | None, rate: float, z: float, dt: float) -> Command:
         """Follow a surge (None to coast), a turn rate and a height."""

@@ -23,7 +23,9 @@ def plot_predictions(
     height = 0.9 + 2.6 * len(chosen)
     figure = Figure(figsize=(12, height))
     margins = {"left": 0.06, "right": 0.98, "top": 1 - 0.8 / height, "bottom": 0.55 / height}
-    grid = figure.subplots(len(chosen), 3, squeeze=False, gridspec_kw=margins | {"hspace": 0.4})
+    grid = figure.subplots(
+        len(chosen), 3, squeeze=False, gridspec_kw=margins | {"hspace": 0.4, "wspace": 0.3}
+    )
     for number, (plan, heading, climb) in zip(chosen, grid, strict=True):
         run, shown = runs[number], np.flatnonzero(windows.run == number)[:_SHOWN]
         ends = windows.time[shown] + HORIZON

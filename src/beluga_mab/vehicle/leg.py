@@ -16,7 +16,7 @@ class Arrival:
         self.waypoint = waypoint
         self.since: float | None = None
         self._counts_height = counts_height
-        self._holding = holding
+        self._holding = self.repeat = holding
 
     def restart(self) -> None:
         """Drop a dwell that is under way."""

@@ -249,9 +249,20 @@ class Pilot:
         if self._thesis and around.clearance > _CROWDED and not escaping:
             self.law.halt()
             return self._thesis.step(state, x, y, z, dt)
-        passing = (
-            self.progress.leg == Leg.FLYING and self._arrival and not self._arrival.waypoint.dwell
-        )
+        arrival = self._arrival
+        passing = self.progress.leg == Leg.FLYING and arrival and not arrival.waypoint.dwell
+        if arrival and not self._course.shortfall and abs(z - state.z) < 0.1:
+            command = None
+            if passing:
+                command = self.law.turn_inward(state, x, y, z, limits, dt, stay=0.0)
+            elif (
+                self.progress.leg == Leg.DWELLING
+                and not arrival.repeat
+                and arrival.waypoint.dwell < 2
+            ):
+                command = self.law.turn_inward(state, x, y, z, limits, dt, stay=1.0)
+            if command:
+                return command
         run_out = RUN_OUT if passing and not self._course.shortfall else 0.0
         return self.law.steer(state, x, y, z, run_out, limits, dt)
 

@@ -52,6 +52,14 @@ def load_profile(path: Path) -> Profile:
     return Profile.parse(values, source=path)
 
 
+def dump_profile(profile: Profile) -> str:
+    """The text of a file that `load_profile` reads: one parameter a line, with its meaning."""
+    lines = [f"format: {PROFILE_FORMAT}"]
+    for name, field in Profile.model_fields.items():
+        lines.append(f"{name}: {getattr(profile, name)!r}  # {field.description}")
+    return "\n".join(lines) + "\n"
+
+
 class ControlSettings(Settings):
     """Gains of both laws, and what counts as arrival. They can be changed in flight."""
 
