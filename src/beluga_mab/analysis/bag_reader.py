@@ -22,6 +22,10 @@ from beluga_mab.common.topics import Topic
 NEEDED = (topics.ARMS, topics.STATUS, topics.SAMPLES, topics.BELIEF, topics.ODOMETRY, topics.CONFIG)
 """The topics that a whole report draws on."""
 
+FRAMES = (topics.IMAGE, topics.COMPRESSED)
+UNREADABLE = (struct.error, ValueError, SerdeError)
+"""What unpacking a damaged message raises."""
+
 
 class Place(NamedTuple):
     """Which of our topics a connection is. An absolute topic has no namespace: None."""
@@ -59,10 +63,11 @@ def read_all(path: Path, damage: list[str]) -> Iterator[Message]:
         yield from read_messages(file, damage)
 
 
-def read_bag(path: Path | str, *, namespace: str | None = None) -> RunLog:
+def read_bag(path: Path | str, *, namespace: str | None = None, limit: int = -1) -> RunLog:
     """The search in a bag, its run's folder or one of its files.
 
-    `namespace` is needed only for a bag that holds several searches.
+    `namespace` is needed only for a bag that holds several searches. With a `limit`, only
+    so many of the search's messages are read.
     """
     path = Path(path)
     logs: defaultdict[str | None, RunLog] = defaultdict(RunLog)
@@ -75,8 +80,10 @@ def read_bag(path: Path | str, *, namespace: str | None = None) -> RunLog:
         if read := readers[connection]:
             try:
                 read(data)
-            except (struct.error, ValueError, SerdeError):
+            except UNREADABLE:
                 unreadable[connection.name] += 1
+            if not (limit := limit - 1):
+                break
     damage += [f"{count} message(s) on {name} are unreadable" for name, count in unreadable.items()]
     searches = {name: log for name, log in logs.items() if name is not None and _is_search(log)}
     if not searches:
@@ -113,6 +120,8 @@ def _reader(place: Place | None, logs: dict[str | None, RunLog]) -> Callable[[by
     log = logs[namespace]
     if topic is topics.DIAGNOSTICS:
         return lambda data: log.add_health(*schemas.unpack_health(data))
+    if topic in FRAMES:
+        return lambda _: setattr(log, "frames", log.frames + 1)
     if topic.record is None:
         return None
     unpack = cdr.unpacker(topic)

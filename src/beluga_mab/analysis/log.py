@@ -35,6 +35,8 @@ class RunLog:
         self.damage: list[str] = []
         """What was wrong with the bag, if the log came from one."""
         self.namespace = ""
+        self.frames = 0
+        """How many camera frames the bag holds. They are not loaded."""
 
     def add(self, topic: Topic, index: int, record: Any) -> None:
         """Append a record. `index` is the vehicle of a topic that has one, and otherwise 0."""

@@ -108,11 +108,11 @@ def chart(title: str, x_label: str, lines: Sequence[Line], *, from_zero: bool = 
         points = [f"{x} {y}" for x, y in place(_envelope(line.rows)).tolist()]
         path = ("h0M" if line.style == "dots" else "L").join(points)
         parts.append(f'<path class="{line.style}" stroke="#{line.colour}" d="M{path}h0"/>')
-    keys = {
-        f'<span><i class="{line.style}" style="color:#{line.colour}"></i>{escape(line.label)}</span>': 0
-        for line in lines
-        if line.label
-    }
+    keys = [
+        f'<span><i class="{style}" style="color:#{colour}"></i>{escape(label)}</span>'
+        for label, _, colour, style in lines
+        if label
+    ]
     return (
         f'<figure><figcaption>{escape(title)}</figcaption><svg viewBox="0 0 {_WIDTH} {_HEIGHT}" '
         f'role="img" aria-label="{escape(title)}" text-anchor="middle">{"".join(parts)}</svg>'
@@ -135,4 +135,5 @@ def _envelope(rows: Array) -> Array:
     starts = np.arange(0, len(rows) - size + 1, size)
     blocks = rows[: len(starts) * size, 1].reshape(-1, size)
     rest = np.arange(starts[-1] + size - 1, len(rows))
-    return rows[np.unique(np.r_[0, starts + blocks.argmin(1), starts + blocks.argmax(1), rest])]
+    kept = np.r_[0, starts + blocks.argmin(1), starts + blocks.argmax(1), rest]
+    return rows.take(np.unique(kept), axis=0)
