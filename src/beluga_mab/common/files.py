@@ -1,11 +1,11 @@
 """Read users' text and YAML files, and write files so that a crash never leaves half of one."""
 
 import io
+import json
 import os
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
@@ -15,17 +15,17 @@ MAX_YAML_BYTES = 1_000_000
 
 
 def read_text(path: Path, *, max_bytes: int) -> str:
-    """The text of a file saved as UTF-8, UTF-16 or Windows-1252."""
+    """The text of a UTF-8 or UTF-16 file. Of other encodings, the ASCII characters survive."""
     try:
         if path.stat().st_size > max_bytes:
             raise InputError(f"{path}: larger than the limit of {max_bytes / 1e6:g} MB")
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if text is None or "\0" in str(text):
+    text = data.decode(json.detect_encoding(data), errors="replace")
+    if "\0" in text:
         raise InputError(f"{path}: not a text file; save it as UTF-8 text or CSV")
-    return str(text)
+    return text
 
 
 def parse_yaml(text: str, *, source: object) -> Any:
