@@ -67,6 +67,14 @@ COMMAND = _own("{vehicle}/command", records.Command, "stream", "Motor and tail c
 HEIGHT = _own("{vehicle}/height", records.Height, "stream", "Height from the pressure sensor")
 ODOMETRY = Topic("{vehicle}/odometry", _ODOMETRY, "stream", records.State, "The estimate")
 TRUTH = Topic("{vehicle}/truth", _ODOMETRY, "stream", records.State, "True state, in simulation")
+MOTORS = Topic(
+    "{vehicle}/motors",
+    COMMAND.type,
+    "stream",
+    records.Command,
+    "What the simulated board gives the motors",
+    False,
+)
 TWIST = Topic(
     "{vehicle}/cmd_vel", "geometry_msgs/msg/Twist", "stream", None, "Manual driving", False
 )

@@ -48,8 +48,9 @@ class Bus:
         prefix = "" if vehicle is None else f"{vehicle_name(vehicle)}/"
 
         def poll() -> None:
-            for name, *rest in check():
-                self._queue.append((self._health_listeners, Health(prefix + name, *rest)))
+            for health in check():
+                named = health._replace(name=prefix + health.name)
+                self._queue.append((self._health_listeners, named))
 
         self.every(HEALTH_PERIOD_S, poll)
 

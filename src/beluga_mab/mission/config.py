@@ -2,6 +2,7 @@
 
 import math
 import zlib
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
@@ -112,6 +113,16 @@ class Config(PolicySettings):
     world: WorldSettings = param(WorldSettings(), "", "")
     rendering: VisionSettings = param(VisionSettings(), "", "")
     faults: tuple[Fault, ...] = param((), "", "Faults for the simulator to suffer", max_length=1000)
+
+    @field_validator("speed", mode="wrap")
+    @classmethod
+    def _one_message(cls, value: Any, validate: Callable[[Any], Any]) -> Any:
+        try:
+            return validate(value)
+        except ValueError:
+            raise ValueError(
+                f"should be a factor from 0.05 to 1000 or max, not {value!r}"
+            ) from None
 
     @field_validator("port", mode="before")
     @classmethod

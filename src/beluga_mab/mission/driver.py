@@ -40,7 +40,6 @@ class Mission:
         folder: Path | None = None,
         wall: Callable[[], float] = time.monotonic,
     ) -> None:
-        check_simulable(config)
         self.bus = bus = Bus()
         self.log = RunLog()
         self.recording = Recording(folder, config) if folder else None
@@ -155,6 +154,7 @@ def check_simulable(config: Config) -> None:
 
 def fly(config: Config) -> RunLog:
     """Fly a whole search in the simulator, touching no disk, and return its log."""
+    check_simulable(config)
     mission = Mission(*prepare(config))
     while not mission.ended:
         mission.step()

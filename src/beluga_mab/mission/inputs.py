@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from beluga_mab.bandit.settings import POLICIES
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.records import Sample
 from beluga_mab.mission.config import MAX_STEPS, Config
 from beluga_mab.mission.journal import JOURNAL, read_journal
+from beluga_mab.vehicle.settings import load_profile
 
 INPUTS = "inputs.json"
 FORMAT = 1
@@ -50,6 +52,7 @@ def prepare(config: Config) -> tuple[Config, Inputs]:
     from beluga_mab.field.scene import build_arms, build_field
     from beluga_mab.field.sequences import read_sequence
 
+    _check_files(config)
     if config.resume:
         return config, read_inputs(config.resume)
     if config.sensor.topic:
@@ -61,7 +64,26 @@ def prepare(config: Config) -> tuple[Config, Inputs]:
     prior = _read_prior(config.prior, points) if config.prior else []
     update = _scales(config, values) | {"steps": _steps(config, sequence)}
     inputs = Inputs(points.tolist(), values.tolist(), sequence, prior)
-    return config.model_copy(update=update), inputs
+    config = config.model_copy(update=update)
+    options = config.search_options()
+    if None in options.values() or config.options or config.policy not in POLICIES:
+        from beluga_mab.bandit.search import Search
+
+        Search(points, sequence=sequence or None, **options)  # only it can judge these
+    return config, inputs
+
+
+def _check_files(config: Config) -> None:
+    """Read now what the nodes will read, so that a bad file gives one message and no run."""
+    from beluga_mab.perception.camera_files import load_cameras
+
+    if config.profile:
+        load_profile(config.profile)
+    if config.tracker.cameras:
+        load_cameras(config.tracker)
+    for path in (config.tracker.colour, *config.rendering.backgrounds):
+        if path and not path.is_file():
+            raise InputError(f"{path}: no such file")
 
 
 def _check_arms(config: Config, points: np.ndarray) -> None:

@@ -3,7 +3,7 @@
 import math
 
 from beluga_mab.common import topics
-from beluga_mab.common.records import RATE, Health, Height, Level, Sighting
+from beluga_mab.common.records import RATE, Command, Health, Height, Level, Sighting
 from beluga_mab.common.wire import Wire
 from beluga_mab.mission.config import Config
 from beluga_mab.perception.estimator import Estimator
@@ -16,7 +16,7 @@ class Navigator:
     """A frame sets off each control step, which keeps the delay from camera to motor short.
 
     While no camera sees the vehicle, heights do so instead, until the estimator calls the pose
-    stale. Nothing is published after that, and the silence stops the motors.
+    stale. Then one zero command goes out, and the silence that follows keeps the motors off.
     """
 
     def __init__(self, wire: Wire, config: Config, vehicle: int) -> None:
@@ -24,6 +24,8 @@ class Navigator:
         self._on_tank = config.backend == "tank"
         self._estimator = Estimator(config.estimator, profile=config.model, tank=config.tank)
         self._publish = wire.sender(topics.ODOMETRY, vehicle)
+        self._command = wire.sender(topics.COMMAND, vehicle)
+        self._valid = False
         self._due = -math.inf
         self._last_step = 0.0
         self._heights_since_step = 0
@@ -58,6 +60,9 @@ class Navigator:
         self._last_step = self._wire.stamp() if self._on_tank else stamp
         if state := self._estimator.estimate(self._last_step):
             self._publish(state)
+        elif self._valid:
+            self._command(Command(self._last_step))
+        self._valid = state is not None
 
     def _health(self) -> list[Health]:
         stamp = self._wire.stamp()

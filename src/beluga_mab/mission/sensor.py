@@ -41,7 +41,7 @@ class VirtualField:
     def read(self, vehicle: int, waypoint: int, arm: int) -> float:
         """The same for a sensor that has been restarted."""
         noise = self._config.rng("sensor", waypoint, arm).standard_normal()
-        return self._values[arm] + self._config.sensor.noise_sd * noise
+        return self._values[arm] + (self._config.sensor.noise_sd or 0.0) * noise
 
     def health(self) -> Health:
         """Always well."""

@@ -152,13 +152,13 @@ class BelugaNode(Node):
                 return
             due = self.steady() + HEALTH_PERIOD_S
             levels.update((item.name, item.level) for item in changed)
-            message = DiagnosticArray(status=[self._status(prefix, item) for item in reports])
+            message = DiagnosticArray(status=[self._diagnose(prefix, item) for item in reports])
             codec.set_time(message.header.stamp, self.stamp())
             publish(message)
 
         self.every(0.1, poll)
 
-    def _status(self, prefix: str, health: Health) -> DiagnosticStatus:
+    def _diagnose(self, prefix: str, health: Health) -> DiagnosticStatus:
         return DiagnosticStatus(
             level=bytes([health.level]),
             name=prefix + health.name,

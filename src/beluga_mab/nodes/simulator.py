@@ -36,6 +36,7 @@ class SimulatorNode(BelugaNode):
             for vehicle in range(config.vehicles)
         ]
         self._clock_message, self._publish_clock = Clock(), self.sender(topics.CLOCK)
+        self._motors = [self.sender(topics.MOTORS, v) for v in range(config.vehicles)]
         images = config.vision == "images"
         self._pacer = Pacer(config.pace, followers=config.vehicles + images)
         self._frames = {}
@@ -64,6 +65,7 @@ class SimulatorNode(BelugaNode):
             self._stage.show(exposure)
         for vehicle, terminal in enumerate(self._terminals):
             terminal.write(simulator.read(vehicle))
+            self._motors[vehicle](simulator.boards[vehicle].output(simulator.elapsed))
         self._pacer.stepped(stamp, time.monotonic())
         return 0.0
 

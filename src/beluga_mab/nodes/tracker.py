@@ -20,7 +20,7 @@ PREFER_RAW_S = 1.0
 
 
 class TrackerNode(BelugaNode):
-    """One for all cameras. A camera's compressed frames are used only while it sends no raw ones."""
+    """One for all cameras. Compressed frames are used only while a camera sends no raw ones."""
 
     def __init__(self) -> None:
         super().__init__("tracker")

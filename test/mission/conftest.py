@@ -1,0 +1,34 @@
+import pytest
+
+from beluga_mab.common.records import RATE
+from beluga_mab.mission.arguments import load_config
+from beluga_mab.mission.driver import Mission
+from beluga_mab.mission.inputs import prepare
+
+
+class Flight(Mission):
+    """A mission with what tests ask of it."""
+
+    def run(self, seconds=2000.0, until=lambda: False):
+        for _ in range(round(seconds * RATE)):
+            if self.ended or until():
+                break
+            self.step()
+        return self
+
+    def motors(self, vehicle=0):
+        output = self.simulator.boards[vehicle].output(self.simulator.elapsed)
+        return abs(output.thrust) + abs(output.vertical)
+
+    @property
+    def status(self):
+        return self.planner.status
+
+
+@pytest.fixture
+def flight():
+    def make(*arguments, folder=None):
+        config, inputs = prepare(load_config(["vision:=ideal", *arguments]))
+        return Flight(config, inputs, folder=folder)
+
+    return make

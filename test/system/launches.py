@@ -1,0 +1,195 @@
+"""A launch of `search` as a user starts it, and a node that watches and commands it."""
+
+import fcntl
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from array import array
+from collections import defaultdict
+from pathlib import Path
+
+import psutil
+import rclpy
+from rclpy.experimental import EventsExecutor
+from rclpy.signals import SignalHandlerOptions
+from std_srvs.srv import Trigger
+
+from beluga_mab.common import codec, topics
+from beluga_mab.common.records import Sample
+from beluga_mab.mission.journal import read_journal
+from beluga_mab.nodes import qos
+from beluga_mab.nodes.base import message_class
+
+SEARCH = [sys.executable, "-m", "beluga_mab", "search"]
+PATIENCE_S = 240
+
+
+def claim_domain():
+    """A domain that no other test is using, and the lock that keeps it so."""
+    for number in range(40, 100):
+        lock = Path(tempfile.gettempdir(), f"beluga_mab.test.{number}.lock").open("w")  # noqa: SIM115
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            lock.close()
+        else:
+            return number, lock
+    raise RuntimeError("no ROS domain is free")
+
+
+class Launch:
+    def __init__(self, folder, *arguments, domain=None, root="/sim", command=SEARCH):
+        self.domain, self._lock = (domain, None) if domain else claim_domain()
+        self.root, self.folder = root, Path(folder)
+        self._output = self.folder.with_suffix(".log")
+        given = dict(argument.split(":=", 1) for argument in arguments)
+        if "resume" in given:
+            self.folder = Path(given["resume"])
+        else:
+            arguments = (*arguments, f"out:={folder}")
+        os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+        with self._output.open("w") as output:
+            self.process = subprocess.Popen(
+                [*command, "rviz:=false", *arguments],
+                env=os.environ | {"ROS_DOMAIN_ID": str(self.domain)},
+                stdout=output,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+            )
+        self._context = rclpy.Context()
+        rclpy.init(
+            context=self._context,
+            domain_id=self.domain,
+            signal_handler_options=SignalHandlerOptions.NO,
+        )
+        self.node = rclpy.create_node("watcher", context=self._context)
+        self._executor = EventsExecutor(context=self._context)
+        self._executor.add_node(self.node)
+        self._seen = defaultdict(list)
+        self._publishers = {}
+        self.watch(topics.STATUS)
+
+    def name(self, topic, index=0):
+        name = topic.name(index)
+        return name if name.startswith("/") else f"{self.root}/{name}"
+
+    def watch(self, topic, index=0):
+        """A list that grows by (time of arrival, record) as the topic is published."""
+        key = topic, index
+        if key not in self._seen:
+            seen = self._seen[key]
+
+            def note(message):
+                record = codec.decode(topic.record, message) if topic.record else message
+                seen.append((time.monotonic(), record))
+
+            kind, profile = message_class(topic.type), qos.profile(topic.qos, depth=200)
+            self.node.create_subscription(kind, self.name(topic, index), note, profile)
+        return self._seen[key]
+
+    def publish(self, topic, index, value):
+        if (topic, index) not in self._publishers:
+            self._publishers[topic, index] = self.node.create_publisher(
+                message_class(topic.type), self.name(topic, index), qos.profile(topic.qos)
+            )
+        if topic.record:
+            blank = message_class(topic.type)()
+            value = codec.encode(value, blank, vehicle=index, array=lambda v: array("d", v))
+        self._publishers[topic, index].publish(value)
+
+    def latest(self, topic, index=0):
+        seen = self.watch(topic, index)
+        return seen[-1][1] if seen else None
+
+    @property
+    def status(self):
+        return self.latest(topics.STATUS)
+
+    @property
+    def phase(self):
+        return self.status and self.status.phase
+
+    def spin(self, seconds):
+        end = time.monotonic() + seconds
+        while (left := end - time.monotonic()) > 0:
+            self._executor.spin_once(timeout_sec=min(left, 0.05))
+
+    def until(self, condition, timeout=PATIENCE_S):
+        end = time.monotonic() + timeout
+        while not condition():
+            alive = self.process.poll() is None
+            assert time.monotonic() < end and (alive or condition()), (self.status, self.output)
+            self.spin(0.01)
+
+    def request(self, kind, name, request):
+        client = self.node.create_client(kind, f"{self.root}/{name}")
+        self.until(client.service_is_ready)
+        future = client.call_async(request)
+        self.until(future.done)
+        return future.result()
+
+    def call(self, name):
+        return self.request(Trigger, name, Trigger.Request())
+
+    def under_thrust(self):
+        self.until(lambda: (m := self.latest(topics.MOTORS)) and abs(m.thrust) > 20)
+
+    def processes(self):
+        """Every live process that the launch has started, itself included."""
+        found = []
+        for process in psutil.process_iter(["status"]):
+            try:
+                ours = os.getsid(process.pid) == self.process.pid
+            except ProcessLookupError:
+                continue
+            if ours and process.info["status"] != psutil.STATUS_ZOMBIE:
+                found.append(process)
+        return found
+
+    def find(self, node):
+        """The processes of a kind of node."""
+        found = []
+        for process in self.processes():
+            try:
+                words = process.cmdline()
+            except psutil.Error:
+                continue
+            if node in [Path(word).name for word in words[:4]]:
+                found.append(process)
+        return found
+
+    def wait(self, timeout=PATIENCE_S):
+        self.until(lambda: self.process.poll() is not None, timeout)
+        self.spin(0.1)
+        return self.process.returncode
+
+    @property
+    def output(self):
+        return self._output.read_text()
+
+    @property
+    def summary(self):
+        return json.loads((self.folder / "summary.json").read_text())
+
+    @property
+    def samples(self):
+        entries = read_journal(self.folder / "journal.jsonl")
+        return [entry for entry in entries if isinstance(entry, Sample)]
+
+    def close(self):
+        if self.process.poll() is None:
+            self.process.send_signal(signal.SIGINT)
+            try:
+                self.process.wait(30)
+            except subprocess.TimeoutExpired:
+                os.killpg(self.process.pid, signal.SIGKILL)
+                self.process.wait()
+        self._executor.shutdown()
+        self.node.destroy_node()
+        self._context.shutdown()
+        if self._lock:
+            self._lock.close()
