@@ -7,7 +7,6 @@ from typing import Any
 
 from rclpy.clock import JumpThreshold
 from rclpy.duration import Duration
-from rclpy.task import Future
 from std_srvs.srv import Trigger
 
 from beluga_mab.common import topics
@@ -16,6 +15,9 @@ from beluga_mab.link.calibration import PLACES, calibrate
 from beluga_mab.link.connection import BATCH, Connection
 from beluga_mab.link.errors import LinkError
 from beluga_mab.nodes.base import BelugaNode, run
+
+BACKLOG_S = 0.2
+"""After a calibration, the time in which commands that queued behind it are replaced by zero."""
 
 
 class Bridge(BelugaNode):
@@ -26,7 +28,8 @@ class Bridge(BelugaNode):
         on_tank = self.config.backend == "tank"
         simulated = str(self.scratch / topics.vehicle_name(self.vehicle))
         port = self.config.port[self.vehicle] if on_tank else simulated
-        self._emergency = self._calibrating = False
+        self._emergency = False
+        self._held_until = -math.inf
         self._period = 1 / self.config.link.height_rate
         self._waiting: float | None = None
         self._due = -math.inf
@@ -62,7 +65,7 @@ class Bridge(BelugaNode):
             self._connection.stop()
 
     def _on_command(self, command: Command) -> None:
-        held = self._emergency or self._calibrating
+        held = self._emergency or self.steady() < self._held_until
         self._connection.send(Command(command.stamp) if held else command)
 
     def _on_height(self, height: float | None) -> None:
@@ -93,26 +96,18 @@ class Bridge(BelugaNode):
                 case _:
                     logger.error(f"board: {text}")
 
-    async def _calibrate(self, service: str, _request: Any, response: Any) -> Any:
-        if self._calibrating or self._connection.session.moving:
-            busy = "a calibration is under way" if self._calibrating else "the motors are running"
-            response.message = f"refused: {busy}"
+    def _calibrate(self, service: str, _request: Any, response: Any) -> Any:
+        """This holds the executor for a second, so no command can start the motors meanwhile."""
+        if self._connection.session.moving:
+            response.message = "refused: the motors are running; pause the search first"
             return response
-        done = Future(executor=self.executor)
-
-        def work() -> None:
-            try:
-                height = calibrate(self._connection, service).height
-                response.success, response.message = True, f"the board now reads {height:.3f} m"
-            except LinkError as error:
-                response.message = str(error)
-            finally:
-                self._calibrating = False
-                done.set_result(response)
-
-        self._calibrating = True
-        threading.Thread(target=work, daemon=True).start()
-        return await done
+        try:
+            height = calibrate(self._connection, service).height
+            response.success, response.message = True, f"the board now reads {height:.3f} m"
+        except LinkError as error:
+            response.message = str(error)
+        self._held_until = self.steady() + BACKLOG_S
+        return response
 
 
 if __name__ == "__main__":
