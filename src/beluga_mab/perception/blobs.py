@@ -21,6 +21,11 @@ _GRID = 8  # pixels between the rays that are worked out; the rest are interpola
 _SCAN_FOCAL = 125  # focal length, in pixels, to which a frame is shrunk for a scan
 _BRIDGE = 0.006  # half the widest gap, over the focal length, that still leaves a blob whole
 _MIN_PIXELS = 12
+_MIN_CONTRAST = 18  # levels of score between a blob and the water just around it
+_RIM, _PALE_RIM = 0.15, 0.3  # metres inside the wall where a blob's middle may be on the rim
+_GREY_WATER = 15  # water that scores further below zero has the opposite cast, and so will a hull
+_GLARE = 150  # level above which all three channels are, in a lamp's reflection
+_WIDEST_GLARE = 0.06  # over the focal length
 
 
 class Blob(NamedTuple):
@@ -28,6 +33,7 @@ class Blob(NamedTuple):
 
     `edge` holds the pixels around it and `rays` their `Camera.rays`; `wrapping` is their convex
     hull, and `solidity` the share of it that is coloured. A `cut` blob touches the frame's edge.
+    A `pale` one could be a trick of the light.
     """
 
     edge: Points
@@ -36,6 +42,13 @@ class Blob(NamedTuple):
     solidity: float
     colour: tuple[float, float, float]
     cut: bool
+    pale: bool
+
+    @property
+    def ray(self) -> tuple[complex, complex]:
+        """Where its middle ray enters the water, and that ray's slope, both as x + iy."""
+        x, y, dx_dz, dy_dz = self.rays.mean(axis=0).tolist()
+        return complex(x, y), complex(dx_dz, dy_dz)
 
     def gap(self, u: float, v: float) -> float:
         """Pixels from a point to the blob; 0 inside."""
@@ -50,7 +63,7 @@ class BlobFinder:
     """Looks only at pixels whose rays enter the water inside the tank's wall."""
 
     def __init__(self, camera: Camera, *, radius: float, marker: Marker) -> None:
-        self.camera, self._marker = camera, marker
+        self.camera, self._radius, self._marker = camera, radius, marker
         width, height = camera.width, camera.height
         v, u = np.mgrid[0 : height + _GRID : _GRID, 0 : width + _GRID : _GRID].astype(float)
         self._rays = np.nan_to_num(camera.rays(u, v), nan=1e3).astype(np.float32)
@@ -72,7 +85,9 @@ class BlobFinder:
         small = self._shrink(image)
         score = self._marker.score(small)
         self._water = tuple(cv2.mean(small, self._small_mask)[:3])
-        self._seed = max(cv2.mean(score, self._small_mask)[0], ZERO) + self._marker.threshold
+        cast = cv2.mean(score, self._small_mask)[0] - ZERO
+        allowance = max(cast, 0) + 0.6 * min(cast + _GREY_WATER, 0)
+        self._seed = ZERO + self._marker.threshold + allowance
         seeds = cv2.threshold(cv2.blur(score, (2, 2)), self._seed, 255, cv2.THRESH_BINARY)[1]
         boxes = [cv2.boundingRect(piece) for piece in _contours(seeds & self._small_mask)]
         boxes = sorted((box for box in boxes if box[2] * box[3] > 2), key=lambda b: -b[2] * b[3])
@@ -113,7 +128,28 @@ class BlobFinder:
                     crop = np.s_[y : y + h, x : x + w]
                     if blob := self._trace(patch[crop], score[crop], region, box):
                         blobs.append(blob)
-        return blobs
+        return self._join(image, blobs) if len(blobs) > 1 else blobs
+
+    def _join(self, image: Image, blobs: list[Blob]) -> list[Blob]:
+        """Make one blob of two that nothing but glare divides."""
+        joined: list[Blob] = []
+        for blob in blobs:
+            for index, other in enumerate(joined):
+                if not (blob.pale or other.pale) and self._glare_divides(image, blob, other):
+                    joined[index] = _union(blob, other)
+                    break
+            else:
+                joined.append(blob)
+        return joined
+
+    def _glare_divides(self, image: Image, one: Blob, other: Blob) -> bool:
+        (x, y, w, h), (a, b, c, d) = (cv2.boundingRect(blob.wrapping) for blob in (one, other))
+        widest = _WIDEST_GLARE * self.camera.lens.fx
+        if max(a - x - w, x - a - c, b - y - h, y - b - d) > widest:
+            return False
+        line = np.linspace(one.edge.mean(axis=0), other.edge.mean(axis=0), 24).tolist()
+        between = [(round(v), round(u)) for u, v in line if one.gap(u, v) and other.gap(u, v)]
+        return bool(between) and np.median([image[at].min() for at in between]) > _GLARE
 
     def _shrink(self, image: Image) -> Image:
         size = self.camera.width // self._step, self.camera.height // self._step
@@ -145,7 +181,10 @@ class BlobFinder:
         red, green, blue, _ = cv2.mean(patch, core)
         if not self._marker.matches((red, green, blue), self._water):
             return None
-        half = (cv2.mean(score, core)[0] + cv2.mean(score, region ^ core)[0]) / 2
+        high, low = cv2.mean(score, core)[0], cv2.mean(score, region ^ core)[0]
+        if high - low < _MIN_CONTRAST:
+            return None
+        half = (high + low) / 2
         fine = cv2.resize(inside, None, fx=2, fy=2)
         fine = cv2.threshold(fine, max(half, self._seed - 4), 255, cv2.THRESH_BINARY)[1]
         pieces = [piece for piece in _contours(fine, every=True) if len(piece) > _MIN_PIXELS]
@@ -165,8 +204,24 @@ class BlobFinder:
             self._rays, edge / _GRID, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
         )
         wrapping = cv2.convexHull(edge)
-        solidity = sum(map(cv2.contourArea, pieces)) / (4 * cv2.contourArea(wrapping) + 1)
-        return Blob(edge[:, 0], rays[:, 0], wrapping, solidity, (red, green, blue), cut)
+        solidity = cv2.countNonZero(fine) / (4 * cv2.contourArea(wrapping) + len(cells) / 2)
+        colour = red, green, blue
+        pale = self._marker.is_pale(colour)
+        blob = Blob(edge[:, 0], rays[:, 0], wrapping, solidity, colour, cut, pale)
+        return blob if abs(blob.ray[0]) < self._radius - (_PALE_RIM if pale else _RIM) else None
+
+
+def _union(one: Blob, other: Blob) -> Blob:
+    edge = np.concatenate([one.edge, other.edge])
+    wrapping = cv2.convexHull(edge)
+    filled = sum(blob.solidity * cv2.contourArea(blob.wrapping) for blob in (one, other))
+    return one._replace(
+        edge=edge,
+        rays=np.concatenate([one.rays, other.rays]),
+        wrapping=wrapping,
+        solidity=filled / cv2.contourArea(wrapping),
+        cut=one.cut or other.cut,
+    )
 
 
 def _contours(mask: Any, *, every: bool = False) -> Any:

@@ -39,6 +39,9 @@ class Marker(Settings):
     hue: float = param(300.0, "°", "Hue: 0 is red, 120 green, 240 blue", ge=0, le=360)
     tolerance: float = param(48.0, "°", "Largest difference of a blob's hue", gt=0, le=90)
     threshold: float = param(9.0, "levels", "Least score of a hull's pixel", ge=1, le=150)
+    purity: float = param(
+        0.42, "", "Chroma over brightness below which a blob is pale, and is doubted", ge=0, le=3
+    )
 
     @classmethod
     def read(cls, path: Path | None) -> Self:
@@ -55,11 +58,16 @@ class Marker(Settings):
         """Each pixel's score plus `ZERO`, clipped to a byte."""
         return np.asarray(cv2.transform(image, self.weights))
 
+    def is_pale(self, colour: Sequence[float]) -> bool:
+        """Whether a colour is weak enough to be a lamp's halo or the over-exposed rim."""
+        return abs(chroma(colour)) < self.purity * sum(colour) / 3
+
     def matches(self, colour: Sequence[float], water: Sequence[float]) -> bool:
-        """Whether a blob has the hue, as it is or with the cast of the light taken out."""
+        """Whether a blob has the hue, as it is or with the water's cast taken out."""
         balanced = [part / (cast + 1) for part, cast in zip(colour, water, strict=True)]
+        cleared = [part - cast for part, cast in zip(colour, water, strict=True)]
         return any(
             abs(wrap(cmath.phase(chroma(option)) - math.radians(self.hue)))
             <= math.radians(self.tolerance)
-            for option in (colour, balanced)
+            for option in (colour, balanced, cleared)
         )

@@ -32,7 +32,7 @@ class Offsets:
         self._stamps[camera] = stamp
 
     def centre(self, stamp: float, dt: float) -> complex:
-        """Drop silent cameras and ease the rest towards a mean of zero; add this to the position."""
+        """Drop silent cameras and ease the offsets towards a mean of zero, by the amount given."""
         offsets = self._offsets
         for camera in [camera for camera in offsets if stamp - self._stamps[camera] > _ACTIVE]:
             del offsets[camera]

@@ -16,7 +16,7 @@ class TrackerSettings(Settings):
     cameras: tuple[Path, ...] = param(
         (),
         "",
-        "Files from `calibrate cameras`, in the order of their topics; none: those in config/cameras",
+        "Files from `calibrate cameras`, in their topics' order; none: those in config/cameras",
         max_length=MAX_CAMERAS,
     )
     colour: Path | None = param(None, "", "File from `calibrate colour`; none: any magenta")

@@ -15,6 +15,7 @@ from beluga_mab.perception.settings import TrackerSettings
 
 _MAX_ELONGATION = 10.0
 _MIN_SOLIDITY = 0.55
+_PALE_SOLIDITY, _PALE_ELONGATION, _PALE_SKEW = 0.68, 2.0, 0.1
 
 
 class Shape(NamedTuple):
@@ -52,9 +53,15 @@ def measure(blob: Blob, depth: float) -> Shape:
 
 
 def is_hull(blob: Blob, shape: Shape, settings: TrackerSettings) -> bool:
-    """Whether a blob could be one whole hull."""
+    """Whether a blob could be one whole hull. A pale one must look plainly like an airfoil."""
+    plain = (
+        blob.solidity >= _PALE_SOLIDITY
+        and shape.elongation >= _PALE_ELONGATION
+        and shape.skew >= _PALE_SKEW
+    )
     return (
         not blob.cut
+        and (plain or not blob.pale)
         and blob.solidity >= _MIN_SOLIDITY
         and settings.min_area <= shape.area <= settings.max_area
         and settings.min_elongation <= shape.elongation <= _MAX_ELONGATION

@@ -24,14 +24,14 @@ class Stranger:
     def __init__(self, camera: int, stamp: float, blob: Blob) -> None:
         self.camera, self.since = camera, stamp
         self.stamp, self.blob, self.frames = stamp, blob, 0
-        self.surface, self.slope = _ray(blob)
+        self.surface, self.slope = blob.ray
         self._axes: deque[tuple[float, float]] = deque(maxlen=200)
         self._start: tuple[float, float, float] | None = None
 
     def see(self, stamp: float, blob: Blob, shape: Shape) -> None:
         """Take the next view. The long axis is unwrapped, whichever end seems the nose."""
         self.stamp, self.blob, self.frames = stamp, blob, self.frames + 1
-        self.surface, self.slope = _ray(blob)
+        self.surface, self.slope = blob.ray
         last = self._axes[-1][1] if self._axes else shape.yaw
         self._axes.append((stamp, last + math.remainder(shape.yaw - last, math.pi)))
         while stamp - self._axes[0][0] > _BASELINE:
@@ -78,7 +78,7 @@ class Strangers:
         self._drop_silent(stamp)
         known = self.seen_by(camera)
         for blob, shape in hulls:
-            surface = _ray(blob)[0]
+            surface = blob.ray[0]
             stranger = next((old for old in known if abs(old.surface - surface) < _STEP), None)
             if stranger is None:
                 self._all.append(stranger := Stranger(camera, stamp, blob))
@@ -127,8 +127,3 @@ class Strangers:
 
     def _same(self, one: Stranger, other: Stranger) -> bool:
         return one.meets(other, self._water_level)
-
-
-def _ray(blob: Blob) -> tuple[complex, complex]:
-    x, y, dx_dz, dy_dz = blob.rays.mean(axis=0).tolist()
-    return complex(x, y), complex(dx_dz, dy_dz)

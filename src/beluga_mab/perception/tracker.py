@@ -153,7 +153,7 @@ class Tracker:
         for vehicle, track in enumerate(self._tracks):
             if track is None or not abs(stamp - track.stamp) <= self._settings.memory:
                 continue
-            place, yaw = pose = track.predict(stamp)
+            place, yaw = track.predict(stamp)
             if (seen := camera.look(place.real, place.imag, self._height(vehicle))) is None:
                 continue
             u, v, scale = seen[:3]
