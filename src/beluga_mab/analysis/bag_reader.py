@@ -63,6 +63,13 @@ def read_all(path: Path, damage: list[str]) -> Iterator[Message]:
         yield from read_messages(file, damage)
 
 
+def read_search(path: Path, namespace: str) -> Iterator[tuple[Topic, int, float, bytes]]:
+    """The topic, index, time of logging and bytes of each message under one namespace."""
+    for connection, time, data in read_all(path, []):
+        if (place := locate(connection)) and place.namespace == namespace:
+            yield place.topic, place.number, time / 1e9, data
+
+
 def read_bag(path: Path | str, *, namespace: str | None = None, limit: int = -1) -> RunLog:
     """The search in a bag, its run's folder or one of its files.
 

@@ -12,7 +12,7 @@ from beluga_mab.common.files import write_atomic
 
 _COLUMNS = {
     "policy": "Policy",
-    "length_scale": "λ (m)",
+    "length_scale_m": "λ (m)",
     "controller": "Controller",
     "vehicles": "Vehicles",
     "outcome": "Outcome",
@@ -31,7 +31,7 @@ class Entry(NamedTuple):
     """What a comparison keeps of one run, so that many fit in memory."""
 
     name: str
-    summary: dict[str, Any]
+    figures: dict[str, Any]
     regret: Array
     distance: Array
     field: int
@@ -43,7 +43,8 @@ def entry(name: str, log: RunLog, summary: dict[str, Any]) -> Entry:
     sampling = Sampling(log)
     truth = None if sampling.truth is None else sampling.truth.tobytes()
     field = hash((sampling.points.tobytes(), truth, sampling.minimise))
-    return Entry(name, summary, charts.regret(sampling), charts.flown(log, sampling), field)
+    figures = summary | {"length_scale_m": (summary["answer"] or {}).get("length_scale_m")}
+    return Entry(name, figures, charts.regret(sampling), charts.flown(log, sampling), field)
 
 
 def as_text(entries: Sequence[Entry]) -> str:
@@ -56,7 +57,7 @@ def as_text(entries: Sequence[Entry]) -> str:
 def write_comparison(entries: Sequence[Entry], folder: Path) -> None:
     """Write comparison.csv and comparison.html."""
     keys = [*_COLUMNS, "partial"]
-    rows = ([run.name, *(run.summary[key] for key in keys)] for run in entries)
+    rows = ([run.name, *(run.figures[key] for key in keys)] for run in entries)
     write_atomic(folder / "comparison.csv", to_csv(["run", *keys], rows))
 
     def overlay(title: str, series: Sequence[Array]) -> str:
@@ -87,9 +88,9 @@ def _cells(entries: Sequence[Entry]) -> list[list[str]]:
         value = summary[key]
         if key == "outcome" and summary["partial"]:
             return f"{value} (partial)"
-        if key == "length_scale" and not isinstance(value, str):
-            return "-" if value is None else f"{value:g}"
+        if key == "length_scale_m":
+            return "-" if value is None else f"{value:.3g}"
         return value if isinstance(value, str) else page.number(value)
 
-    rows = ([run.name, *(cell(run.summary, key) for key in _COLUMNS)] for run in entries)
+    rows = ([run.name, *(cell(run.figures, key) for key in _COLUMNS)] for run in entries)
     return [["Run", *_COLUMNS.values()], *rows]

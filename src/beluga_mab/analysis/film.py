@@ -7,21 +7,20 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from beluga_mab.analysis import charts, drawing, motion
 from beluga_mab.analysis.errors import BagError
+from beluga_mab.analysis.footage import SIZE, Footage
 from beluga_mab.analysis.log import Array, RunLog
 from beluga_mab.analysis.page import number
 from beluga_mab.analysis.sampling import Sampling
 from beluga_mab.common.topics import WAYPOINT
+from beluga_mab.perception.images import Image
 
 FPS = 30
 WIDTH, HEIGHT = 1280, 720
 CODECS = {".mp4": "mp4v", ".webm": "VP80"}
 TRAIL_S = 30.0
-
-Image = NDArray[np.uint8]
 
 _PAGE, _WATER, _INK, _SOFT, _WHITE = "10161d", "24384a", "e6ecf2", "9aa8b6", "ffffff"
 _SHIFT = 4  # fractional bits in OpenCV's coordinates
@@ -40,6 +39,7 @@ class _Plan:
     """A round view of the tank within the frame, drawn on in metres."""
 
     def __init__(self, centre: tuple[int, int], pixels: int, radius: float) -> None:
+        self.box = tuple(slice(middle - pixels, middle + pixels) for middle in centre[::-1])
         self._centre, self._scale, self._radius = centre, pixels / radius, radius
 
     def _pixels(self, points: Any) -> Any:
@@ -68,13 +68,18 @@ class _Plan:
         tints = colours[:, ::-1] * 255 * 0.85 + np.array(_bgr(_WATER)) * 0.15
         for low, high, tint in zip(*(c.tolist() for c in corners), tints.tolist(), strict=True):
             cv2.rectangle(image, low, high, tint, -1)
-        self.circle(image, (0, 0), self._radius, _SOFT, 2)
+        turn = np.radians(np.arange(361))
+        self.line(image, self._radius * np.column_stack([np.cos(turn), np.sin(turn)]), _SOFT, 2)
 
 
 class Film:
-    """The frames of a run at `speed` times its own pace. Long gaps in the record are cut out."""
+    """The frames of a run at `speed` times its own pace. Long gaps in the record are cut out.
 
-    def __init__(self, log: RunLog, *, speed: float = 8.0) -> None:
+    The tank is drawn, unless `footage` gives the cameras' view of it.
+    """
+
+    def __init__(self, log: RunLog, *, speed: float = 8.0, footage: Footage | None = None) -> None:
+        self._footage = footage
         fleet = range(log.vehicles)
         tracks = [motion.in_order(motion.track(log, vehicle)) for vehicle in fleet]
         stamps = np.unique(np.concatenate([track[:, 0] for track in tracks]))
@@ -87,7 +92,7 @@ class Film:
         self._sampling = sampling = Sampling(log)
         self._regret, self._flown = charts.regret(sampling), charts.flown(log, sampling)
         self._title = f"policy {log.config.get('policy', 'unknown')}"
-        self._main = _Plan((360, 372), 330, log.tank.radius)
+        self._main = _Plan((360, 372), SIZE // 2, log.tank.radius)
         self._small = _Plan((885, 500), 140, log.tank.radius)
         self._cell = drawing.cell_size(sampling.points)
         self._limits = drawing.span(sampling.truth, *(b.mean for b in sampling.maps[-1:]))
@@ -109,6 +114,8 @@ class Film:
             if moment != drawn:
                 drawn, ground = moment, self._ground(*moment)
             image = ground.copy()
+            if self._footage:
+                self._footage.blend(image[self._main.box], stamp)
             _text(image, f"{stamp - self._stamps[0]:.0f} s", 745, 178, 1.1, _INK)
             for vehicle in range(len(self._tracks)):
                 self._vehicle(image, vehicle, stamp)
@@ -171,7 +178,8 @@ class Film:
             self._main.line(image, track[first:last, 1:3][::-3], colour, 2)
         if goal := np.searchsorted(goals[:, 0], stamp):
             self._main.circle(image, goals[goal - 1, 1:], 0.15, colour, 2)
-        self._main.hull(image, track[last - 1], colour)
+        if not self._footage:
+            self._main.hull(image, track[last - 1], colour)
 
 
 def write_film(frames: Iterable[Image], path: Path) -> None:

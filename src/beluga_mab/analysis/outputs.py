@@ -29,3 +29,10 @@ def write_outputs(log: RunLog, folder: Path | str) -> dict[str, Any]:
     for name, make in FILES.items():
         write_atomic(folder / name, make(log, sampling, summary))
     return summary
+
+
+def write_series(log: RunLog, folder: Path) -> None:
+    """Write the events, and each vehicle's poses, commands and the like, under csv/."""
+    (folder / "csv").mkdir(exist_ok=True)
+    for name, text in export.series_csv(log):
+        write_atomic(folder / "csv" / name, text)

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import math
 from html import escape
 from typing import Any
 
@@ -11,8 +12,8 @@ from beluga_mab.analysis import charts, drawing, motion, page
 from beluga_mab.analysis.log import RunLog
 from beluga_mab.analysis.page import number
 from beluga_mab.analysis.sampling import Sampling
-from beluga_mab.common.records import Level
-from beluga_mab.common.topics import CONFIG, WAYPOINT, vehicle_name
+from beluga_mab.common.records import Health, Level, Phase
+from beluga_mab.common.topics import CONFIG, STATUS, WAYPOINT, vehicle_name
 
 MAX_EVENTS = 2000
 MAX_PATH_POINTS = 20_000
@@ -84,8 +85,6 @@ def _answer(summary: dict[str, Any]) -> str:
             f"{number(answer['probability'], digits=2)}. The field there is estimated at "
             f"{number(answer['mean'], digits=4)} ± {number(answer['sd'], digits=2)} (one SD)."
         )
-        if answer["length_scale_m"]:
-            text += f" The belief's length scale is {number(answer['length_scale_m'], 'm')}."
         if answer["shortfall"] is not None:
             text += f" Its true value is {number(answer['true_value'], digits=4)}, " + (
                 f"which misses the best, arm {answer['true_best_arm']}, by "
@@ -93,6 +92,8 @@ def _answer(summary: dict[str, Any]) -> str:
                 if answer["shortfall"]
                 else "and it is indeed the best."
             )
+        if answer["length_scale_m"]:
+            text += f" The belief's length scale is {number(answer['length_scale_m'], 'm')}."
         lines = [
             page.note(f"Best estimate of the {sense}: {place} m", "lead"),
             page.note(text, "plain"),
@@ -174,8 +175,8 @@ def _tracking(log: RunLog, summary: dict[str, Any], start: float) -> str:
 def _control(log: RunLog, summary: dict[str, Any], start: float) -> str:
     figures = _known(
         summary,
-        ("Off the arm while sampling, RMS", "station_rms_m", 100, "cm"),
-        ("A motor at its limit", "saturated_fraction", 100, "% of the time"),
+        ("Off the arm in a dwell, RMS", "station_rms_m", 100, "cm"),
+        ("Time at a motor's limit", "saturated_fraction", 100, "%"),
         ("Largest radius", "max_radius_m", 1, "m"),
         ("Wall contacts", "wall_contacts", 1, ""),
         ("Least separation", "min_separation_m", 1, "m"),
@@ -185,12 +186,22 @@ def _control(log: RunLog, summary: dict[str, Any], start: float) -> str:
     )
 
 
+def _health(log: RunLog) -> list[tuple[float, Health]]:
+    """Changes of health, less the faults of starting up that had cleared when the search began."""
+    began = next(
+        (s.stamp + 1e-6 for s in log.records(STATUS) if s.phase == Phase.RUNNING), -math.inf
+    )
+    early = {part.name: (stamp, part) for stamp, part in log.health if stamp <= began}
+    lasting = [change for change in early.values() if change[1].level != Level.OK]
+    return lasting + [change for change in log.health if change[0] > began]
+
+
 def _events(log: RunLog, start: float) -> str:
     entries = [
         (event.stamp, vehicle_name(event.vehicle) if event.vehicle >= 0 else "search", *event[2:])
         for event in log.events
     ]
-    entries += [(at, p.name, Level(p.level).name.lower(), p.message) for at, p in log.health]
+    entries += [(at, p.name, Level(p.level).name.lower(), p.message) for at, p in _health(log)]
     entries.sort(key=lambda entry: entry[0])
     rows = [
         [f"{max(stamp - start, 0):.1f}", source, str(kind).replace("_", " "), str(text)]

@@ -13,7 +13,7 @@ from beluga_mab.analysis.sampling import Sampling
 from beluga_mab.common.records import OUTCOMES, Phase, Status
 from beluga_mab.common.topics import ODOMETRY, STATUS, TRUTH, vehicle_name
 
-_SETTINGS = ("backend", "policy", "length_scale", "controller", "seed")
+_SETTINGS = ("backend", "policy", "controller", "seed")
 
 
 def summarise(log: RunLog) -> dict[str, Any]:

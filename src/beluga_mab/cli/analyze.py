@@ -52,17 +52,17 @@ def run(args: argparse.Namespace) -> int:
     if not args.force:
         for folder in (out, *folders):
             _refuse_earlier_results(folder)
-    entries = []
+    entries, summaries = [], []
     for bag, name, folder in zip(args.bags, names, folders, strict=True):
         log = _read(bag, args.namespace)
         summary = write_outputs(log, folder)
         if summary["partial"]:
             print(f"warning: {bag} is partial: {'; '.join(summary['notes'])}", file=sys.stderr)
-        _extras(log, folder, args)
+        _extras(bag, log, folder, args)
+        summaries.append(summary)
         entries.append(comparison.entry(name, log, summary))
     if several:
         comparison.write_comparison(entries, out)
-    summaries = [entry.summary for entry in entries]
     if args.json:
         print(json.dumps(summaries if several else summaries[0], indent=2))
     else:
@@ -84,19 +84,22 @@ def _read(bag: Path, namespace: str | None) -> "RunLog":
     return log
 
 
-def _extras(log: "RunLog", folder: Path, args: argparse.Namespace) -> None:
-    from beluga_mab.analysis.export import series_csv
-    from beluga_mab.common.files import write_atomic
+def _extras(bag: Path, log: "RunLog", folder: Path, args: argparse.Namespace) -> None:
+    from beluga_mab.analysis.outputs import write_series
 
     if args.csv:
-        (folder / "csv").mkdir(exist_ok=True)
-        for name, text in series_csv(log):
-            write_atomic(folder / "csv" / name, text)
+        write_series(log, folder)
     if args.video:
         from beluga_mab.analysis.film import Film, write_film
+        from beluga_mab.analysis.footage import Footage
         from beluga_mab.common.progress import progress_bar
 
-        film = Film(log, speed=args.video_speed)
+        try:
+            footage = Footage(bag, log) if log.frames else None
+        except InputError as error:
+            print(f"warning: the film is drawn without the cameras: {error}", file=sys.stderr)
+            footage = None
+        film = Film(log, speed=args.video_speed, footage=footage)
         with progress_bar() as bar:
             frames = bar.track(film, description="Filming")
             write_film(frames, folder / f"search.{args.video_format}")

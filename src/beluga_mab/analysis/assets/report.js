@@ -92,7 +92,7 @@ class Plan {
 
   trail(rows, stroke, width) {
     this.line(rows.map((row) => row.slice(1)));
-    this.paint(null, "#fffa", width + 1.2);
+    this.paint(null, "#fff9", width + 1);
     this.paint(null, stroke, width);
   }
 
@@ -125,7 +125,7 @@ function drawMap(canvas) {
   const name = canvas.dataset.map;
   const map = name === "field" ? (run.truth ?? run.mean) : run[name];
   const plan = new Plan(canvas, map);
-  if (name === "field") for (const vehicle of run.vehicles) plan.trail(vehicle.path, vehicle.colour, 1);
+  if (name === "field") for (const vehicle of run.vehicles) plan.trail(vehicle.path, vehicle.colour, 1.4);
   if (name === "visits" && run.cell > 18 * plan.dot) {
     run.points.forEach(([x, y], arm) => {
       if (map.values[arm] && run.layer[arm] === layer) {

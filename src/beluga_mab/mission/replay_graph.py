@@ -1,0 +1,104 @@
+"""The graph of a replay: a player, the visualizer and rviz, in a namespace of their own."""
+
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from beluga_mab.analysis.bag_reader import read_bag
+from beluga_mab.analysis.log import RunLog
+from beluga_mab.common.errors import InputError
+from beluga_mab.common.files import dump_yaml
+from beluga_mab.common.settings import Settings, param
+from beluga_mab.mission.arguments import describe_arguments, load_config
+from beluga_mab.mission.config import Config
+from beluga_mab.mission.graph import Graph
+
+NAMESPACE = "replay"
+FIRST_MESSAGES = 1000
+"""How far into a bag to look for its configuration."""
+
+_OF_THE_LAUNCH = ("speed", "rviz", "network", "log_level")
+_OF_PERCEPTION = ("tracker", "estimator", "tank", "profile")
+_OF_THE_RUN = ("vehicles", *_OF_PERCEPTION)
+
+
+class ReplaySettings(Settings):
+    """What to play, and how."""
+
+    bag: Path = param(..., "", "A run's folder, a bag, or one of a bag's files")
+    start: float = param(0.0, "s", "Skip this much of the run", ge=0)
+    loop: bool = param(False, "", "Begin again at the end")
+    rerun: bool | None = param(
+        None, "", "Track the recorded images afresh; by default if a setting of perception is given"
+    )
+    out: Path | None = param(None, "", "A new folder for a rerun's comparison, report and CSV")
+    namespace: str = param("", "", "Play under NAMESPACE/replay, in place of /replay")
+    source: str | None = param(None, "", "The namespace to play, if the bag holds several searches")
+
+
+def describe_replay() -> dict[str, tuple[str, str]]:
+    """The default and the meaning of each argument that has no dot in its name."""
+    own = {name: ("", str(info.description)) for name, info in ReplaySettings.model_fields.items()}
+    shared = describe_arguments() | {"speed": ("1", "Times the recorded pace, or max")}
+    return own | {name: shared[name] for name in (*_OF_THE_LAUNCH, "profile")}
+
+
+def prepare_replay(arguments: Iterable[str]) -> tuple[ReplaySettings, Config]:
+    """Check `name:=value` arguments against the bag, and settle the nodes' configuration."""
+    own, changes, perceiving = {}, [], False
+    for argument in arguments:
+        name, separator, value = argument.partition(":=")
+        section = name.lower().partition(".")[0]
+        if section in (*_OF_THE_LAUNCH, *_OF_PERCEPTION) or not separator:
+            changes.append(argument)
+            perceiving |= bool(separator) and section in _OF_PERCEPTION
+        else:
+            own[name] = value
+    settings = ReplaySettings.parse(own)
+    bag = settings.bag.expanduser().resolve()
+    log = read_bag(bag, namespace=settings.source, limit=FIRST_MESSAGES)
+    rerun = perceiving if settings.rerun is None else settings.rerun
+    out = settings.out and settings.out.expanduser().resolve()
+    for wrong, problem in (
+        (
+            rerun and not (log.frames or log.config.get("record_images")),
+            f"{bag} has no images to track; record them with record_images:=true",
+        ),
+        (rerun and settings.loop, "loop: a rerun goes through the bag once"),
+        (out and not rerun, "out: only a rerun writes files; `analyze` makes reports"),
+        (
+            out and out.exists() and any(out.iterdir()),
+            f"out: {out} is not empty, and is left as it is; name a new folder",
+        ),
+    ):
+        if wrong:
+            raise InputError(problem)
+    config = _configure(log, [*changes, f"namespace:={settings.namespace.rstrip('/')}/{NAMESPACE}"])
+    update = {"bag": bag, "rerun": rerun, "out": out, "source": log.namespace}
+    return settings.model_copy(update=update), config
+
+
+def _configure(log: RunLog, changes: list[str]) -> Config:
+    """A simulation's defaults with the run's tank and perception, never its backend or ports."""
+    kept = {key: log.config[key] for key in _OF_THE_RUN if key in log.config}
+    with tempfile.TemporaryDirectory() as scratch:
+        file = Path(scratch, "recorded.yaml")
+        file.write_text(dump_yaml({"vehicles": log.vehicles} | kept), "utf-8")
+        return load_config([f"config:={file}", *changes])
+
+
+def replay_graph(arguments: Iterable[str]) -> Graph:
+    """Check `name:=value` arguments and describe the nodes."""
+    settings, config = prepare_replay(arguments)
+    graph = Graph(config)
+    try:
+        graph.add_rviz()
+        watched = bool(graph.nodes)
+        file = graph.scratch / "replay.json"
+        file.write_text(settings.model_dump_json(), "utf-8")
+    except BaseException:
+        graph.close()
+        raise
+    graph.add("player", role="main", frames=True, replay=str(file), hold=watched)
+    graph.add("visualizer")
+    return graph

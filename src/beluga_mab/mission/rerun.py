@@ -1,0 +1,140 @@
+"""Track a bag's images afresh, and compare the new estimate with the recorded one.
+
+The tracker and the estimators run on a `Bus`, so no frame is dropped, the result does not depend
+on the pace, and the recorded commands that the estimators need never reach ROS.
+"""
+
+import json
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from beluga_mab.analysis import cdr, motion
+from beluga_mab.analysis.bag_reader import FRAMES, UNREADABLE
+from beluga_mab.analysis.footage import pixels
+from beluga_mab.analysis.log import Array, RunLog
+from beluga_mab.analysis.outputs import write_outputs, write_series
+from beluga_mab.analysis.page import number
+from beluga_mab.analysis.schemas import unpack_standard
+from beluga_mab.common import topics
+from beluga_mab.common.codec import to_seconds
+from beluga_mab.common.files import dump_yaml, write_atomic
+from beluga_mab.common.topics import Topic
+from beluga_mab.mission.bus import Bus
+from beluga_mab.mission.config import Config
+from beluga_mab.mission.lookout import Lookout
+from beluga_mab.mission.navigator import Navigator
+from beluga_mab.perception.images import Image
+
+REMADE = (topics.SIGHTING, topics.ODOMETRY)
+
+_unpacker = cache(cdr.unpacker)
+
+
+class Rerun:
+    """Takes a bag's messages in order, and publishes new sightings and estimates on `bus`."""
+
+    def __init__(self, config: Config) -> None:
+        self.bus = Bus()
+        self.lookout = Lookout(self.bus, config)
+        self.log = RunLog()
+        """The run as it was, but for its sightings and estimates."""
+        self.frames: dict[int, Image] = {}
+        """Each camera's latest."""
+        self._config = config
+        self._recorded = RunLog()
+        self._raw: set[int] = set()
+        self._lenses: dict[int, dict[str, Any]] = {}
+        for vehicle in range(config.vehicles):
+            Navigator(self.bus, config, vehicle)
+            for topic in REMADE:
+                self.bus.listen(topic, vehicle, partial(self.log.add, topic, vehicle))
+
+    def feed(self, topic: Topic, index: int, time: float, data: bytes) -> None:
+        """Take one message. One that cannot be used is skipped, and the log's damage says why."""
+        self.bus.time = self.bus.elapsed = time
+        try:
+            if topic in REMADE:
+                self._recorded.add(topic, index, _unpacker(topic)(data))
+            elif topic.record:
+                record = _unpacker(topic)(data)
+                self.log.add(topic, index, record)
+                self.bus.sender(topic, index)(record)
+            elif topic.qos == "camera" and index < len(self.lookout.cameras):
+                self._look(topic, index, unpack_standard(data, topic.type))
+        except UNREADABLE as error:
+            if (problem := f"{topic.name(index)}: {error}") not in self.log.damage:
+                self.log.damage.append(problem)
+        self.bus.deliver()
+
+    def _look(self, topic: Topic, camera: int, message: Any) -> None:
+        if topic not in FRAMES:
+            lens = {"width": message.width, "height": message.height}
+            lens |= {"k": list(message.k), "d": list(message.d), "model": message.distortion_model}
+            if message.k[0] and lens != self._lenses.get(camera):
+                self._lenses[camera] = lens
+                calibrated = self.lookout.cameras[camera].with_intrinsics(**lens)
+                self.lookout.tracker.set_camera(camera, calibrated)
+            return
+        if topic is topics.IMAGE:
+            self._raw.add(camera)
+        elif camera in self._raw:
+            return
+        image = pixels(message)
+        self.lookout.see(camera, to_seconds(message.header.stamp), image)
+        self.frames[camera] = image
+        self.log.frames += 1
+
+    def comparison(self) -> dict[str, Any]:
+        """For each vehicle: both estimates, each against the truth, and one against the other."""
+        vehicles = []
+        for vehicle in range(self._config.vehicles):
+            truth = motion.poses(self.log, topics.TRUTH, vehicle)
+            figures: dict[str, Any] = {"name": topics.vehicle_name(vehicle)}
+            poses = []
+            for name, log in (("recorded", self._recorded), ("rerun", self.log)):
+                poses.append(motion.poses(log, topics.ODOMETRY, vehicle))
+                sightings = len(log.records(topics.SIGHTING, vehicle))
+                figures[name] = {"sightings": sightings, "poses": len(poses[-1])}
+                figures[name] |= _spread(motion.differences(poses[-1], truth))
+            figures["difference"] = _spread(motion.differences(poses[1], poses[0]))
+            vehicles.append(figures)
+        notes = self.log.damage
+        return {"format": 1, "frames": self.log.frames, "notes": notes, "vehicles": vehicles}
+
+    def as_text(self) -> str:
+        """The comparison, for a terminal."""
+
+        def spread(figures: dict[str, Any]) -> str:
+            position, heading = figures["pose_rms_m"], figures["heading_rms_deg"]
+            return f"{number(100 * position, 'cm')} and {number(heading)}° RMS"
+
+        result = self.comparison()
+        lines = [f"tracked {result['frames']:,} frames afresh", *result["notes"]]
+        for figures in result["vehicles"]:
+            for name in ("recorded", "rerun"):
+                own = figures[name]
+                line = "{} {:<9} {sightings:,} sightings, {poses:,} poses"
+                line = line.format(figures["name"], f"{name}:", **own)
+                lines.append(line + (f", {spread(own)} from truth" if own["pose_rms_m"] else ""))
+            if figures["difference"]["pose_rms_m"] is not None:
+                lines.append(f"{figures['name']} differs by {spread(figures['difference'])}")
+        return "\n".join(lines)
+
+    def write(self, folder: Path) -> None:
+        """Write rerun.json, and the report and tables of the run as the new estimate has it."""
+        used = self._config.model_dump(
+            mode="json", include={"tracker", "estimator", "tank", "profile"}
+        )
+        self.log.add(topics.CONFIG, 0, dump_yaml(self.log.config | used))
+        write_outputs(self.log, folder)
+        write_atomic(folder / "rerun.json", json.dumps(self.comparison(), indent=2) + "\n")
+        write_series(self.log, folder)
+
+
+def _spread(differences: Array) -> dict[str, float | None]:
+    return {
+        "pose_rms_m": motion.rms(differences[:, 1]),
+        "heading_rms_deg": motion.rms(differences[:, 2]),
+        "pose_max_m": float(differences[:, 1].max()) if len(differences) else None,
+    }

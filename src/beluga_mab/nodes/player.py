@@ -1,0 +1,164 @@
+"""The player node: publishes a bag's search under the replay's namespace, and never a command."""
+
+import math
+import time
+from array import array
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import Image
+
+from beluga_mab.analysis import cdr
+from beluga_mab.analysis.bag_reader import UNREADABLE, read_search
+from beluga_mab.common import codec, topics
+from beluga_mab.common.errors import InputError
+from beluga_mab.common.progress import progress_bar
+from beluga_mab.common.topics import Topic
+from beluga_mab.mission.replay_graph import ReplaySettings
+from beluga_mab.nodes.base import BelugaNode, run
+
+if TYPE_CHECKING:
+    from beluga_mab.mission.rerun import Rerun
+
+TICK_S, BUSY_S = 0.01, 0.05
+AWAIT_VISUALIZER_S, DRAIN_S = 20.0, 0.7
+LONGEST_GAP_S = 2.0
+
+PLAYED = {t for t in topics.TOPICS if t.record or t.qos == "camera"} - {topics.COMMAND}
+
+
+class PlayerNode(BelugaNode):
+    """Plays at the configured speed. It ends with the bag, unless it loops or is told to hold."""
+
+    def __init__(self) -> None:
+        super().__init__("player")
+        file = Path(self._fixed("replay", "", "The replay's settings, as JSON"))
+        self._settings = ReplaySettings.model_validate_json(file.read_bytes())
+        self._hold: bool = self._fixed("hold", False, "Keep the last picture up until interrupted")
+        self._outlet = cache(self._make_outlet)
+        self._clock_out = self.advertise(topics.CLOCK)
+        self._stamp = 0.0
+        self._rerun = self._make_rerun() if self._settings.rerun else None
+        for topic in PLAYED - {topics.IMAGE, topics.COMPRESSED, topics.CAMERA_INFO}:
+            for index in range(self.config.vehicles if "{vehicle}" in topic.pattern else 1):
+                self._outlet(topic, index)
+        self._bar = progress_bar()
+        self._task = self._bar.add_task("playing", total=None)
+        self._script = self._play()
+        self._due = 0.0
+        self.every(TICK_S, self._tick)
+
+    def stamp(self) -> float:
+        """The stamp of the latest pose played."""
+        return self._stamp
+
+    def close(self) -> None:
+        """Take the bar down."""
+        if self._bar.live.is_started:
+            self._bar.stop()
+
+    def _tick(self) -> None:
+        began = time.monotonic()
+        while self._due <= time.monotonic() < began + BUSY_S:
+            self._due = next(self._script, math.inf)
+            if self._due == math.inf and not self._hold:
+                self.exit_status = 0
+        clock = Clock()
+        codec.set_time(clock.clock, self._stamp)
+        self._clock_out.publish(clock)
+
+    def _play(self) -> Iterator[float]:
+        """The whole replay. It yields the monotonic time at which to go on."""
+        deadline = time.monotonic() + AWAIT_VISUALIZER_S
+        last = self.resolve(topics.ODOMETRY, self.config.vehicles - 1)
+        while not self.count_subscribers(last) and time.monotonic() < deadline:
+            yield time.monotonic() + TICK_S
+        print(f"playing {self._settings.bag} under {self.root}", flush=True)
+        if self._bar.console.is_terminal:
+            self._bar.start()
+        yield from self._play_once()
+        while self._settings.loop:
+            yield time.monotonic() + DRAIN_S
+            yield from self._play_once()
+        self.close()
+        if self._rerun:
+            self._conclude(self._rerun)
+        print("the bag has ended" + ("; Ctrl-C closes rviz" if self._hold else ""), flush=True)
+        yield time.monotonic() + DRAIN_S
+
+    def _play_once(self) -> Iterator[float]:
+        played, latest, due = 0.0, math.inf, time.monotonic()
+        for topic, index, logged, data in read_search(
+            self._settings.bag, self._settings.source or ""
+        ):
+            step = min(max(logged - latest, 0.0), LONGEST_GAP_S)
+            if not latest - LONGEST_GAP_S < logged < latest:
+                latest = logged
+            played += step
+            skipping = played < self._settings.start
+            due = max(due + (0 if skipping else step / self.config.pace), time.monotonic() - BUSY_S)
+            yield due
+            if self._rerun:
+                self._rerun.feed(topic, index, logged, data)
+                if topic in (topics.SIGHTING, topics.ODOMETRY):
+                    continue
+            if topic in PLAYED and not (skipping and topic.qos in ("stream", "camera")):
+                with suppress(*UNREADABLE):
+                    self._outlet(topic, index)(data)
+
+    def _make_outlet(self, topic: Topic, index: int) -> Callable[[Any], None]:
+        """A function that publishes a topic's bytes or records, signed as this launch's."""
+        if topic.record is None:
+            publisher = self.advertise(topic, index)
+            return lambda data: publisher.get_subscription_count() and publisher.publish(data)
+        send, unpack = self.sender(topic, index), cdr.unpacker(topic)
+
+        def publish(item: Any) -> None:
+            record = unpack(item) if isinstance(item, bytes) else item
+            if topic is topics.ODOMETRY:
+                self._stamp = record.stamp
+            elif topic is topics.STATUS:
+                self._bar.update(self._task, completed=record.step, total=record.steps or None)
+            send(record)
+
+        return publish
+
+    def _make_rerun(self) -> "Rerun":
+        from beluga_mab.mission.rerun import REMADE, Rerun
+        from beluga_mab.nodes.tracker import OVERLAY_PERIOD_S, mosaic
+
+        rerun, overlay = Rerun(self.config), self.advertise(topics.OVERLAY)
+        for topic in REMADE:
+            for vehicle in range(self.config.vehicles):
+                rerun.bus.listen(topic, vehicle, self._outlet(topic, vehicle))
+
+        def show() -> None:
+            if rerun.frames and overlay.get_subscription_count():
+                draw = rerun.lookout.tracker.overlay
+                views = {camera: draw(camera, frame) for camera, frame in rerun.frames.items()}
+                tiles = mosaic(views, self.config.cameras)
+                image = Image(height=len(tiles), width=len(tiles[0]), step=tiles[0].size)
+                image.encoding, image.data = "rgb8", array("B", tiles.tobytes())
+                image.header.frame_id = topics.MAP_FRAME
+                overlay.publish(image)
+
+        self.every(OVERLAY_PERIOD_S, show)
+        return rerun
+
+    def _conclude(self, rerun: "Rerun") -> None:
+        if not rerun.log.frames:
+            raise InputError(
+                "; ".join(["the bag has no images that can be tracked", *rerun.log.damage])
+            )
+        print(rerun.as_text(), flush=True)
+        if out := self._settings.out:
+            rerun.write(out)
+            print(f"report: {out / 'report.html'}", flush=True)
+
+
+if __name__ == "__main__":
+    run(PlayerNode)
