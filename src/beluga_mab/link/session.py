@@ -17,6 +17,7 @@ HEIGHT_JUMP = 0.03
 NOISE_MEMORY = 5.0
 """Seconds for which a damaged frame is held against the link's health."""
 
+_NO_ANSWER = "no answer from the board yet; if this lasts, check its cable, power and firmware"
 _WARNING = 2
 
 
@@ -41,7 +42,7 @@ class Session:
         self._handshake = Handshake()
         self.restart()
 
-    def restart(self, cause: str = "no answer from the board; check its cable and power") -> None:
+    def restart(self, cause: str = _NO_ANSWER) -> None:
         """Forget the board, and whatever was still to be sent to it."""
         self.ready = False
         self.moving = False

@@ -49,7 +49,7 @@ class Bridge(BelugaNode):
         self.every(0.1, self._forward_logs)
         self.report(lambda: [self._connection.health()], vehicle=self.vehicle)
         self._connection = Connection(
-            self._fixed("port", port, "The board's serial port"),
+            port,
             self.config.link,
             on_height=self._on_height,
             clock=self.steady,
