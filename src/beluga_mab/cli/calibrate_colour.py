@@ -20,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Write the colour file, once it has been shown to find the hull in the frame."""
     from beluga_mab.common.errors import InputError
-    from beluga_mab.perception.blobs import BlobFinder
+    from beluga_mab.perception.finder import BlobFinder
     from beluga_mab.perception.still import learn_marker, locate
 
     image, camera, tank = read_frame(args)

@@ -20,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Print each hull's position and heading. An image with none is not an error."""
-    from beluga_mab.perception.blobs import BlobFinder
+    from beluga_mab.perception.finder import BlobFinder
     from beluga_mab.perception.images import encode_image
     from beluga_mab.perception.marker import Marker
     from beluga_mab.perception.overlay import draw_overlay

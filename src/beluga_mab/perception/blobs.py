@@ -1,234 +1,65 @@
-"""Patches of the marker's colour in one camera's frames."""
+"""A patch of the marker's colour in one frame."""
 
-from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from beluga_mab.perception.camera import Camera
-from beluga_mab.perception.images import Image
-from beluga_mab.perception.marker import ZERO, Marker
-
 Points = NDArray[np.float32]
-Window = tuple[int, int, int, int]
-"""Left, top, right and bottom, the last two exclusive."""
-
-MAX_BLOBS = 40
-
-_GRID = 8  # pixels between the rays that are worked out; the rest are interpolated
-_SCAN_FOCAL = 125  # focal length, in pixels, to which a frame is shrunk for a scan
-_BRIDGE = 0.006  # half the widest gap, over the focal length, that still leaves a blob whole
-_MIN_PIXELS = 12
-_MIN_CONTRAST = 18  # levels of score between a blob and the water just around it
-_RIM, _PALE_RIM = 0.15, 0.3  # metres inside the wall where a blob's middle may be on the rim
-_GREY_WATER = 15  # water that scores further below zero has the opposite cast, and so will a hull
-_GLARE = 150  # level above which all three channels are, in a lamp's reflection
-_WIDEST_GLARE = 0.06  # over the focal length
 
 
 class Blob(NamedTuple):
     """A patch of colour, which a tether may have cut into pieces.
 
-    `edge` holds the pixels around it and `rays` their `Camera.rays`; `wrapping` is their convex
-    hull, and `solidity` the share of it that is coloured. A `cut` blob touches the frame's edge.
-    A `pale` one could be a trick of the light.
+    `edge` holds the pixels around it and `rays` their `Camera.rays`. `corners` indexes their convex
+    hull, and `solidity` is the share of that which is coloured. A `cut` blob touches the frame's
+    edge; a `pale` one could be a trick of the light.
     """
 
     edge: Points
     rays: Points
-    wrapping: Points
+    corners: NDArray[np.int32]
     solidity: float
     colour: tuple[float, float, float]
     cut: bool
     pale: bool
 
     @property
+    def wrapping(self) -> Points:
+        """The pixels of the convex hull."""
+        return self.edge.take(self.corners, axis=0)
+
+    @property
     def ray(self) -> tuple[complex, complex]:
         """Where its middle ray enters the water, and that ray's slope, both as x + iy."""
-        x, y, dx_dz, dy_dz = self.rays.mean(axis=0).tolist()
+        x, y, dx_dz, dy_dz = cv2.mean(self.rays[:, None])
         return complex(x, y), complex(dx_dz, dy_dz)
 
     def gap(self, u: float, v: float) -> float:
         """Pixels from a point to the blob; 0 inside."""
         return max(-cv2.pointPolygonTest(self.wrapping, (u, v), True), 0.0)
 
-    def points(self, depth: float) -> Points:
-        """The edge's x and y in the tank, if it lies `depth` below the surface."""
-        return self.rays[:, :2] - np.float32(depth) * self.rays[:, 2:]
+    def points(self, depth: float, which: NDArray[np.int32] | slice) -> Points:
+        """The x and y in the tank of some of the edge, if it lies `depth` below the surface."""
+        rays = self.rays[which]
+        return rays[:, :2] - np.float32(depth) * rays[:, 2:]
 
 
-class BlobFinder:
-    """Looks only at pixels whose rays enter the water inside the tank's wall."""
-
-    def __init__(self, camera: Camera, *, radius: float, marker: Marker) -> None:
-        self.camera, self._radius, self._marker = camera, radius, marker
-        width, height = camera.width, camera.height
-        v, u = np.mgrid[0 : height + _GRID : _GRID, 0 : width + _GRID : _GRID].astype(float)
-        self._rays = np.nan_to_num(camera.rays(u, v), nan=1e3).astype(np.float32)
-        reach = cv2.warpAffine(
-            np.hypot(self._rays[..., 0], self._rays[..., 1]),
-            np.diag([_GRID, _GRID, 0.0])[:2],
-            (width, height),
-        )
-        self.mask: Image = (reach < radius).astype(np.uint8) * np.uint8(255)
-        self._step = max(round(camera.lens.fx / _SCAN_FOCAL), 1)
-        self._small_mask = self._shrink(self.mask)
-        self._bridge = max(round(_BRIDGE * camera.lens.fx), 1)
-        self._kernel = np.ones((2 * self._bridge + 1,) * 2, np.uint8)
-        self._water: tuple[float, ...] = (1.0, 1.0, 1.0)
-        self._seed = ZERO + marker.threshold
-
-    def scan(self, image: Image) -> list[Window]:
-        """Windows worth a closer look, from a shrunken frame. Also notes the water's colour."""
-        small = self._shrink(image)
-        score = self._marker.score(small)
-        self._water = tuple(cv2.mean(small, self._small_mask)[:3])
-        cast = cv2.mean(score, self._small_mask)[0] - ZERO
-        allowance = max(cast, 0) + 0.6 * min(cast + _GREY_WATER, 0)
-        self._seed = ZERO + self._marker.threshold + allowance
-        seeds = cv2.threshold(cv2.blur(score, (2, 2)), self._seed, 255, cv2.THRESH_BINARY)[1]
-        boxes = [cv2.boundingRect(piece) for piece in _contours(seeds & self._small_mask)]
-        boxes = sorted((box for box in boxes if box[2] * box[3] > 2), key=lambda b: -b[2] * b[3])
-        step, pad = self._step, 2 * self._step + 2 * self._bridge
-        return [
-            (x * step - pad, y * step - pad, (x + w) * step + pad, (y + h) * step + pad)
-            for x, y, w, h in boxes[:MAX_BLOBS]
-        ]
-
-    def find(self, image: Image, windows: Iterable[Window]) -> list[Blob]:
-        """The blobs that reach into any window, each whole and once."""
-        width, height = self.camera.width, self.camera.height
-        pending, done, blobs = list(windows), set[Window](), []
-        searched: list[Window] = []
-        while pending and len(searched) < 2 * MAX_BLOBS:
-            left, top, right, bottom = pending.pop(0)
-            left, top, right, bottom = window = (
-                *(max(left, 0), max(top, 0)),
-                *(min(right, width), min(bottom, height)),
-            )
-            if min(right - left, bottom - top) < 3 or any(_holds(w, window) for w in searched):
-                continue
-            searched.append(window)
-            patch = image[top:bottom, left:right]
-            score = cv2.GaussianBlur(self._marker.score(patch), (3, 3), 0)
-            for (x, y, w, h), region in self._regions(score, self.mask[top:bottom, left:right]):
-                box = left + x, top + y, left + x + w, top + y + h
-                if (
-                    box[0] == left > 0
-                    or box[1] == top > 0
-                    or box[2] == right < width
-                    or box[3] == bottom < height
-                ):
-                    pad = max(w, h, 10 * self._bridge)
-                    pending.append((box[0] - pad, box[1] - pad, box[2] + pad, box[3] + pad))
-                elif box not in done and len(done) < MAX_BLOBS:
-                    done.add(box)
-                    crop = np.s_[y : y + h, x : x + w]
-                    if blob := self._trace(patch[crop], score[crop], region, box):
-                        blobs.append(blob)
-        return self._join(image, blobs) if len(blobs) > 1 else blobs
-
-    def _join(self, image: Image, blobs: list[Blob]) -> list[Blob]:
-        """Make one blob of two that nothing but glare divides."""
-        joined: list[Blob] = []
-        for blob in blobs:
-            for index, other in enumerate(joined):
-                if not (blob.pale or other.pale) and self._glare_divides(image, blob, other):
-                    joined[index] = _union(blob, other)
-                    break
-            else:
-                joined.append(blob)
-        return joined
-
-    def _glare_divides(self, image: Image, one: Blob, other: Blob) -> bool:
-        (x, y, w, h), (a, b, c, d) = (cv2.boundingRect(blob.wrapping) for blob in (one, other))
-        widest = _WIDEST_GLARE * self.camera.lens.fx
-        if max(a - x - w, x - a - c, b - y - h, y - b - d) > widest:
-            return False
-        line = np.linspace(one.edge.mean(axis=0), other.edge.mean(axis=0), 24).tolist()
-        between = [(round(v), round(u)) for u, v in line if one.gap(u, v) and other.gap(u, v)]
-        return bool(between) and np.median([image[at].min() for at in between]) > _GLARE
-
-    def _shrink(self, image: Image) -> Image:
-        size = self.camera.width // self._step, self.camera.height // self._step
-        return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_NEAREST))
-
-    def _regions(self, score: Any, mask: Image) -> Iterator[tuple[Any, Image]]:
-        """The box and the mask of each group of coloured pixels, with a margin of water."""
-        seeds = cv2.threshold(score, self._seed, 255, cv2.THRESH_BINARY)[1] & mask
-        grown = cv2.dilate(seeds, self._kernel)
-        groups = _contours(grown)
-        for group in groups:
-            x, y, w, h = box = cv2.boundingRect(group)
-            if max(w, h) < 2 * self._bridge + 5:
-                continue
-            region = grown[y : y + h, x : x + w]
-            if len(groups) > 1:
-                region = cv2.drawContours(
-                    np.zeros_like(region), [group], 0, 255, -1, offset=(-x, -y)
-                )
-            yield box, region & mask[y : y + h, x : x + w]
-
-    def _trace(self, patch: Image, score: Any, region: Image, box: Window) -> Blob | None:
-        """The blob whose edge lies half-way between a region's colour and the water's."""
-        inside = score & region
-        level = max(self._seed, ZERO + (cv2.minMaxLoc(inside)[1] - ZERO) / 3)
-        core = cv2.threshold(inside, level, 255, cv2.THRESH_BINARY)[1]
-        if cv2.countNonZero(core) < _MIN_PIXELS:
-            return None
-        red, green, blue, _ = cv2.mean(patch, core)
-        if not self._marker.matches((red, green, blue), self._water):
-            return None
-        high, low = cv2.mean(score, core)[0], cv2.mean(score, region ^ core)[0]
-        if high - low < _MIN_CONTRAST:
-            return None
-        half = (high + low) / 2
-        fine = cv2.resize(inside, None, fx=2, fy=2)
-        fine = cv2.threshold(fine, max(half, self._seed - 4), 255, cv2.THRESH_BINARY)[1]
-        pieces = [piece for piece in _contours(fine, every=True) if len(piece) > _MIN_PIXELS]
-        if not pieces:
-            return None
-        cells = np.concatenate(pieces)
-        x, y, w, h = cv2.boundingRect(cells)
-        cut = (
-            2 * box[0] + x == 0
-            or 2 * box[1] + y == 0
-            or 2 * box[0] + x + w == 2 * self.camera.width
-            or 2 * box[1] + y + h == 2 * self.camera.height
-        )
-        edge = cells.astype(np.float32) * 0.5 + np.array((box[0] - 0.25, box[1] - 0.25), np.float32)
-        edge = edge[:: len(edge) // 4000 + 1]
-        rays = cv2.remap(
-            self._rays, edge / _GRID, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
-        )
-        wrapping = cv2.convexHull(edge)
-        solidity = cv2.countNonZero(fine) / (4 * cv2.contourArea(wrapping) + len(cells) / 2)
-        colour = red, green, blue
-        pale = self._marker.is_pale(colour)
-        blob = Blob(edge[:, 0], rays[:, 0], wrapping, solidity, colour, cut, pale)
-        return blob if abs(blob.ray[0]) < self._radius - (_PALE_RIM if pale else _RIM) else None
-
-
-def _union(one: Blob, other: Blob) -> Blob:
+def union(one: Blob, other: Blob) -> Blob:
+    """Two blobs as one, with the first one's colour."""
     edge = np.concatenate([one.edge, other.edge])
-    wrapping = cv2.convexHull(edge)
+    corners = convex_corners(edge)
     filled = sum(blob.solidity * cv2.contourArea(blob.wrapping) for blob in (one, other))
     return one._replace(
         edge=edge,
         rays=np.concatenate([one.rays, other.rays]),
-        wrapping=wrapping,
-        solidity=filled / cv2.contourArea(wrapping),
+        corners=corners,
+        solidity=filled / cv2.contourArea(edge[corners]),
         cut=one.cut or other.cut,
     )
 
 
-def _contours(mask: Any, *, every: bool = False) -> Any:
-    method = cv2.CHAIN_APPROX_NONE if every else cv2.CHAIN_APPROX_SIMPLE
-    return cv2.findContours(mask, cv2.RETR_EXTERNAL, method)[0]
-
-
-def _holds(outer: Window, inner: Window) -> bool:
-    left, top, right, bottom = inner
-    return outer[0] <= left and outer[1] <= top and outer[2] >= right and outer[3] >= bottom
+def convex_corners(points: Any) -> NDArray[np.int32]:
+    """The indices of the points' convex hull, in order."""
+    return np.asarray(cv2.convexHull(points, returnPoints=False), np.int32).ravel()

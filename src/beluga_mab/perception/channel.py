@@ -12,6 +12,7 @@ Number = TypeVar("Number", float, complex)
 _MEMORY = 0.2  # weight of the newest innovation in their running mean
 _SURPRISE = 3 * _MEMORY / (2 - _MEMORY)  # three times that mean's variance, when the model is right
 _MAX_BOOST = 1000.0
+_ADAPTATION, _LEAST, _MOST = 0.02, 0.4, 50.0  # rate and limits of the lasting scale on the noise
 
 
 class Channel(Generic[Number]):
@@ -28,7 +29,7 @@ class Channel(Generic[Number]):
         self._dimensions = 2 if isinstance(value, complex) else 1
         self._noise = noise * noise
         self._learning = model_time**-2
-        self._boost = 1.0
+        self._scale = self._boost = 1.0
         self._p = variance, 0.0, 0.0, rate_sd**2, 0.0, rate_sd**2
 
     @property
@@ -78,7 +79,9 @@ class Channel(Generic[Number]):
         self._p = pp - kp * p, pv - kp * v, pb - kp * b, vv - kv * v, vb - kv * b, bb - kb * b
         self._drift += _MEMORY * (scaled - self._drift)
         surprise = abs(self._drift) ** 2 / _SURPRISE
-        self._boost = 1.0 if surprise < 1 else min(surprise**3, _MAX_BOOST)
+        scale = self._scale * (1 + _ADAPTATION * (3 * surprise - 1))
+        self._scale = scale = _LEAST if scale < _LEAST else _MOST if scale > _MOST else scale
+        self._boost = scale if surprise < 1 else min(scale * surprise**3, _MAX_BOOST)
         return True
 
     def loosen(self, rate_sd: float, age: float) -> None:

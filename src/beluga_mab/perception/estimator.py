@@ -38,6 +38,16 @@ class Estimator:
         self._rejected = 0
         self._restart(-math.inf)
 
+    def _restart(self, stamp: float) -> None:
+        self._time = stamp
+        self._pose_stamp = self._heading_stamp = self._height_stamp = self._stray = -math.inf
+        self._strays = self._misses = self._heading_misses = self._height_misses = 0
+        self._missed = 0j
+        self._position = self._channel(0j, 1.0, 1.0, 1.0)
+        self._heading = self._channel(0.0, 1.0, 1.0, 1.0)
+        self._height = self._channel(self._profile.neutral_height, 1.0, 1.0, 1.0)
+        self._offsets = Offsets()
+
     def add_command(self, command: Command) -> None:
         """Note what the motors were told, from the command's stamp on."""
         if math.isfinite(command.stamp + command.thrust + command.tail + command.vertical):
@@ -139,16 +149,6 @@ class Estimator:
 
     def _height_is_stale(self, stamp: float) -> bool:
         return not abs(stamp - self._height_stamp) <= self._settings.height_timeout
-
-    def _restart(self, stamp: float) -> None:
-        self._time = stamp
-        self._pose_stamp = self._heading_stamp = self._height_stamp = self._stray = -math.inf
-        self._strays = self._misses = self._heading_misses = self._height_misses = 0
-        self._missed = 0j
-        self._position = self._channel(0j, 1.0, 1.0, 1.0)
-        self._heading = self._channel(0.0, 1.0, 1.0, 1.0)
-        self._height = self._channel(self._profile.neutral_height, 1.0, 1.0, 1.0)
-        self._offsets = Offsets()
 
     def _channel(
         self, value: Number, variance: float, rate_sd: float, noise: float

@@ -31,7 +31,7 @@ class Shape(NamedTuple):
 
 def measure(blob: Blob, depth: float) -> Shape:
     """The shape of a blob that lies `depth` below the surface."""
-    corners = cv2.convexHull(blob.points(depth))[:, 0]
+    corners = blob.points(depth, blob.corners)
     m = cv2.moments(corners)
     area = m["m00"]
     mean, split = (m["mu20"] + m["mu02"]) / 2, math.hypot((m["mu20"] - m["mu02"]) / 2, m["mu11"])

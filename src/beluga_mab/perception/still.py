@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from beluga_mab.common.errors import InputError
-from beluga_mab.perception.blobs import Blob, BlobFinder
+from beluga_mab.perception.blobs import Blob
 from beluga_mab.perception.camera import Camera
+from beluga_mab.perception.finder import BlobFinder
 from beluga_mab.perception.images import Image
 from beluga_mab.perception.marker import ZERO, Marker, chroma
 from beluga_mab.perception.settings import TrackerSettings

@@ -136,7 +136,7 @@ def _misses(camera: Camera, survey: Survey) -> Array:
 def _refine(camera: Camera, survey: Survey, weights: Array) -> Camera:
     """Weighted Gauss-Newton on position and rotation, halving any step that does harm."""
 
-    def moved(step: Array) -> Camera:
+    def moved(step: NDArray[np.floating]) -> Camera:
         rotation = cv2.Rodrigues(step[3:])[0] @ camera.rotation
         return replace(camera, position=camera.position + step[:3], rotation=rotation)
 

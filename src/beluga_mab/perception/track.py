@@ -13,6 +13,8 @@ _CLEAR_SKEW = 0.04
 _MAX_VOTES = 45
 _COASTING = 1.0  # seconds in which drag halves an unpowered vehicle's speed, roughly
 _LEARN_EVERY = 4
+_OWN_VIEW = 0.1  # seconds for which a camera's own view predicts better than a newer one
+_OUTGROWN = 1.0  # metres travelled without a view that matches the outline
 
 
 class Track:
@@ -21,6 +23,8 @@ class Track:
     def __init__(self, stamp: float, shape: Shape) -> None:
         self.stamp, self.place, self.yaw = stamp, shape.place, shape.yaw
         self.outline = Outline(shape)
+        self._matched_at: complex | None = shape.place
+        self._by_camera: dict[int, tuple[float, complex, float]] = {}
         self._velocity, self._turn = 0j, 0.0
         self._votes = self._views = 0
 
@@ -29,11 +33,14 @@ class Track:
         self._velocity = complex(state.surge, state.sway) * cmath.rect(1.0, state.yaw)
         self._turn = state.yaw_rate
 
-    def predict(self, stamp: float) -> tuple[complex, float]:
-        """Place and heading at `stamp`, slowing as quadratic drag would."""
-        dt = stamp - self.stamp
-        travel = math.copysign(_COASTING * math.log1p(abs(dt) / _COASTING), dt)
-        return self.place + travel * self._velocity, self.yaw + travel * self._turn
+    def predict(self, camera: int, stamp: float) -> tuple[complex, float]:
+        """Place and heading at `stamp` as one camera sees them, slowing as quadratic drag would."""
+        seen = self._by_camera.get(camera)
+        if seen is None or abs(self.stamp - seen[0]) > _OWN_VIEW:
+            seen = self.stamp, self.place, self.yaw
+        then, place, yaw = seen
+        travel = math.copysign(_COASTING * math.log1p(abs(stamp - then) / _COASTING), stamp - then)
+        return place + travel * self._velocity, yaw + travel * self._turn
 
     def gate(self, stamp: float) -> float:
         """Metres that the hull's edge may lie from its predicted centre."""
@@ -43,26 +50,39 @@ class Track:
         """By what share a shape's area differs from the hull's."""
         return abs(shape.area / self.outline.area - 1)
 
-    def is_clear(self, shape: Shape) -> bool:
-        """Whether a shape is the whole hull and nothing else, judging by its area."""
-        return self.mismatch(shape) < _SAME_AREA
+    def distrust_outline(self) -> None:
+        """Let the next whole view replace the outline."""
+        self._matched_at = None
 
-    def see(self, stamp: float, shape: Shape) -> None:
+    def recognises(self, shape: Shape) -> bool:
+        """Whether a whole-looking shape is the hull and nothing else, judging by its area.
+
+        Glare and false blobs stay behind, so a mismatch that travels is the outline's own.
+        """
+        if self._matched_at is None or abs(shape.place - self._matched_at) > _OUTGROWN:
+            self.outline = Outline(shape)
+        if self.mismatch(shape) >= _SAME_AREA:
+            return False
+        self._matched_at = shape.place
+        return True
+
+    def see(self, camera: int, stamp: float, shape: Shape) -> None:
         """Take a shape's pose. The nose changes ends only once most clear views say so."""
         if abs(stamp - self.stamp) > _COASTING / 2:
             self._votes = 0
-        agrees = abs(wrap(shape.yaw - self.predict(stamp)[1])) < math.pi / 2
-        if shape.skew > _CLEAR_SKEW and (self.is_clear(shape) or self._votes == 0):
+        agrees = abs(wrap(shape.yaw - self.predict(camera, stamp)[1])) < math.pi / 2
+        if shape.skew > _CLEAR_SKEW and (self.mismatch(shape) < _SAME_AREA or self._votes == 0):
             self._votes = min(self._votes + (1 if agrees else -1), _MAX_VOTES)
         if self._votes < 0:
             self._votes, self.outline = 0, Outline(shape)
+            self._by_camera.clear()
         elif not agrees:
             shape = shape._replace(yaw=wrap(shape.yaw + math.pi))
-        self.move(stamp, shape.place, shape.yaw)
+        self.move(camera, stamp, shape.place, shape.yaw)
         self._views += 1
         if self._views % _LEARN_EVERY == 1:
             self.outline.learn(shape, 0.1)
 
-    def move(self, stamp: float, place: complex, yaw: float) -> None:
+    def move(self, camera: int, stamp: float, place: complex, yaw: float) -> None:
         """Take a pose."""
-        self.stamp, self.place, self.yaw = stamp, place, wrap(yaw)
+        self.stamp, self.place, self.yaw = self._by_camera[camera] = stamp, place, wrap(yaw)

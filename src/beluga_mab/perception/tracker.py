@@ -9,13 +9,15 @@ from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.records import Height, Sighting, State
 from beluga_mab.common.tank import Tank
-from beluga_mab.perception.blobs import Blob, BlobFinder, Window
+from beluga_mab.perception.blobs import Blob
 from beluga_mab.perception.camera import WATER_INDEX, Camera
+from beluga_mab.perception.finder import BlobFinder, Window
 from beluga_mab.perception.heights import is_plausible
 from beluga_mab.perception.images import Image
 from beluga_mab.perception.marker import Marker
@@ -30,6 +32,7 @@ _SCAN_PERIOD = 0.5
 _MISSING = 0.08  # seconds unseen by every camera
 _USUAL_DEPTH = 0.4  # assumed until a height arrives
 _CLEARLY_NEARER = 0.1  # metres
+_LEAP = 0.1  # metres between two heights, which shows that the first was wrong
 
 
 class _Expected(NamedTuple):
@@ -52,6 +55,7 @@ class Tracker:
     def __init__(
         self, settings: TrackerSettings, *, cameras: Sequence[Camera], tank: Tank, vehicles: int
     ) -> None:
+        cv2.setNumThreads(0)  # on patches this small, waking a thread costs more than it saves
         self._settings, self._tank = settings, tank
         self._marker = Marker.read(settings.colour)
         self._cameras = list(cameras)
@@ -84,7 +88,10 @@ class Tracker:
     def set_height(self, vehicle: int, height: Height) -> None:
         """Take a vehicle's height. One that cannot be true is ignored."""
         if is_plausible(height.z, self._tank):
-            self._depths[vehicle] = max(self._tank.water_level - height.z, 0.0)
+            depth = max(self._tank.water_level - height.z, 0.0)
+            if (track := self._tracks[vehicle]) and abs(depth - self._depths[vehicle]) > _LEAP:
+                track.distrust_outline()
+            self._depths[vehicle] = depth
 
     def set_state(self, vehicle: int, state: State) -> None:
         """Take the estimator's latest state, whose velocity sharpens the prediction."""
@@ -101,7 +108,7 @@ class Tracker:
         """Each vehicle found in an RGB frame, with its sighting."""
         finder = self._fitted(camera_index, image)
         self._forget(stamp)
-        expected, windows = self._expect(finder.camera, stamp)
+        expected, windows = self._expect(camera_index, stamp)
         if self._should_scan(camera_index, stamp):
             self._scanned[camera_index] = stamp
             windows += finder.scan(image)
@@ -148,12 +155,13 @@ class Tracker:
             or bool(self._strangers.seen_by(camera))
         )
 
-    def _expect(self, camera: Camera, stamp: float) -> tuple[list[_Expected], list[Window]]:
+    def _expect(self, index: int, stamp: float) -> tuple[list[_Expected], list[Window]]:
+        camera = self._finders[index].camera
         expected, windows = [], []
         for vehicle, track in enumerate(self._tracks):
             if track is None or not abs(stamp - track.stamp) <= self._settings.memory:
                 continue
-            place, yaw = track.predict(stamp)
+            place, yaw = track.predict(index, stamp)
             if (seen := camera.look(place.real, place.imag, self._height(vehicle))) is None:
                 continue
             u, v, scale = seen[:3]
@@ -196,18 +204,19 @@ class Tracker:
             return []
         shape = measure(blob, self._depths[vehicle])
         lone = len(owners) == 1 and is_hull(blob, shape, self._settings)
-        if lone and track.is_clear(shape):
+        if lone and track.recognises(shape):
             return self._see(camera, stamp, vehicle, track, shape)
         stride = sum(len(piece.edge) for piece in pieces) // (70 * len(owners)) + 1
+        some = slice(None, None, stride)
         edges = [
-            np.concatenate([piece.points(self._depths[one.vehicle])[::stride] for piece in pieces])
+            np.concatenate([piece.points(self._depths[one.vehicle], some) for piece in pieces])
             for one in owners
         ]
         fits = fit_outlines([o.track.outline for o in owners], edges, [o.pose for o in owners])
         sightings = []
         for one, fit in zip(owners, fits, strict=True):
             if fit and (not blob.cut or self._in_view(camera, one, fit.place, fit.yaw)):
-                one.track.move(stamp, fit.place, fit.yaw)
+                one.track.move(camera, stamp, fit.place, fit.yaw)
                 sightings += self._sighting(camera, one.vehicle, one.track, *fit[2:4])
         if lone and not sightings:
             return self._see(camera, stamp, vehicle, track, shape)
@@ -247,7 +256,7 @@ class Tracker:
         self, camera: int, stamp: float, vehicle: int, track: Track, shape: Shape
     ) -> list[tuple[int, Sighting]]:
         doubt = track.mismatch(shape)
-        track.see(stamp, shape)
+        track.see(camera, stamp, shape)
         return self._sighting(
             camera, vehicle, track, 0.2 * doubt * track.outline.length, 0.1 * doubt
         )

@@ -21,7 +21,11 @@ from beluga_mab.sim.ripple import Plane, Ripple
 from beluga_mab.sim.scenery import WATER, draw_tank, load_photograph
 from beluga_mab.sim.vision_settings import VisionSettings
 
+Covered = list[tuple[Image, Image]]
+"""Parts of a background that were drawn on, each with a copy from before."""
+
 _POOL = 3
+_SAME = np.eye(3)
 _FINE = 4
 _FADING = (1.0, 0.5, 0.5)
 _TETHER = (150, 150, 140)
@@ -63,16 +67,19 @@ class Renderer:
         self._ripple = Ripple(settings.ripple, rng)
         rows, columns = max(c.height for c in cameras), max(c.width for c in cameras)
         noise = settings.noise * rng.standard_normal((rows + 64, columns + 64, 3), np.float32)
-        self._noise = np.rint(noise).astype(np.int16)
-        self._pools, self._lamps = [], []
+        self._noise = np.clip(noise + 128.5, 0, 255).astype(np.uint8)
+        self._pools: list[list[Any]] = []
+        self._lamps = []
         for index, camera in enumerate(self._cameras):
             if settings.backgrounds:
                 scene = load_photograph(settings.backgrounds[index], camera)
             else:
                 scene = draw_tank(camera, tank.radius)
-            self._pools.append([self._noisy(scene) for _ in range(_POOL)])
+            self._pools.append(
+                [cv2.addWeighted(scene, 1, self._grain(scene), 1, -128) for _ in range(_POOL)]
+            )
             self._lamps.append(self._reflections(camera))
-        self._frames = [pool[0].copy() for pool in self._pools]
+        self._covered: list[Covered] = [[] for _ in cameras]
         self._counts = [0] * len(cameras)
 
     def render(
@@ -83,10 +90,12 @@ class Renderer:
         *,
         decoys: Sequence[tuple[float, float, float, float]] = (),
     ) -> Image:
-        """An RGB frame, valid until this camera's next. A decoy is a disc: x, y, z and radius."""
-        camera, frame = self._cameras[camera_index], self._frames[camera_index]
+        """A read-only RGB frame, valid until the camera's next. A decoy is x, y, z and radius."""
+        camera, covered = self._cameras[camera_index], self._covered[camera_index]
+        while covered:
+            np.copyto(*covered.pop())
         self._counts[camera_index] += 1
-        np.copyto(frame, self._pools[camera_index][self._counts[camera_index] % _POOL])
+        frame: Image = self._pools[camera_index][self._counts[camera_index] % _POOL]
         things = [(s.z, complex(s.x, s.y), self._settings.hull_length, s.yaw) for s in states]
         things += [(z, complex(x, y), radius, math.nan) for x, y, z, radius in decoys]
         for z, place, size, yaw in sorted(things, key=lambda thing: thing[0]):
@@ -100,19 +109,22 @@ class Renderer:
             outline = place + (size * _DISC if is_decoy else cmath.rect(1.0, yaw) * self._hull)
             depth = max(camera.water_level - z, 0.0)
             outline += depth * self._ripple.turn(outline + depth * complex(dx_dz, dy_dz), stamp)
-            self._fill(frame, *camera.project(outline.real, outline.imag, z), depth)
+            self._fill(frame, covered, *camera.project(outline.real, outline.imag, z), depth)
             if self._settings.tether and not is_decoy:
-                self._draw_tether(frame, camera, place, z, yaw, scale)
+                self._draw_tether(frame, covered, camera, place, z, yaw, scale)
         for spot, glow in self._lamps[camera_index]:
-            cv2.add(frame[spot], glow, frame[spot])
-        return frame
+            covered.append((patch := frame[spot], patch.copy()))
+            cv2.add(patch, glow, patch)
+        view = frame.view()
+        view.flags.writeable = False
+        return view
 
-    def _noisy(self, image: Any) -> Image:
+    def _grain(self, image: Image) -> Image:
+        """Noise of an image's size, around a level of 128."""
         rows, columns = image.shape[:2]
         top = int(self._rng.random() * (len(self._noise) - rows))
         left = int(self._rng.random() * (self._noise.shape[1] - columns))
-        noise = self._noise[top : top + rows, left : left + columns]
-        return np.asarray(cv2.add(image, noise, dtype=cv2.CV_8U))
+        return self._noise[top : top + rows, left : left + columns]
 
     def _reflections(self, camera: Camera) -> list[tuple[tuple[slice, slice], Image]]:
         """Where lamps are mirrored in the surface, and the light that each adds."""
@@ -127,35 +139,50 @@ class Renderer:
             for top, left in corners.tolist()
         ]
 
-    def _fill(self, frame: Image, u: Any, v: Any, depth: float) -> None:
+    def _fill(self, frame: Image, covered: Covered, u: Any, v: Any, depth: float) -> None:
         """Blend a polygon of the hull's colour into the frame, by the share of each pixel in it."""
         corners = np.empty((len(u), 2), np.float32)
         corners[:, 0], corners[:, 1] = u, v
         x, y, w, h = cv2.boundingRect(corners)
         left, top = max(x - 1, 0), max(y - 1, 0)
-        right, bottom = min(x + w + 2, frame.shape[1]), min(y + h + 2, frame.shape[0])
-        if right <= left or bottom <= top:
+        if not (patch := _cover(frame, covered, left, top, x + w + 2, y + h + 2)).size:
             return
-        patch = frame[top:bottom, left:right]
-        fine = np.zeros((_FINE * (bottom - top), _FINE * (right - left)), np.uint8)
+        fine: Any = np.zeros((_FINE * patch.shape[0], _FINE * patch.shape[1]), np.uint8)
         cells = (corners - (left - 0.5, top - 0.5)) * (16 * _FINE) - 7.5
         cv2.fillPoly(fine, [cells.astype(np.int32)], 255, cv2.LINE_8, 4)
         for _ in range(2):  # halving has a much faster path than quartering
             fine = cv2.resize(fine, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         cover = fine * np.float32(1 / 255)
         colour = [
-            water + (paint - water) * math.exp(-self._settings.dimming * rate * depth)
+            water - 128 + (paint - water) * math.exp(-self._settings.dimming * rate * depth)
             for paint, water, rate in zip(self._settings.hull_colour, WATER, _FADING, strict=True)
         ]
-        paint = self._noisy(cv2.rectangle(np.empty_like(patch), (0, 0, w + 3, h + 3), colour, -1))
+        paint = cv2.transform(self._grain(patch), np.column_stack([_SAME, colour]))
         cv2.blendLinear(paint, patch, cover, 1 - cover, patch)
 
     def _draw_tether(
-        self, frame: Image, camera: Camera, place: complex, z: float, yaw: float, scale: float
+        self,
+        frame: Image,
+        covered: Covered,
+        camera: Camera,
+        place: complex,
+        z: float,
+        yaw: float,
+        scale: float,
     ) -> None:
         start = place - cmath.rect(0.1 * self._settings.hull_length, yaw)
         end = start - cmath.rect(_TETHER_RUN, cmath.phase(place))
         ends = [camera.project(point.real, point.imag, z) for point in (start, end)]
         first, last = ((round(16 * u), round(16 * v)) for u, v in ends)
         thickness = max(round(self._settings.tether * scale), 1)
+        (left, right), (top, bottom) = (sorted(map(int, pair)) for pair in zip(*ends, strict=True))
+        pad = thickness + 2
+        _cover(frame, covered, left - pad, top - pad, right + pad, bottom + pad)
         cv2.line(frame, first, last, _TETHER, thickness, cv2.LINE_8, 4)
+
+
+def _cover(frame: Image, covered: Covered, left: int, top: int, right: int, bottom: int) -> Image:
+    """A part of the frame to draw on, remembered as it was."""
+    patch = frame[max(top, 0) : max(bottom, 0), max(left, 0) : max(right, 0)]
+    covered.append((patch, patch.copy()))
+    return patch
