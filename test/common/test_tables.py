@@ -47,7 +47,7 @@ def test_every_spelling_gives_the_clean_result(tmp_path, content):
         ("x,value\n1,5,2,5\n", "4 cells under 2 headings"),
         ("x;value\n1;1,250\n", "decimal mark or a thousands"),
         ("x,value,X\n1,2,3\n", "two columns"),
-        (bytes(range(256)), "not a text file"),
+        (b"PK\3\4\24\0\6\0", "not a text file"),
     ],
 )
 def test_a_bad_table_is_refused_with_its_cause(tmp_path, content, cause):

@@ -1,6 +1,8 @@
 """The whole graph: launch, fly, record, and read the bag back."""
 
 import json
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -47,3 +49,28 @@ def test_a_bad_value_stops_the_launch_with_one_message(launch):
     assert run.output.startswith("error: control.height_p:")
     assert run.output.count("\n") == 1
     assert not run.folder.exists()
+
+
+def test_the_reference_lists_the_live_graph(launch):
+    page = (Path(__file__).parents[2] / "docs" / "reference.md").read_text()
+    run = launch("autostart:=false")
+    run.until(lambda: run.status and run.status.reason == "ready; call start")
+    documented = set(re.findall(r"^\| `(\S+)` \|", page.split("## Topics")[0], re.MULTILINE))
+
+    def general(name):
+        name = re.sub(r"camera\d", "{camera}", name.removeprefix("/sim/"))
+        return name.replace("beluga1", "{vehicle}")
+
+    def nodes():
+        names = run.node.get_node_names_and_namespaces()
+        return {general(f"{space}/{name}") for name, space in names if name != "watcher"}
+
+    def live_topics():
+        found = {(general(name), kinds[0]) for name, kinds in run.node.get_topic_names_and_types()}
+        return {item for item in found if item[0] not in ("/rosout", "/parameter_events")}
+
+    run.until(lambda: nodes() == documented, timeout=30)
+    run.until(lambda: live_topics() == {(t.pattern, t.type) for t in topics.TOPICS}, timeout=30)
+    for name, kinds in run.node.get_service_names_and_types():
+        if kinds == ["std_srvs/srv/Trigger"]:
+            assert f"`{general(name)}`" in page

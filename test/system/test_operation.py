@@ -1,0 +1,82 @@
+"""What an operator does to a running graph: gains, manual driving and real sensors."""
+
+import math
+
+import pytest
+from geometry_msgs.msg import PoseStamped, Twist
+from rcl_interfaces.srv import GetParameters, SetParameters
+from rclpy.parameter import Parameter
+from sensor_msgs.msg import Temperature
+from std_msgs.msg import Float32
+
+from beluga_mab.common import topics
+
+pytestmark = pytest.mark.ros
+
+
+def set_gain(run, name, value):
+    request = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
+    return run.request(SetParameters, "beluga1/controller/set_parameters", request).results[0]
+
+
+def test_gains_manual_driving_and_the_usual_launch_arguments(launch, tmp_path):
+    (tmp_path / "gains.yaml").write_text("/**/controller:\n  ros__parameters:\n    braking: 1e-1\n")
+    usual = "namespace:=lab/pool", f"params_file:={tmp_path / 'gains.yaml'}", "log_level:=warn"
+    run = launch(*usual, "autostart:=false", "vision:=ideal", "speed:=4", root="/lab/pool")
+    run.until(lambda: run.status and run.status.reason == "ready; call start")
+    asked = GetParameters.Request(names=["braking"])
+    (braking,) = run.request(GetParameters, "beluga1/controller/get_parameters", asked).values
+    assert braking.double_value == 0.1
+    for value in (-1.0, math.nan, "stiff", True):
+        refusal = set_gain(run, "height_p", value)
+        assert not refusal.successful
+        assert "height_p" in refusal.reason
+    assert set_gain(run, "height_p", 600).successful
+    assert set_gain(run, "max_speed", 0.15).successful
+
+    assert run.call("manual").success
+    run.until(lambda: run.call("start").success)
+    truth, goal = run.watch(topics.TRUTH), PoseStamped()
+    goal.header.frame_id, goal.pose.position.x = "map", -1.5
+    run.until(lambda: run.publish(topics.GOAL, 0, goal) or (truth and truth[-1][1].x < -0.3))
+    run.until(lambda: truth[-1][1].x < -1.3)
+    assert max(state.surge for _, state in truth) < 0.25
+
+    twist, height = Twist(), truth[-1][1].z
+    twist.linear.z = -0.1
+    run.until(lambda: run.publish(topics.TWIST, 0, twist) or truth[-1][1].z < height - 0.4)
+    assert not run.samples
+    assert run.call("resume").success
+    run.until(lambda: run.samples)
+
+
+@pytest.mark.parametrize("kind", [Temperature, Float32])
+def test_a_real_sensor_replaces_the_virtual_field(launch, kind):
+    run = launch("sensor:=/probe", "vision:=ideal", "speed:=6", "steps:=5")
+    run.until(lambda: run.status and run.status.reason == "sensor: nothing on /probe")
+    publisher = run.node.create_publisher(kind, "/probe", 10)
+    truth = run.watch(topics.TRUTH)
+
+    def measure():
+        if truth:
+            field = "temperature" if kind is Temperature else "data"
+            for value in (18.0 + truth[-1][1].x, math.nan):
+                publisher.publish(kind(**{field: value}))
+        run.spin(0.01)
+        return run.process.poll() is not None
+
+    arms = run.watch(topics.ARMS)
+    run.until(measure)
+    assert run.process.returncode == 0, run.output
+    assert run.summary["regret"] is None
+    expected = [18.0 + arms[-1][1].x[sample.arm] for sample in run.samples]
+    assert [sample.value for sample in run.samples] == pytest.approx(expected, abs=0.4)
+
+
+def test_four_vehicles_are_told_apart_and_search_together(launch):
+    run = launch("vehicles:=4", "steps:=16", "speed:=max")
+    assert run.wait() == 0, run.output
+    assert "identifying" in {status.phase for _, status in run.watch(topics.STATUS)}
+    assert {sample.vehicle for sample in run.samples} == {0, 1, 2, 3}
+    assert run.summary["min_separation_m"] > 0.7
+    assert run.summary["pose_rms_m"] < 0.02

@@ -1,0 +1,62 @@
+"""`backend:=tank` against a stand-in board and camera drivers."""
+
+import time
+
+import pytest
+from system.tank import Tank
+
+from beluga_mab.common import topics
+from beluga_mab.common.records import Command, Status, Waypoint
+
+pytestmark = pytest.mark.ros
+
+
+@pytest.fixture
+def tank(tmp_path, launch):
+    tank = Tank(tmp_path / "port")
+    yield tank
+    tank.close()
+
+
+def start(run):
+    run.until(lambda: run.call("start").success or run.spin(0.3))
+
+
+def test_a_day_at_the_tank(launch, tank, tmp_path):
+    tank.cameras.remove(3)
+    run = launch("backend:=tank", f"port:={tmp_path / 'port'}", "policy:=ucb", root="/tank")
+    tank.connect(run.node)
+
+    # Reliable, best-effort and compressed cameras work; the absent one is named.
+    run.until(lambda: run.status and run.status.reason == "cameras: camera4: no frames")
+    refusal = run.call("start")
+    assert not refusal.success
+    assert "camera4" in refusal.message
+    tank.cameras.add(3)
+    run.until(lambda: run.status.reason == "ready; call start")
+
+    # A simulation in the same domain and namespace, and a replay of old messages, move nothing.
+    beside = launch(
+        "namespace:=/tank", "vision:=ideal", "policy:=ucb", domain=run.domain, root="/tank"
+    )
+    beside.under_thrust()
+    session = next(s.session for _, s in run.watch(topics.STATUS) if s.stamp > 1e9)
+    for _ in range(20):
+        now = time.time()
+        run.publish(topics.STATUS, 0, Status(now, "running", session="earlier"))
+        run.publish(topics.WAYPOINT, 0, Waypoint(now, 1, 0, 2.0, 0.0, 2.0, session="earlier"))
+        run.publish(topics.COMMAND, 0, Command(now, 200.0, 0.0, 200.0, "earlier"))
+        run.publish(topics.COMMAND, 0, Command(now - 60, 200.0, 0.0, 200.0, session))
+        run.spin(0.05)
+    beside.process.terminate()
+    beside.wait()
+    assert not any(tank.motors)
+
+    start(run)
+    run.until(lambda: run.samples)
+    assert any(tank.motors)
+    run.process.terminate()
+    assert run.wait() == 3
+    assert tank.motors[-1] == 0
+    assert run.summary["steps"] == len(run.samples)
+    assert run.summary.get("pose_rms_m") is None

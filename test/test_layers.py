@@ -1,0 +1,51 @@
+"""Imports point one way, and only the nodes know of ROS."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+SOURCE = Path(__file__).parents[1] / "src" / "beluga_mab"
+CORE = {"bandit", "field", "vehicle", "perception", "link"}
+MAY_IMPORT = {
+    "common": set(),
+    **{layer: {"common"} for layer in CORE},
+    "perception": {"common", "vehicle"},
+    "sim": {"common", *CORE},
+    "analysis": {"common", *CORE},
+    "mission": {"common", *CORE, "sim", "analysis"},
+    "study": {"common", *CORE, "sim", "analysis", "mission"},
+    "nodes": {"common", *CORE, "sim", "analysis", "mission", "msg"},
+    "cli": {"common", *CORE, "sim", "analysis", "mission", "study", "nodes"},
+}
+ROS = ("rclpy", "launch", "launch_ros", "rcl_interfaces", "builtin_interfaces")
+
+
+def imports(layer):
+    for path in (SOURCE / layer).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                yield from ((path.name, alias.name.split(".")) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield from ((path.name, [*node.module.split("."), a.name]) for a in node.names)
+
+
+def test_every_layer_has_a_rule():
+    assert {path.parent.name for path in SOURCE.glob("*/__init__.py")} == MAY_IMPORT.keys()
+
+
+@pytest.mark.parametrize("layer", MAY_IMPORT)
+def test_a_layer_imports_only_those_below_it(layer):
+    allowed = MAY_IMPORT[layer] | {layer}
+    wrong = [
+        (f, name)
+        for f, name in imports(layer)
+        if name[0] == "beluga_mab" and name[1] not in allowed
+    ]
+    assert wrong == []
+
+
+@pytest.mark.parametrize("layer", sorted(MAY_IMPORT.keys() - {"nodes"}))
+def test_only_the_nodes_import_ros(layer):
+    wrong = [(f, n) for f, n in imports(layer) if n[0] in ROS or n[0].endswith(("_msgs", "_srvs"))]
+    assert wrong == []
