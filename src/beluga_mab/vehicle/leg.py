@@ -1,26 +1,34 @@
 """Arrival and stall: two checks that stand outside the control laws."""
 
 import math
+from enum import Enum, auto
 
 from beluga_mab.common.records import Leg, State, Waypoint
-from beluga_mab.vehicle.settings import ControlSettings
+from beluga_mab.vehicle.settings import ControlSettings, SafetySettings
 
 _PROGRESS = 0.08  # m nearer that counts as progress
+_SNAGGED = 0.35  # m; a vehicle that has stayed within this is not going round anything
 
 
 class Arrival:
-    """Follows one waypoint from flying, through its dwell, to done."""
+    """Follows one waypoint from flying, through its dwell, to done.
 
-    def __init__(self, waypoint: Waypoint, *, counts_height: bool, holding: bool) -> None:
-        """`holding`: the vehicle has just finished a dwell at the same place."""
+    A `repeat` follows a finished dwell at the same place, so it need not arrive again.
+    """
+
+    def __init__(self, waypoint: Waypoint, *, counts_height: bool, repeat: bool) -> None:
         self.waypoint = waypoint
+        self.repeat = self._holding = repeat
         self.since: float | None = None
         self._counts_height = counts_height
-        self._holding = self.repeat = holding
 
     def restart(self) -> None:
         """Drop a dwell that is under way."""
         self.since, self._holding = None, False
+
+    def left(self, stamp: float) -> float:
+        """Seconds of the dwell that are still to come."""
+        return self.waypoint.dwell - (0.0 if self.since is None else stamp - self.since)
 
     def check(self, state: State, gains: ControlSettings) -> Leg:
         """Flying, dwelling or done."""
@@ -33,19 +41,37 @@ class Arrival:
             return Leg.FLYING
         if self.since is None:
             self.since, self._holding = state.stamp, True
-        return Leg.DONE if state.stamp - self.since >= waypoint.dwell - 1e-6 else Leg.DWELLING
+        return Leg.DONE if self.left(state.stamp) < 1e-6 else Leg.DWELLING
+
+
+class Verdict(Enum):
+    """What has become of a vehicle's headway."""
+
+    GAINING = auto()
+    WAITING = auto()
+    BLOCKED = auto()
+    STALLED = auto()
 
 
 class Headway:
-    """Keeps the time `since` which a vehicle has got no nearer than it had already been."""
+    """Times how long a vehicle gets no nearer than it has been, and tells traffic from a snag."""
 
-    def __init__(self) -> None:
-        self.since = 0.0
+    def __init__(self, safety: SafetySettings) -> None:
+        self._safety = safety
         self._nearest = math.inf
+        self._since: float | None = None
+        self._place = 0.0, 0.0
+        self._crowded = False
 
-    def update(self, remaining: float, now: float) -> bool:
-        """Note the distance still to go, and say whether it is progress."""
-        if remaining >= self._nearest - _PROGRESS:
-            return False
-        self._nearest, self.since = remaining, now
-        return True
+    def check(
+        self, state: State, remaining: float, now: float, *, hindered: bool, detouring: bool
+    ) -> Verdict:
+        """Note the distance still to go, and whether other vehicles stop or divert this one."""
+        here = state.x, state.y
+        if self._since is None or remaining < self._nearest - _PROGRESS:
+            self._nearest, self._since, self._place, self._crowded = remaining, now, here, False
+            return Verdict.GAINING
+        self._crowded |= hindered or (detouring and math.dist(here, self._place) > _SNAGGED)
+        if now - self._since > (self._safety.blocked_time if hindered else self._safety.stall_time):
+            return Verdict.BLOCKED if self._crowded else Verdict.STALLED
+        return Verdict.WAITING

@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterable
 from itertools import pairwise
 
-from beluga_mab.common.records import RATE, Command, Event, Leg, Progress, State, Waypoint
+from beluga_mab.common.records import RATE, Command, Event, Leg, Progress, Sighting, State, Waypoint
 from beluga_mab.common.tank import Tank
 from beluga_mab.vehicle.compensated import CompensatedLaw
 from beluga_mab.vehicle.dynamics import clip
-from beluga_mab.vehicle.handling import Limits
-from beluga_mab.vehicle.leg import Arrival, Headway
+from beluga_mab.vehicle.guidance import cut_inward, steer, swing_inward
+from beluga_mab.vehicle.handling import Demand, Handling, Limits
+from beluga_mab.vehicle.leg import Arrival, Headway, Verdict
 from beluga_mab.vehicle.route import Circle, Point
 from beluga_mab.vehicle.settings import Controller, ControlSettings, Profile, SafetySettings
 from beluga_mab.vehicle.surroundings import Course, Surroundings
@@ -21,6 +22,7 @@ MAX_STEP = 0.5
 _REPLAN = 0.2  # s between routes
 _GIVE_WAY_AFTER = 0.5  # s, in which the next waypoint usually comes
 _AIM = 0.6  # m; a nearer corner is aimed through, so that the vehicle does not slow for it
+_RUN_OUT = 0.3  # m beyond an arm with no dwell, within which the vehicle must be able to stop
 _CROWDED = 0.6  # m of clearance that the thesis's law needs, since it cannot brake
 _BACK_OFF_SPEED = 0.15  # m/s
 _MANUAL_LEAD = 0.2  # m by which a manual height may run ahead of the vehicle
@@ -49,6 +51,8 @@ class Pilot:
         self.law = CompensatedLaw(control, profile)
         self._thesis = ThesisLaw(control) if controller == "thesis" else None
         self._index = index
+        self._profile = profile
+        self._handling = Handling(control, profile)
         self._safety = safety
         self._around = Surroundings(safety, tank)
         self._state: State | None = None
@@ -59,14 +63,13 @@ class Pilot:
         self._manual_height: float | None = None
         self._course = Course([], 0.0)
         self._replan_at = self._back_off_until = self._idle_since = 0.0
-        self._headway = Headway()
+        self._headway = Headway(safety)
         self._stalls = 0
-        self._crowded = False
         self._good_trim = 0.0
 
     def set_gains(self, control: ControlSettings) -> None:
         """Use new gains from the next step on."""
-        self.law.set_gains(control)
+        self.law.gains, self._handling = control, Handling(control, self._profile)
         if self._thesis:
             self._thesis.gains = control
 
@@ -78,7 +81,12 @@ class Pilot:
     def observe(self, other: int, state: State) -> None:
         """Note where another vehicle is. It stays an obstacle if no more news comes."""
         if other != self._index and _is_finite(state):
-            self._around.others[other] = state, self._now
+            self._around.hear(other, state, self._now)
+
+    def observe_sighting(self, other: int, sighting: Sighting) -> None:
+        """Note where a camera sees another vehicle, which counts once its estimates have stopped."""
+        if other != self._index and math.isfinite(sighting.x + sighting.y):
+            self._around.see(other, sighting.x, sighting.y, self._now)
 
     def observe_waypoint(self, other: int, waypoint: Waypoint) -> None:
         """Note where another vehicle is going, so as to make room for it when idle."""
@@ -90,8 +98,8 @@ class Pilot:
         last = self._arrival.waypoint if self._arrival else None
         if last and last.id == waypoint.id:
             return
-        holding = bool(last and last[3:6] == waypoint[3:6] and self.progress.leg == Leg.DONE)
-        self._arrival = Arrival(waypoint, counts_height=not self._thesis, holding=holding)
+        repeat = bool(last and last[3:6] == waypoint[3:6] and self.progress.leg == Leg.DONE)
+        self._arrival = Arrival(waypoint, counts_height=not self._thesis, repeat=repeat)
         self._stalls = 0
         self._restart()
         if self._thesis:
@@ -115,17 +123,22 @@ class Pilot:
         dt = self._tick(state)
         if dt is None:
             return self._command._replace(stamp=state.stamp)
-        limits = self._around.limits(state, self.law.handling, self._now)
+        limits = self._around.limits(state, self._handling, self._now)
         if self._arrival and self.progress.leg in _UNDER_WAY:
             self._check_arrival(state, self._arrival)
         x, y, z = self._station = self._station or (state.x, state.y, state.z)
         z = clip(z, *self._around.heights)
         if self._now >= self._replan_at:
             self._plan(state, x, y, z)
-        if self._now < self._back_off_until:
-            self._command = self.law.track(state, limits.allow(-_BACK_OFF_SPEED), 0.0, z, dt)
+        if (
+            self._thesis
+            and self._now >= self._back_off_until
+            and self._thesis_may_fly(state, limits)
+        ):
+            self.law.halt()
+            self._command = self._thesis.step(state, *self._course.corners[0], z, dt)
         else:
-            self._command = self._follow(state, z, limits, dt)
+            self._command = self.law.step(state, self._demand(state, z, limits), z, limits, dt)
         return self._command
 
     def drive(self, state: State, forward: float, turn: float, up: float) -> Command:
@@ -137,13 +150,13 @@ class Pilot:
             return self._command._replace(stamp=state.stamp)
         if not math.isfinite(forward + turn + up):
             forward = turn = up = 0.0
-        gains = self.law.gains
+        top = self.law.gains.max_speed
         z = state.z if self._manual_height is None else self._manual_height + up * dt
         z = clip(z, state.z - _MANUAL_LEAD, state.z + _MANUAL_LEAD)
         z = self._manual_height = clip(z, *self._around.heights)
-        limits = self._around.limits(state, self.law.handling, self._now)
-        speed = limits.allow(clip(forward, -gains.max_speed / 2, gains.max_speed))
-        self._command = self.law.track(state, speed, clip(turn, -_MAX_TURN, _MAX_TURN), z, dt)
+        limits = self._around.limits(state, self._handling, self._now)
+        demand = clip(forward, -top / 2, top), clip(turn, -_MAX_TURN, _MAX_TURN)
+        self._command = self.law.step(state, demand, z, limits, dt)
         return self._command
 
     def _tick(self, state: State) -> float | None:
@@ -163,7 +176,7 @@ class Pilot:
         return dt
 
     def _restart(self) -> None:
-        self._headway, self._crowded = Headway(), False
+        self._headway = Headway(self._safety)
         self._course = Course([], 0.0)
         self._replan_at = self._back_off_until = 0.0
 
@@ -204,23 +217,25 @@ class Pilot:
             self._check_headway(state, (x, y), z)
 
     def _check_headway(self, state: State, goal: Point, z: float) -> None:
-        around, safety, radius = self._around, self._safety, self.law.gains.arrival_radius
-        corners, shortfall = self._course
-        here = state.x, state.y
-        remaining = sum(math.dist(a, b) for a, b in pairwise([here, *corners])) if corners else 1e9
-        if self._headway.update(remaining + abs(z - state.z), self._now):
-            self._good_trim, self._crowded = self.law.trim, False
-        shut_out = not corners or shortfall >= radius
-        waited = self._now - self._headway.since
-        hindered = shut_out or around.yielding
-        self._crowded |= hindered or (len(corners) > 1 and bool(around.others))
+        around, radius = self._around, self.law.gains.arrival_radius
+        here, (corners, shortfall) = (state.x, state.y), self._course
+        shut_out = shortfall >= radius or not corners
         if shut_out and around.walled_off(here, goal, radius):
             self._report(state, Leg.UNREACHABLE, "keep-out zones leave no way there")
-        elif (hindered and waited > safety.blocked_time) or (
-            self._crowded and waited > safety.stall_time
-        ):
+            return
+        length = sum(math.dist(a, b) for a, b in pairwise([here, *corners]))
+        verdict = self._headway.check(
+            state,
+            length + abs(z - state.z) if corners else math.inf,
+            self._now,
+            hindered=shut_out or around.yielding,
+            detouring=len(corners) > 1 and bool(around.others),
+        )
+        if verdict is Verdict.GAINING:
+            self._good_trim = self.law.trim
+        elif verdict is Verdict.BLOCKED:
             self._report(state, Leg.BLOCKED, "other vehicles are in the way")
-        elif waited > safety.stall_time:
+        elif verdict is Verdict.STALLED:
             self._stall(state)
 
     def _stall(self, state: State) -> None:
@@ -235,39 +250,31 @@ class Pilot:
         self._restart()
         self._back_off_until = self._now + self._safety.back_off_time
 
-    def _follow(self, state: State, z: float, limits: Limits, dt: float) -> Command:
-        corners = self._course.corners
-        if not corners:
-            return self.law.track(state, limits.allow(0.0), 0.0, z, dt)
-        x, y = corners[0]
-        if len(corners) > 1:
-            stretch = max(1.0, _AIM / (math.hypot(x - state.x, y - state.y) + 1e-9))
-            x, y = state.x + stretch * (x - state.x), state.y + stretch * (y - state.y)
-            return self.law.steer(state, x, y, z, _AIM, limits, dt)
+    def _thesis_may_fly(self, state: State, limits: Limits) -> bool:
+        """The thesis's law cannot brake, so it flies in the open and never out past the fence."""
         around = self._around
         escaping = math.hypot(state.x, state.y) > around.fence and state.surge > limits.ahead
-        if self._thesis and around.clearance > _CROWDED and not escaping:
-            self.law.halt()
-            return self._thesis.step(state, x, y, z, dt)
-        arrival = self._arrival
-        passing = self.progress.leg == Leg.FLYING and arrival and not arrival.waypoint.dwell
-        if arrival and not self._course.shortfall and abs(z - state.z) < 0.1:
-            command = None
-            if passing:
-                command = self.law.turn_inward(state, x, y, z, limits, dt, stay=0.0)
-            elif (
-                self.progress.leg == Leg.DWELLING
-                and not arrival.repeat
-                and arrival.waypoint.dwell < 2
-            ):
-                command = self.law.turn_inward(state, x, y, z, limits, dt, stay=1.0)
-            if command:
-                return command
-        run_out = RUN_OUT if passing and not self._course.shortfall else 0.0
-        return self.law.steer(state, x, y, z, run_out, limits, dt)
+        return len(self._course.corners) == 1 and around.clearance > _CROWDED and not escaping
 
-
-RUN_OUT = 0.3
+    def _demand(self, state: State, z: float, limits: Limits) -> Demand:
+        (corners, shortfall), handling = self._course, self._handling
+        if self._now < self._back_off_until:
+            return -_BACK_OFF_SPEED, 0.0
+        if not corners:
+            return 0.0, 0.0
+        x, y = point = corners[0]
+        if len(corners) > 1:
+            stretch = max(1.0, _AIM / (math.hypot(x - state.x, y - state.y) + 1e-9))
+            point = state.x + stretch * (x - state.x), state.y + stretch * (y - state.y)
+            return steer(state, point, _AIM, handling, limits)
+        arrival, leg, fence = self._arrival, self.progress.leg, self._around.fence
+        early, run_out = None, 0.0
+        if arrival and not shortfall and abs(z - state.z) < handling.gains.arrival_height:
+            if leg == Leg.FLYING and not arrival.waypoint.dwell:
+                early, run_out = cut_inward(state, point, fence, handling, limits), _RUN_OUT
+            elif leg == Leg.DWELLING and not arrival.repeat and arrival.left(state.stamp) <= 1:
+                early = swing_inward(state, point, fence, handling, limits)
+        return early or steer(state, point, run_out, handling, limits)
 
 
 def _is_finite(state: State) -> bool:

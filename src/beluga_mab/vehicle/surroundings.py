@@ -13,13 +13,15 @@ from beluga_mab.vehicle.route import Circle, Point, find_route, in_sight, is_fre
 from beluga_mab.vehicle.settings import SafetySettings
 
 # Metres beyond a boundary at which a vehicle must have stopped, and at which routes pass it.
-_STOP, _PASS = 0.06, 0.1
+_STOP, _PASS = 0.09, 0.1
 _STOP_VEHICLE, _PASS_VEHICLE = 0.1, 0.2
 _LOOK_AHEAD = 1.5  # s of another vehicle's travel that routes avoid
 _SILENT = 0.5  # s without news, after which a vehicle is taken to be coasting
 _COAST = 2.5  # s at its last speed: about as far as it coasts
-_SWING = 0.6  # s of the present turn that the speed limit allows for
-_SHARE = 0.5  # of the gap to another vehicle, within which this one must stop
+_FOLLOW = 1.5  # rad/s, the double pole of the filter on its sightings
+_SWING = 0.9  # s of the present turn that the speed limit allows for
+_SHARE = 0.3  # of the gap to another vehicle, within which this one must stop
+_SIDLE = 0.03  # m/s of sway towards an obstacle that a turn may always cause
 _FAR = 3.0  # m; a more distant obstacle sets no limit
 _HELD_UP = 0.1  # m/s
 _GRAZING = 0.3  # least share of the surge that counts as closing
@@ -32,10 +34,24 @@ class Course(NamedTuple):
     shortfall: float
 
 
+class _Other(NamedTuple):
+    """Another vehicle's place and velocity as of `seen`, and when it last gave its own estimate."""
+
+    x: float
+    y: float
+    east: float
+    north: float
+    seen: float
+    reported: float
+
+    def after(self, seconds: float) -> Point:
+        return self.x + seconds * self.east, self.y + seconds * self.north
+
+
 class Surroundings:
     """Plans routes, and bounds the speed so that the vehicle can always stop in time.
 
-    Two vehicles each keep to their own half of the gap between them, as in buffered Voronoi
+    Two vehicles each keep to their own share of the gap between them, as in buffered Voronoi
     cells (Zhou, Wang, Bandyopadhyay and Schwager, 2017), so they need no agreement. Height is
     ignored, because tethers hang below the vehicles.
     """
@@ -44,13 +60,31 @@ class Surroundings:
         self.fence = tank.radius - safety.wall_margin
         self.heights = safety.min_height, tank.water_level - safety.surface_margin
         self.zones: Sequence[Circle] = ()
-        self.others: dict[int, tuple[State, float]] = {}
+        self.others: dict[int, _Other] = {}
         self.waypoints: dict[int, Waypoint] = {}
         self.clearance = math.inf
         """The gap to the nearest zone or vehicle, as of the last `limits`."""
         self.yielding = False
         """Whether another vehicle all but stops this one, as of the last `limits`."""
         self._separation = safety.separation
+
+    def hear(self, index: int, state: State, now: float) -> None:
+        """Take in another vehicle's estimate."""
+        cos, sin = math.cos(state.yaw), math.sin(state.yaw)
+        east, north = state.surge * cos - state.sway * sin, state.surge * sin + state.sway * cos
+        self.others[index] = _Other(state.x, state.y, east, north, now, now)
+
+    def see(self, index: int, x: float, y: float, now: float) -> None:
+        """Follow a silent vehicle by its sightings, with an alpha-beta filter."""
+        other = self.others.get(index) or _Other(x, y, 0.0, 0.0, now, -math.inf)
+        if now - other.reported < _SILENT:
+            return
+        elapsed = min(now - other.seen, _COAST)
+        east, north = other.after(elapsed)
+        gain = min(1.0, 2 * _FOLLOW * elapsed)
+        dx, dy = gain * (x - east), gain * (y - north)
+        velocity = other.east + _FOLLOW / 2 * dx, other.north + _FOLLOW / 2 * dy
+        self.others[index] = _Other(east + dx, north + dy, *velocity, now, other.reported)
 
     def objection(self, waypoint: Waypoint, height_tolerance: float) -> str:
         """Why the vehicle may never go to a waypoint; empty if it may."""
@@ -63,27 +97,24 @@ class Surroundings:
     def limits(self, state: State, handling: Handling, now: float) -> Limits:
         """The speeds from which the vehicle can stop short of everything, or turn from the wall."""
         x, y = state.x, state.y
-        astern, ahead = -math.inf, math.inf
-        self.clearance, self.yielding = math.inf, False
         margin = self._separation + _STOP_VEHICLE
         obstacles = [(cx, cy, radius + _STOP, 1.0) for cx, cy, radius in self.zones]
         obstacles += [(cx, cy, margin, _SHARE) for cx, cy in self._occupied(now)]
+        self.clearance, self.yielding = math.inf, False
+        bounds = _Bounds(state, handling)
         for cx, cy, radius, share in obstacles:
             gap = math.hypot(cx - x, cy - y) - radius
             self.clearance = min(self.clearance, gap)
             if gap < _FAR:
-                angle = math.atan2(cy - y, cx - x) - state.yaw
-                low, high = _speeds(state, angle, handling.stopping_speed(share * gap))
-                astern, ahead = max(astern, low), min(ahead, high)
-                self.yielding |= share < 1 and high < _HELD_UP
+                ahead = bounds.add(math.atan2(cy - y, cx - x) - state.yaw, share * gap)
+                self.yielding |= share < 1 and ahead < _HELD_UP
         gap, angle = self.fence - math.hypot(x, y), math.atan2(y, x) - state.yaw
-        low, high = _speeds(state, angle, handling.stopping_speed(gap - _STOP))
-        left = min(ahead, max(high, handling.swerving_speed(gap, -angle)))
-        right = min(ahead, max(high, handling.swerving_speed(gap, angle)))
-        astern, ahead = max(astern, low), min(ahead, high)
+        traffic = bounds.ahead
+        bounds.add(angle, gap - _STOP)
+        astern, ahead = bounds.astern, bounds.ahead
         if astern > ahead:
             astern = ahead = (astern + ahead) / 2
-        return Limits(astern, ahead, left, right)
+        return Limits(astern, ahead, bounds.clockwise, bounds.anticlockwise, traffic, gap, angle)
 
     def course(
         self, start: Point, goal: Point, last: list[Point], now: float, *, give_way: bool
@@ -95,9 +126,9 @@ class Surroundings:
         fence, reach = self.fence - _PASS, self._separation + _PASS_VEHICLE
         circles = self._zones() + [(x, y, reach) for x, y in self._occupied(now)]
         wanted = []
-        for index, (other, heard) in self.others.items():
-            if now - heard < _SILENT:
-                wanted.append((*_ahead_of(other, _LOOK_AHEAD), reach))
+        for index, other in self.others.items():
+            if now - other.reported < _SILENT:
+                wanted.append((*other.after(_LOOK_AHEAD), reach))
                 if give_way and (waypoint := self.waypoints.get(index)):
                     wanted.append((waypoint.x, waypoint.y, reach))
         end = nearest_free(goal, circles + wanted if give_way else circles, fence)
@@ -130,24 +161,37 @@ class Surroundings:
     def _occupied(self, now: float) -> list[Point]:
         """Where the others are, and where those that have fallen silent will have coasted to."""
         points = []
-        for other, heard in self.others.values():
+        for other in self.others.values():
             points.append((other.x, other.y))
-            if now - heard >= _SILENT:
-                points.append(_ahead_of(other, _COAST))
+            if now - other.reported >= _SILENT:
+                points.append(other.after(_COAST))
         return points
 
 
-def _speeds(state: State, angle: float, closing: float) -> tuple[float, float]:
-    """The range of surge that nears something `angle` off the bow at no more than `closing`."""
-    closing -= state.sway * math.sin(angle)
-    cos = math.cos(angle)
-    share = max(cos, math.cos(angle - _SWING * state.yaw_rate)) if closing > 0 else cos
-    return (
-        closing / min(cos, -_GRAZING) if cos < 0 else -math.inf,
-        closing / max(share, _GRAZING) if share > 0 else math.inf,
-    )
+class _Bounds:
+    """The ranges of surge and turn rate, narrowed by one obstacle after another."""
 
+    def __init__(self, state: State, handling: Handling) -> None:
+        self.astern = self.clockwise = -math.inf
+        self.ahead = self.anticlockwise = math.inf
+        self._state, self._handling = state, handling
 
-def _ahead_of(state: State, seconds: float) -> Point:
-    travel = state.surge * seconds
-    return state.x + travel * math.cos(state.yaw), state.y + travel * math.sin(state.yaw)
+    def add(self, angle: float, room: float) -> float:
+        """Stay able to stop within `room` metres, `angle` off the bow. Returns its top speed."""
+        state, handling = self._state, self._handling
+        cos, sin = math.cos(angle), math.sin(angle)
+        closing = handling.stopping_speed(room)
+        if swing := handling.pivot * sin:
+            rate = -max(closing, _SIDLE) / swing
+            if rate < 0:
+                self.clockwise = max(self.clockwise, rate)
+            else:
+                self.anticlockwise = min(self.anticlockwise, rate)
+        closing -= state.sway * sin
+        if cos < 0:
+            self.astern = max(self.astern, closing / min(cos, -_GRAZING))
+        if closing > 0:
+            cos = max(cos, math.cos(angle - _SWING * state.yaw_rate))
+        ahead = closing / max(cos, _GRAZING) if cos > 0 else math.inf
+        self.ahead = min(self.ahead, ahead)
+        return ahead

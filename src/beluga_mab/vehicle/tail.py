@@ -9,6 +9,7 @@ from beluga_mab.vehicle.settings import ControlSettings, Profile
 
 _QUARTER = math.pi / 2
 _SWAP = 25.0  # counts along the hull that are worth swinging the servo across for
+_WAIT = 2
 _QUIET = 40.0  # counts; a weaker force moves the servo slowly, so that noise does not shake it
 _MAX_MISALIGNMENT = 0.5  # rad
 _OBSERVER = 4.0  # rad/s, the double pole of the heading observer
@@ -71,6 +72,7 @@ class Tail:
         # The servo is not there yet: give only the part of the force that lies along the tail.
         angle = self._servo + self.misalignment
         along = sign * (ahead * math.cos(angle) + side * math.sin(angle))
+        along *= max(0.0, math.cos(self._angle - self._servo)) ** _WAIT
         # Undo the propeller's curve, by the quadratic formula in the form that allows it to be flat.
         along, curve = max(along, 0.0), self._profile.thrust_curve
         counts = (

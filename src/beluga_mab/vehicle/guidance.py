@@ -1,0 +1,125 @@
+"""Guidance for the `compensated` law: the speed and turn rate that lead to a point."""
+
+import math
+
+from beluga_mab.common.angles import wrap
+from beluga_mab.common.records import State
+from beluga_mab.vehicle.dynamics import clip
+from beluga_mab.vehicle.handling import Demand, Handling, Limits
+from beluga_mab.vehicle.route import Point
+
+_LEAD = 0.5  # share of the latency by which steering anticipates the present turn
+_DRIVE_WITHIN = 1.5  # rad of heading error, beyond which the propeller only turns the vehicle
+_DRIVE_RAMP = 0.8  # rad over which the speed then rises
+_EITHER_WAY = 1.3  # rad of heading error, beyond which the long way round may be better
+_ROOM = 30.0  # rad of extra turn that are worth 1 m/s too much speed for the wall
+_BRAKE = 1.0
+_ROOM_MARGIN = 0.8
+_KEEP = 0.6  # s; a turn that is under way is worth this much of itself
+
+_HOLD_WITHIN = 0.4  # m; a nearer point may be backed up to
+_CLOSE_IN = 2.4  # 1/s; speed for the last of the distance
+_SETTLED = 0.06  # m; a smaller sideways error is not worth turning for
+_STERN_FIRST = 0.3  # a point nearly abeam is backed up to, since the stern swings towards it
+_LINED_UP = 0.8  # rad; with a larger error, driving on would only circle the point
+_GENTLE = 0.5  # share of the heading gain that is used on station
+
+_OUTER = 0.5  # share of the fence's radius, beyond which the next arm is likely to lie inward
+_OUTWARD = 1.0  # rad off the tank's centre, beyond which an early turn pays
+_CUT_WITHIN = 0.3  # m outside the arrival circle at which the arc begins
+_CUT = 0.75  # share of the arrival radius by which the arc misses the arm
+_CUT_COAST = 0.65  # rad/s; a tighter arc needs all of the thrust
+_STAY = 0.8  # share of the arrival radius that a vehicle may drift to while it swings
+_SWING_ROOM = 0.7  # share of the safe speed, above which a vehicle brakes instead
+_DRIFT = 0.55  # s at its present speed: how far it drifts in a second's swing
+
+
+def steer(state: State, point: Point, run_out: float, handling: Handling, limits: Limits) -> Demand:
+    """Head for a point, able to stop within `run_out` metres beyond it. With none, hold it."""
+    distance, error = _polar(state, point)
+    aside = abs(distance * math.sin(error))
+    if run_out == 0 and distance < _HOLD_WITHIN:
+        return _hold(state, distance * math.cos(error), aside, error, handling)
+    if abs(error) > _EITHER_WAY:
+        other = error - math.copysign(math.tau, error)
+        error = min(error, other, key=lambda turn: _turn_cost(state, turn, handling, limits))
+    top, facing = handling.gains.max_speed, _facing(error)
+    # Any faster, and the point would lie inside the turning circle.
+    orbit = 0.8 * handling.turn_rate * distance * distance / (2 * aside + 1e-9)
+    ceiling = min(top, orbit, handling.stopping_speed(distance + run_out))
+    rate = _turn(state, error, handling)
+    if top * facing < state.surge < ceiling and handling.can_coast(state.surge, limits, error):
+        return None, rate  # braking would cost the thrust that turns the vehicle
+    return _braked(state, min(ceiling, max(top * facing, state.surge))), rate
+
+
+def cut_inward(
+    state: State, arm: Point, fence: float, handling: Handling, limits: Limits
+) -> Demand | None:
+    """Cross the arrival circle of an outer arm on an arc that already turns for the next arm."""
+    radius = handling.gains.arrival_radius
+    distance, error = _polar(state, arm)
+    if distance > radius + _CUT_WITHIN or not (side := _inward(state, arm, fence)):
+        return None
+    miss, aside = _CUT * radius, side * distance * math.sin(error)
+    if distance * math.cos(error) <= miss or abs(aside) > 2 * miss:
+        return None
+    if not handling.can_coast(state.surge, limits, side * math.pi):
+        return None
+    rate = 2 * state.surge * (aside + miss) / (distance * distance - miss * miss)
+    return None if rate > _CUT_COAST else handling.gains.max_speed, side * rate
+
+
+def swing_inward(
+    state: State, arm: Point, fence: float, handling: Handling, limits: Limits
+) -> Demand | None:
+    """Use a dwell's last second at an outer arm to turn for the next, if the drift allows."""
+    distance, error = _polar(state, arm)
+    drift = distance * math.cos(error) - _DRIFT * state.surge, distance * math.sin(error)
+    if (
+        math.hypot(*drift) > _STAY * handling.gains.arrival_radius
+        or state.surge > _SWING_ROOM * limits.ahead
+    ):
+        return None
+    side = _inward(state, arm, fence)
+    return (None, side * math.pi / 2) if side else None
+
+
+def _hold(state: State, ahead: float, aside: float, error: float, handling: Handling) -> Demand:
+    """Close the error along the hull, and turn bow or stern towards the rest."""
+    if ahead < _STERN_FIRST * aside:
+        error = wrap(error + math.pi)
+    error *= clip(aside / _SETTLED - 1, 0.0, 1.0)
+    speed = min(handling.stopping_speed(abs(ahead)), _CLOSE_IN * abs(ahead))
+    speed *= max(0.0, 1 - (error / _LINED_UP) ** 2)
+    return _braked(state, math.copysign(speed, ahead)), _turn(state, _GENTLE * error, handling)
+
+
+def _turn_cost(state: State, turn: float, handling: Handling, limits: Limits) -> float:
+    too_fast = max(0.0, state.surge - _ROOM_MARGIN * handling.swerving_speed(limits, turn))
+    return abs(turn - _KEEP * state.yaw_rate) + _ROOM * too_fast
+
+
+def _braked(state: State, speed: float) -> float:
+    """Ask for less than a falling speed, which a P loop would otherwise trail."""
+    return speed - _BRAKE * (state.surge - speed) if state.surge > speed > 0 else speed
+
+
+def _polar(state: State, point: Point) -> tuple[float, float]:
+    east, north = point[0] - state.x, point[1] - state.y
+    return math.hypot(east, north), wrap(math.atan2(north, east) - state.yaw)
+
+
+def _inward(state: State, arm: Point, fence: float) -> float:
+    """1 or -1 for the turn, left or right, that leads inward from an outer arm; else 0."""
+    angle = wrap(math.atan2(-arm[1], -arm[0]) - state.yaw)
+    worthwhile = abs(angle) > _OUTWARD and math.hypot(*arm) > _OUTER * fence
+    return math.copysign(1.0, angle) if worthwhile else 0.0
+
+
+def _facing(error: float) -> float:
+    return clip((_DRIVE_WITHIN - abs(error)) / _DRIVE_RAMP, 0.0, 1.0)
+
+
+def _turn(state: State, error: float, handling: Handling) -> float:
+    return handling.gains.heading_p * (error - _LEAD * handling.latency * state.yaw_rate)
