@@ -164,7 +164,8 @@ void loadCalibration() {
   for (uint8_t slot = 0; slot < 2 && !calibrated; slot++) {
     Calibration stored;
     eeprom_read_block(&stored, SLOTS + slot, sizeof stored);
-    calibrated = stored.seal == sealOf(stored.air, stored.floor) && isValid(stored.air, stored.floor);
+    bool whole = stored.seal == sealOf(stored.air, stored.floor);
+    calibrated = whole && isValid(stored.air, stored.floor);
     if (calibrated) calibration = stored;
   }
 }
@@ -271,8 +272,8 @@ void setup() {
   wdt_enable(WDTO_250MS);
 
   drive(0, 0);
-  const uint8_t outputs[] = {PIN_THRUST_DIRECTION, PIN_VERTICAL_DIRECTION, PIN_SERVO, PIN_HELD_HIGH};
-  for (uint8_t pin : outputs) pinMode(pin, OUTPUT);
+  const uint8_t pins[] = {PIN_THRUST_DIRECTION, PIN_VERTICAL_DIRECTION, PIN_SERVO, PIN_HELD_HIGH};
+  for (uint8_t pin : pins) pinMode(pin, OUTPUT);
   digitalWrite(PIN_HELD_HIGH, HIGH);
 
   // Timer 1 makes the servo's pulse: fast PWM, 0.5 us a tick, 20 ms a period.

@@ -84,7 +84,7 @@ def test_a_port_that_vanishes_and_returns_gets_no_old_command(start):
         bench.heard.clear()
     bridge.until(lambda: level(bridge) == Level.ERROR, lambda: bridge.command(200))
     bridge.until(lambda: "no such port" in bridge.health.message)
-    bridge.spin(0.5)
+    bridge.spin(1.0)
     with bench.lock:
         bench.terminal.plug()
     bridge.until(lambda: level(bridge) == Level.OK)

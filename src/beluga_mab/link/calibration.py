@@ -19,7 +19,7 @@ TOLERANCE = 0.04
 APART = 1.0
 """Metres that the reading must be from the other calibration's height: half of the span."""
 
-WATCH, REPLY_TIMEOUT = 0.4, 2.0
+WATCH, REPLY_TIMEOUT = 0.4, 3.0
 PLAUSIBLE = (-0.2, 3.0)
 
 
@@ -62,11 +62,13 @@ def store(connection: Connection, service: str) -> Reading:
     """Have the board store its present count, and return what it reads then, unchecked."""
     connection.call(service)
     deadline = time.monotonic() + REPLY_TIMEOUT
-    while service not in connection.session.answered:
+    session, settled = connection.session, math.inf
+    while session.heights < settled:
+        if service in session.answered:  # Wait until the heights from before it are flushed out.
+            settled = min(settled, session.heights + 5)
         if time.monotonic() > deadline:
             raise LinkError(f"the board did not answer {service}; try again")
         time.sleep(0.02)
-    time.sleep(0.1)  # Heights made before the call are still on their way.
     return watch(connection)
 
 
