@@ -1,11 +1,11 @@
 """What a search has found so far."""
 
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from beluga_mab.bandit.belief import (
     AMPLITUDE,
@@ -23,7 +23,7 @@ from beluga_mab.common.files import write_atomic
 from beluga_mab.common.kernels import Floats, correlation, distances
 
 MAX_RIVALS = 256
-DRAWS = 1024
+DRAWS = 2048
 
 
 class Answer(NamedTuple):
@@ -57,38 +57,33 @@ def probability_best(belief: Belief, mean: Floats, sd: Floats, arm: int, rivals:
     rivals = rivals[order[lead[order] < 5]]
     if not len(rivals):
         return 1.0
-    joint = _covariance(belief, mean, np.concatenate([[arm], rivals]))
-    gaps = joint[1:, 1:] - joint[1:, :1] - joint[:1, 1:] + joint[0, 0]
-    size = float(gaps.diagonal().max())
-    if size <= 0:
-        return 1 / (1 + len(rivals))
-    factor = _square_root(gaps / size).astype(np.float32)
-    margin = ((mean[arm] - mean[rivals]) / size**0.5).astype(np.float32)
-    beaten = factor @ _normals()[: len(rivals)] > margin[:, None]
-    return 1 - float(beaten.any(axis=0).mean())
+    arms = np.concatenate([[arm], rivals])
+    edges = np.rint(DRAWS * np.cumsum([0, *belief.evidence[:, WEIGHT]])).astype(int).tolist()
+    live = [h for h in range(len(belief.evidence)) if edges[h + 1] > edges[h]]
+    wins = 0.0
+    for h, joint in zip(live, _covariances(belief, arms, live), strict=True):
+        normals = _normals()[: len(rivals), edges[h] : edges[h + 1]]
+        gaps = joint[1:, 1:] - joint[1:, :1] - joint[:1, 1:] + joint[0, 0]
+        margin = (belief.mean[h, arm] - belief.mean[h, rivals]) / belief.evidence[h, SCALE] ** 0.5
+        beaten = _square_root(gaps) @ normals > margin[:, None]
+        wins += normals.shape[1] - np.count_nonzero(beaten.any(axis=0))
+    return wins / DRAWS
 
 
-def _covariance(belief: Belief, mean: Floats, arms: Ints) -> Floats:
-    """The joint covariance of some arms, over the hypotheses that still have weight."""
+def _covariances(belief: Belief, arms: Ints, hypotheses: list[int]) -> Iterator[Floats]:
+    """The joint covariance of some arms under each hypothesis, over the noise variance."""
     if not belief.correlated:
-        return np.diag(belief.variance[0, arms] * belief.evidence[0, SCALE])
+        yield np.diag(belief.variance[0, arms])
+        return
     settle(belief)
     visited = belief.visited[: belief.tally[VISITED]]
-    weight = belief.evidence[:, WEIGHT]
-    live = np.flatnonzero(weight > 0.01 * weight.max())
-    weight = weight[live] / weight[live].sum()
-    gap = belief.mean[live][:, arms] - mean[arms]
-    joint: Floats = (gap.T * weight) @ gap
     apart = distances(belief.points.T[arms], belief.points.T[np.concatenate([arms, visited])])
-    shapes: dict[tuple[float, float], Floats] = {}
-    for h, share in zip(live, weight, strict=True):
-        prior = belief.hypotheses[h]
-        if (shape := (prior[KERNEL], prior[LENGTH])) not in shapes:
-            shapes[shape] = correlation(int(shape[0]), apart / shape[1])
-        own, cross = np.hsplit(prior[AMPLITUDE] * shapes[shape] + prior[LEVEL], [len(arms)])
-        explained = (cross * belief.count[visited]) @ belief.rows[: len(visited), h, arms]
-        joint += share * belief.evidence[h, SCALE] * (own - explained)
-    return joint
+    shape = lru_cache(maxsize=1)(lambda kernel, length: correlation(kernel, apart / length))
+    rows, count = belief.rows[: len(visited)], belief.count[visited]
+    for h in hypotheses:
+        prior = belief.hypotheses[h].tolist()
+        covariance = prior[AMPLITUDE] * shape(prior[KERNEL], prior[LENGTH]) + prior[LEVEL]
+        yield covariance[:, : len(arms)] - (covariance[:, len(arms) :] * count) @ rows[:, h, arms]
 
 
 def _square_root(covariance: Floats) -> Floats:
@@ -100,6 +95,5 @@ def _square_root(covariance: Floats) -> Floats:
 
 
 @cache
-def _normals() -> NDArray[np.float32]:
-    half = np.random.default_rng(0).standard_normal((MAX_RIVALS, DRAWS // 2), dtype=np.float32)
-    return np.hstack([half, -half])
+def _normals() -> Floats:
+    return np.random.default_rng(0).standard_normal((MAX_RIVALS, DRAWS))

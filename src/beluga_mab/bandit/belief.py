@@ -24,6 +24,9 @@ Ints = NDArray[np.int64]
 LANES = 8
 """Arrays over the arms are padded to a multiple of this, to fill the processor's vectors."""
 
+BLOCK = 4096
+"""Arms worked on at a time, so that a large belief passes through the cache only once."""
+
 # Columns of `Belief.hypotheses`. AMPLITUDE and LEVEL are the prior variances of the field and of a
 # constant added to it, in units of the noise variance, whose prior value is NOISE.
 KERNEL, LENGTH, AMPLITUDE, LEVEL, NOISE, LOG_PRIOR = range(6)
@@ -31,7 +34,8 @@ KERNEL, LENGTH, AMPLITUDE, LEVEL, NOISE, LOG_PRIOR = range(6)
 # posterior probability and noise variance that follow from them.
 MISFIT, LOG_VOLUME, WEIGHT, SCALE = range(4)
 # Entries of `Belief.tally`. The last REPEATS readings, at arm LATEST, are only in that arm's row.
-VISITED, LATEST, REPEATS, READINGS = range(4)
+# LEVELLED is 1 if the first reading was spent on setting the level.
+VISITED, LATEST, REPEATS, READINGS, LEVELLED = range(5)
 
 _correlation = compiled(kernels.correlation)
 
@@ -41,7 +45,7 @@ class Belief(NamedTuple):
 
     arms: int
     correlated: bool
-    floating: bool  # the level is unknown, and starts from the first reading
+    level_doubt: float  # a first reading this far from the prior mean replaces it as the level
     noise_trust: float  # how many readings the prior noise is worth, where there are hypotheses
     points: Floats  # (3, arms)
     hypotheses: Floats
@@ -54,6 +58,7 @@ class Belief(NamedTuple):
     count: Floats
     total: Floats
     tally: Ints
+    work: Floats  # (2, arms)
 
 
 @compiled
@@ -70,21 +75,13 @@ def reset(belief: Belief, prior_mean: Floats) -> None:
         belief.slot[i] = -1
         belief.count[i] = belief.total[i] = 0.0
     belief.tally[VISITED] = belief.tally[REPEATS] = belief.tally[READINGS] = 0
-    belief.tally[LATEST] = -1
+    belief.tally[LATEST], belief.tally[LEVELLED] = -1, 0
 
 
 @compiled
 def _subtract(target: Floats, factor: float, source: Floats) -> None:
     for i in range(len(target)):
         target[i] -= factor * source[i]
-
-
-@compiled
-def _catch_up(belief: Belief, row: int, h: int) -> None:
-    latest = belief.tally[LATEST]
-    if belief.tally[REPEATS] and row != belief.slot[latest]:
-        factor = belief.tally[REPEATS] * belief.rows[row, h, latest]
-        _subtract(belief.rows[row, h], factor, belief.rows[belief.slot[latest], h])
 
 
 @compiled
@@ -118,14 +115,22 @@ def distance(points: Floats, arm: int, place: Floats) -> float:
 @compiled
 def covariance_row(belief: Belief, arm: int, out: Floats) -> None:
     """Write the arm's covariance with every arm, settling the rows in the same pass."""
+    visited, latest, repeats = belief.tally[VISITED], belief.tally[LATEST], belief.tally[REPEATS]
+    own, share, behind = belief.slot[latest], belief.work[0], belief.work[1]
     for h in range(len(belief.hypotheses)):
         for i in range(belief.arms):
             out[h, i] = _prior_covariance(belief, h, i, arm)
-        for row in range(belief.tally[VISITED]):
-            _catch_up(belief, row, h)
+        for row in range(visited):
             other = belief.visited[row]
-            factor = belief.count[other] * _prior_covariance(belief, h, other, arm)
-            _subtract(out[h], factor, belief.rows[row, h])
+            share[row] = belief.count[other] * _prior_covariance(belief, h, other, arm)
+            behind[row] = 0.0 if row == own else repeats * belief.rows[row, h, latest]
+        for start in range(0, out.shape[1], BLOCK):
+            stop = start + BLOCK
+            for row in range(visited):
+                part = belief.rows[row, h, start:stop]
+                if behind[row]:
+                    _subtract(part, behind[row], belief.rows[own, h, start:stop])
+                _subtract(out[h, start:stop], share[row], part)
         # Cauchy-Schwarz, which rounding can break when the noise is tiny and the field very smooth.
         out[h, arm] = max(out[h, arm], 0.0)
         for i in range(belief.arms):
@@ -138,8 +143,8 @@ def covariance_row(belief: Belief, arm: int, out: Floats) -> None:
 def observe(belief: Belief, arm: int, reward: float) -> None:
     """Take in one reading. A first reading at an arm needs a free row."""
     tally = belief.tally
-    if belief.floating and tally[READINGS] == 0:
-        shift = reward - belief.mean[0, arm]
+    if tally[READINGS] == 0 and abs(reward - belief.mean[0, arm]) >= belief.level_doubt:
+        shift, tally[LEVELLED] = reward - belief.mean[0, arm], 1
         for h in range(len(belief.hypotheses)):
             for i in range(belief.arms):
                 belief.mean[h, i] += shift
@@ -169,7 +174,7 @@ def _condition(belief: Belief, arm: int, reward: float) -> None:
         row, mean, variance = belief.rows[belief.slot[arm], h], belief.mean[h], belief.variance[h]
         shrink = 1 / (max(row[arm], 0.0) + 1)
         innovation = reward - mean[arm]
-        if len(belief.hypotheses) > 1 and belief.tally[READINGS]:
+        if len(belief.hypotheses) > 1 and belief.tally[READINGS] >= belief.tally[LEVELLED]:
             belief.evidence[h, MISFIT] += innovation * innovation * shrink
             belief.evidence[h, LOG_VOLUME] -= math.log(shrink)
         for i in range(len(row)):
@@ -183,7 +188,7 @@ def _condition(belief: Belief, arm: int, reward: float) -> None:
 def _weigh(belief: Belief) -> None:
     """Posterior weights, with the noise variance integrated out under an inverse-gamma prior."""
     evidence, trust = belief.evidence, belief.noise_trust
-    readings = max(belief.tally[READINGS] - 1, 0)
+    readings = belief.tally[READINGS] - belief.tally[LEVELLED]
     top = -math.inf
     for h in range(len(evidence)):
         squares = trust * belief.hypotheses[h, NOISE] + evidence[h, MISFIT]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from numba import njit
+from numba import njit, typeof
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -24,3 +24,18 @@ def compiled(function: Function) -> Function:
     options = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
     jit = njit(cache=True, nogil=True, forceinline=True, _nrt=False, **options)  # type: ignore[call-overload]
     return cast("Function", jit(function))
+
+
+class Shortcut:
+    """Calls a compiled function without working out its arguments' types, after the first time.
+
+    That is most of the cost of a call. The types must be the same in every call.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self.call: Callable[..., Any] = self._first
+
+    def _first(self, *arguments: Any) -> Any:
+        self.call = self._function.compile(tuple(map(typeof, arguments)))  # type: ignore[attr-defined]
+        return self.call(*arguments)

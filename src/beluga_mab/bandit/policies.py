@@ -34,6 +34,8 @@ CODES = {
 TIE = 1e-13
 """Scores this close, relatively, differ only by rounding: the lowest arm wins."""
 
+BONUS, REACH, SATURATION, TOLL = 1.3, 0.12, 3.0, 0.11
+
 _K = math.sqrt(2 * math.pi * math.e)
 _NORMAL = NormalDist()
 
@@ -48,7 +50,7 @@ class Policy(NamedTuple):
     turns: Ints  # places in the route, grouped by arm
     factor: NDArray[np.float32]  # of the prior correlation, for Thompson sampling
     score: Floats
-    work: Floats
+    work: Floats  # (2, arms)
 
 
 def schedule(code: int, step: int, horizon: int | None) -> float:
@@ -81,19 +83,30 @@ def _ucl(belief: Belief, policy: Policy, quantile: float) -> None:
 
 
 @compiled
-def _adaptive_ucl(belief: Belief, policy: Policy, remaining: float, place: Floats) -> None:
-    score, variance = policy.score, policy.work
+def _adaptive_ucl(
+    belief: Belief, policy: Policy, remaining: float, place: Floats, barred: Floats
+) -> None:
+    """μ + a bonus that shrinks with the steps remaining - a toll on the distance.
+
+    docs/planners.md gives the formulae and how their constants were found.
+    """
+    score, variance, away = policy.score, policy.work[0], policy.work[1]
     noise = marginals(belief, score, variance)
-    here, nearest = 0, math.inf
+    here, centre, spread = 0, 0.0, 0.0
     for i in range(belief.arms):
-        if distance(belief.points, i, place) < nearest:
-            here, nearest = i, distance(belief.points, i, place)
-    toll = policy.travel * 1.6 * math.sqrt(variance[here])
+        away[i] = distance(belief.points, i, place)
     for i in range(belief.arms):
-        reach = math.log(1 + remaining * variance[i] / (4 * noise))
-        score[i] += policy.exploration * 0.7 * math.sqrt(2 * variance[i] * reach)
-        if nearest < math.inf:
-            score[i] -= toll * distance(belief.points, i, place)
+        here = i if away[i] < away[here] else here
+        centre += score[i] / belief.arms
+    for i in range(belief.arms):
+        spread += ((score[i] - centre) ** 2 + variance[i]) / belief.arms
+        reach = math.log(1 + REACH * remaining * variance[i] / (noise + SATURATION * variance[i]))
+        score[i] += policy.exploration * BONUS * math.sqrt(variance[i] * reach)
+    if not math.isnan(place[0]):
+        doubt = min(variance[here] / noise, 1.0)
+        toll = policy.travel * TOLL * math.sqrt(spread * (min(remaining, 1000) + 15)) * doubt**0.65
+        for i in range(belief.arms):
+            score[i] -= toll * away[i]
 
 
 @compiled
@@ -111,7 +124,7 @@ def _normal(seed: int, index: int) -> float:
 def _thompson(belief: Belief, policy: Policy, seed: int) -> None:
     """One field drawn from the posterior, by correcting a draw from the prior (Matheron's rule)."""
     settle(belief)
-    score, prior = policy.score, policy.work
+    score, prior = policy.score, policy.work[0]
     noise_sd = math.sqrt(belief.hypotheses[0, NOISE])
     prior_sd = noise_sd * math.sqrt(belief.hypotheses[0, AMPLITUDE])
     for i in range(belief.arms):
@@ -176,7 +189,7 @@ def choose(
     elif policy.code == UCB:
         _ucb(belief, policy, scheduled, taken)
     elif policy.code == ADAPTIVE_UCL:
-        _adaptive_ucl(belief, policy, scheduled, place)
+        _adaptive_ucl(belief, policy, scheduled, place, barred)
     elif policy.code == THOMPSON:
         _thompson(belief, policy, seed)
     else:

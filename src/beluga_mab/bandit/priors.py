@@ -12,35 +12,41 @@ MAX_BELIEF_BYTES = 8 * 2**30
 NOISE_FLOOR = 1e-4
 """The least noise assumed, as a share of the prior SD. Less would be lost in rounding."""
 
-# Kernel, length scale as a share of the layout's extent, and prior odds.
-SHAPES = (
-    (EXPONENTIAL, 0.06, 1.0),
-    (EXPONENTIAL, 0.2, 1.0),
-    (EXPONENTIAL, 0.7, 1.0),
-    (EXPONENTIAL, 2.4, 1.0),
-    (EXPONENTIAL, 8.0, 1.0),
-)
+# Length scales as shares of the layout's extent, and their prior odds.
+SCALES = ((0.06, 1.0), (0.2, 1.1), (0.7, 1.2), (2.4, 1.3), (8.0, 1.5))
 # The field's SD and its prior odds: over the stated prior SD, or else over the noise.
-AMPLITUDES = ((0.45, 0.3), (1.25, 1.0), (3.5, 0.1))
+AMPLITUDES = ((0.48, 0.3), (1.3, 1.0), (3.6, 0.03))
 OPEN_AMPLITUDES = ((0.8, 1.0), (2.5, 0.7), (8.0, 0.3), (30.0, 0.1), (150.0, 0.05))
-LEVEL_VARIANCE = 25.0
-"""Prior variance of the level about the first reading, over that of a reading."""
+
+# Prior variance of the level over that of the field, about a stated mean or the first reading.
+STATED_LEVEL, OPEN_LEVEL = 0.35, 25.0
+LEVEL_DOUBT = 5.0
+"""A stated mean is dropped if the first reading is this many of its SDs away."""
+
 NOISE_TRUST = 20.0
 """How many readings a stated noise SD is worth."""
 
 
 def fixed_belief(
-    points: Floats, *, noise_sd: float, prior_sd: float, kernel: int, length_scale: float | None
+    points: Floats,
+    *,
+    noise_sd: float,
+    prior_sd: float,
+    kernel: int = EXPONENTIAL,
+    length_scale: float | None = None,
+    has_mean: bool = True,
 ) -> Belief:
     """The thesis's belief. Without a length scale the arms are independent."""
     noise = max(noise_sd, NOISE_FLOOR * prior_sd) ** 2
     hypothesis = (kernel, length_scale or 0.0, prior_sd**2 / noise, 0.0, noise, 0.0)
-    return _allocate(points, np.array([hypothesis]), floating=False, noise_trust=0.0)
+    return _allocate(points, np.array([hypothesis]), math.inf if has_mean else 0.0, 0.0)
 
 
-def learning_belief(points: Floats, *, noise_sd: float | None, prior_sd: float | None) -> Belief:
+def learning_belief(
+    points: Floats, *, noise_sd: float | None, prior_sd: float | None, has_mean: bool
+) -> Belief:
     """A belief that learns length scale, level, amplitude and noise, from any guesses given."""
-    trust = NOISE_TRUST
+    trust, doubt = NOISE_TRUST, 0.0
     if noise_sd is not None and prior_sd is not None:
         noise_sd = max(noise_sd, prior_sd / 100)
         sizes = [(share * prior_sd / noise_sd, noise_sd, odds) for share, odds in AMPLITUDES]
@@ -49,20 +55,22 @@ def learning_belief(points: Floats, *, noise_sd: float | None, prior_sd: float |
     else:
         trust = 2.0 if prior_sd else 0.0
         sizes = [(ratio, (prior_sd or 1.0) / ratio, odds) for ratio, odds in OPEN_AMPLITUDES]
+    if has_mean and prior_sd:
+        doubt = LEVEL_DOUBT * math.hypot(prior_sd, noise_sd or prior_sd)
     size = extent(points)
     hypotheses = [
         (
-            kernel,
+            EXPONENTIAL,
             share * size,
             ratio**2,
-            LEVEL_VARIANCE * (ratio**2 + 1),
+            STATED_LEVEL * ratio**2 if doubt else OPEN_LEVEL * (ratio**2 + 1),
             noise**2,
-            math.log(shape_odds * size_odds) + trust * math.log(noise),
+            math.log(scale_odds * size_odds) + trust * math.log(noise),
         )
-        for kernel, share, shape_odds in SHAPES
+        for share, scale_odds in SCALES
         for ratio, noise, size_odds in sizes
     ]
-    return _allocate(points, np.array(hypotheses), floating=True, noise_trust=trust)
+    return _allocate(points, np.array(hypotheses), doubt, trust)
 
 
 def check_capacity(belief: Belief, samples: int) -> None:
@@ -88,7 +96,7 @@ def reserve(belief: Belief, samples: int) -> Belief:
     return belief._replace(rows=rows)
 
 
-def _allocate(points: Floats, hypotheses: Floats, *, floating: bool, noise_trust: float) -> Belief:
+def _allocate(points: Floats, hypotheses: Floats, level_doubt: float, noise_trust: float) -> Belief:
     arms, count = len(points), len(hypotheses)
     width = -(-arms // LANES) * LANES
     padded = np.zeros((3, width))
@@ -96,7 +104,7 @@ def _allocate(points: Floats, hypotheses: Floats, *, floating: bool, noise_trust
     return Belief(
         arms=arms,
         correlated=bool(hypotheses[0, 1] > 0),
-        floating=floating,
+        level_doubt=level_doubt,
         noise_trust=noise_trust,
         points=padded,
         hypotheses=hypotheses,
@@ -108,5 +116,6 @@ def _allocate(points: Floats, hypotheses: Floats, *, floating: bool, noise_trust
         slot=np.zeros(arms, np.int64),
         count=np.zeros(width),
         total=np.zeros(width),
-        tally=np.zeros(4, np.int64),
+        tally=np.zeros(5, np.int64),
+        work=np.zeros((2, arms)),
     )

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from beluga_mab.bandit import checks, policies, routes
 from beluga_mab.bandit.answer import Answer, length_scale, probability_best, write_map
 from beluga_mab.bandit.belief import LENGTH, VISITED, Belief, expect, marginals, observe, reset
+from beluga_mab.bandit.compiled import Shortcut
 from beluga_mab.bandit.own import Scorer, Situation, load_policy
 from beluga_mab.bandit.policies import Policy, choose, highest, schedule
 from beluga_mab.bandit.priors import fixed_belief, learning_belief, reserve
@@ -29,6 +30,8 @@ _NEEDS = {
     "ucl": ("noise_sd", "prior_mean", "prior_sd", "length_scale"),
     "thompson": ("noise_sd", "prior_mean", "prior_sd", "length_scale"),
 }
+
+_choose, _observe = Shortcut(choose), Shortcut(observe)
 
 
 class NoArmError(BelugaError):
@@ -81,7 +84,7 @@ class Search:
             raise InputError(f"{name} takes no `options`; they are for a policy of your own")
         self._sign = -1.0 if minimise else 1.0
         self._seed = checks.seed(seed)
-        self.belief = _belief(self.points, name, settings, has_level=prior_mean is not None)
+        self.belief = _belief(self.points, name, settings, has_mean=prior_mean is not None)
         self.policy = _policy(self.points, name, settings, self.belief, sequence)
         reset(self.belief, self._sign * checks.per_arm("prior_mean", prior_mean, arms))
         width = len(self.belief.count)
@@ -139,7 +142,8 @@ class Search:
             arm = highest(self.policy.score, barred)
         else:
             scheduled = schedule(self.policy.code, step, self._horizon)
-            arm = choose(belief, self.policy, scheduled, self._seed + step, place, taken, barred)
+            seed = self._seed + step
+            arm = _choose.call(belief, self.policy, scheduled, seed, place, taken, barred)
         if arm < 0:
             raise NoArmError("no arm is left to choose: all are masked or not allowed")
         return arm
@@ -155,7 +159,7 @@ class Search:
             raise InputError(f"the reading at arm {arm} is {reward!r}; it must be a finite number")
         if self.belief.slot[arm] < 0:
             self.belief = reserve(self.belief, int(self.belief.tally[VISITED]) + 1)
-        observe(self.belief, arm, self._sign * value)
+        _observe.call(self.belief, arm, self._sign * value)
         if counts:
             self.steps += 1
             self._taken[arm] += 1
@@ -167,7 +171,7 @@ class Search:
 
     def best(self) -> int:
         """The arm with the best mean, of those that are not masked."""
-        marginals(self.belief, self.policy.score, self.policy.work)
+        marginals(self.belief, self.policy.score, self.policy.work[0])
         return max(highest(self.policy.score, self._barred), 0)
 
     def answer(self) -> Answer:
@@ -205,17 +209,14 @@ class Search:
         return Situation(mean, sd, count, away, noise_sd, step, self._horizon, self._seed + step)
 
 
-def _belief(points: Floats, name: str, settings: PolicySettings, *, has_level: bool) -> Belief:
+def _belief(points: Floats, name: str, settings: PolicySettings, *, has_mean: bool) -> Belief:
     noise_sd, prior_sd, scale = settings.noise_sd, settings.prior_sd, settings.length_scale
     if name in ("ucb", "ucl_independent"):
         assert noise_sd is not None
-        vague = 1e3 * (noise_sd or 1.0)
-        belief = fixed_belief(
-            points, noise_sd=noise_sd, prior_sd=prior_sd or vague, kernel=0, length_scale=None
-        )
-        return belief._replace(floating=not has_level)
-    if name == "adaptive_ucl" or noise_sd is None or not (prior_sd and scale and has_level):
-        return learning_belief(points, noise_sd=noise_sd, prior_sd=prior_sd)
+        prior_sd = prior_sd or 1e3 * (noise_sd or 1.0)
+        return fixed_belief(points, noise_sd=noise_sd, prior_sd=prior_sd, has_mean=has_mean)
+    if name == "adaptive_ucl" or noise_sd is None or not (prior_sd and scale and has_mean):
+        return learning_belief(points, noise_sd=noise_sd, prior_sd=prior_sd, has_mean=has_mean)
     kernel = KERNELS.index(settings.kernel)
     return fixed_belief(
         points, noise_sd=noise_sd, prior_sd=prior_sd, kernel=kernel, length_scale=scale
@@ -247,5 +248,5 @@ def _policy(
         *routes.turns_by_arm(route, len(points)),
         factor,
         score=np.zeros(len(belief.count)),
-        work=np.zeros(len(belief.count)),
+        work=np.zeros((2, len(belief.count))),
     )

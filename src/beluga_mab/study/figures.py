@@ -116,7 +116,7 @@ def maps(
         columns = 2 if len(panels) == 4 else min(len(panels), 3)
         rows = -(-len(panels) // columns)
         figure.set_size_inches(3.2 * columns, 2.7 * rows + 0.3)
-        figure.subplots_adjust(0.07, 0.22 / rows / 2, 0.95, 1 - 0.22 / rows, 0.32, 0.3)
+        figure.subplots_adjust(0.07, 0.11 / rows, 0.92, 1 - 0.22 / rows, 0.32, 0.3)
         figure.suptitle(title, fontsize=11)
         (xs, column), (ys, row) = (np.unique(points[:, k], return_inverse=True) for k in (0, 1))
         for index, (label, values) in enumerate(panels.items()):

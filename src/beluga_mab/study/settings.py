@@ -79,7 +79,9 @@ class Cell(Settings):
     separation: float = param(0.75, "m", "Least distance between two vehicles' goals", ge=0)
     speed: float = param(0.25, "m/s", "Along straight lines, in trials that are not flown", gt=0)
     dwell: float = param(1.0, "s", "Time at an arm for each sample", ge=0)
-    fly: bool = param(False, "", "Fly each trial in the closed-loop simulator")
+    fly: bool | Literal["replay"] = param(
+        False, "", "Fly each trial in the simulator: planning live, or replaying its arms"
+    )
     mission: dict[str, Any] = param({}, "", "Further arguments of `simulate`, for flown trials")
 
     @field_validator("policy", "layout", mode="before")

@@ -62,6 +62,11 @@ def show_curves(
             group[f"{label} ({len(group) + 1})" if label in group else label] = result
         for index, (title, group) in enumerate(list(scenarios.items())[:MAX_SCENARIOS_DRAWN]):
             for metric in metrics:
-                yield curves(f"{name}_{index + 1}_{metric}", title or name, metric, group)
+                yield curves(
+                    f"{name}_{index + 1}_{metric}",
+                    f"{name}: {title}" if title else name,
+                    metric,
+                    group,
+                )
 
     return show

@@ -163,7 +163,7 @@ def robot() -> Study:
         "steps": 120,
         "trials": 1,
         "dwell": 0,
-        "fly": True,
+        "fly": "replay",
         "mission": {"controller": "thesis"},
         "policy": _TANK_POLICIES[-1],
     }

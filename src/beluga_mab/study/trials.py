@@ -79,8 +79,8 @@ def _play(
     for trial in range(len(fields)):
         for i in range(belief.arms):
             taken[i] = 0.0
-            policy.work[i] = sign * priors[trial, i]
-        reset(belief, policy.work)
+            policy.score[i] = sign * priors[trial, i]
+        reset(belief, policy.score)
         place[0] = place[1] = place[2] = math.nan
         previous = -1
         for step in range(len(scheduled)):
@@ -94,7 +94,7 @@ def _play(
                 previous = arm
                 for axis in range(3):
                     place[axis] = belief.points[axis, arm]
-        marginals(belief, policy.score, policy.work)
+        marginals(belief, policy.score, policy.work[0])
         played.recommended[trial] = highest(policy.score, barred)
 
 

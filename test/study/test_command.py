@@ -1,0 +1,105 @@
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from beluga_mab.cli.main import main
+from beluga_mab.study import catalogue, runner
+from beluga_mab.study.figures import Picture
+from beluga_mab.study.problem import prepare
+from beluga_mab.study.thesis import step_response
+
+POLICY = Path(__file__).parents[2] / "examples" / "epsilon_greedy.py"
+
+
+@pytest.fixture
+def study(tmp_path):
+    """Run a small study into a folder, and return the exit status."""
+    (tmp_path / "s.yaml").write_text(
+        "title: <b>Mine</b>\nsteps: 12\ntrials: 130\npolicies:\n"
+        f"- thompson\n- {{policy: ucl, label: '=$1^$<i>'}}\n- '{POLICY}:epsilon_greedy'\n"
+    )
+    file = str(tmp_path / "s.yaml")
+    return lambda out, *words: main(["study", file, "--out", str(tmp_path / out), *words])
+
+
+def rows(path):
+    return list(csv.DictReader(path.read_text().splitlines()))
+
+
+def test_a_study_writes_tables_figures_and_a_page(study, tmp_path, capsys):
+    assert study("out") == 0
+    out = tmp_path / "out"
+    results, curves = rows(out / "results.csv"), rows(out / "curves.csv")
+    assert [row["label"] for row in results] == ["thompson", "'=$1^$<i>", "epsilon_greedy"]
+    assert len(curves) == 3 * 12
+    assert float(curves[-1]["regret"]) == pytest.approx(float(results[-1]["regret"]))
+    page = (out / "report.html").read_text()
+    assert page.count("data:image/png") == len(list((out / "figures").iterdir())) == 2
+    assert "<b>" not in page
+    assert "<i>" not in page
+    assert "epsilon_greedy" in capsys.readouterr().out
+
+
+def test_results_are_the_same_on_one_worker_in_processes_and_on_dask(study, tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    study("one", "--workers", "1")
+    monkeypatch.setattr(runner, "STEPS_WORTH_PROCESSES", 0)
+    monkeypatch.setattr(runner, "STEPS_IN_A_PYTHON_TASK", 500)
+    study("two", "--workers", "2")
+    local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=2, processes=False, **local) as cluster:
+        assert study("dask", "--scheduler", cluster.scheduler_address) == 0
+    tables = {(tmp_path / out / "curves.csv").read_text() for out in ("one", "two", "dask")}
+    assert len(tables) == 1
+
+
+def test_an_interrupted_study_continues_from_its_finished_cells(study, tmp_path, monkeypatch):
+    play, played = runner.play, []
+
+    def interrupted(problem, trials):
+        if problem.policy.policy == "ucl":
+            raise KeyboardInterrupt
+        return play(problem, trials)
+
+    def counted(problem, trials):
+        played.append(problem.policy.policy)
+        return play(problem, trials)
+
+    monkeypatch.setattr(runner, "play", interrupted)
+    assert study("out") == 130
+    monkeypatch.setattr(runner, "play", counted)
+    assert study("out") == 0
+    assert played == ["ucl", "ucl"]
+    before = (tmp_path / "out" / "results.csv").read_text()
+    next((tmp_path / "out" / "cells").iterdir()).write_bytes(b"PK damaged")
+    assert study("out") == 0
+    assert (tmp_path / "out" / "results.csv").read_text() == before
+
+
+def test_other_results_are_never_overwritten(study, tmp_path, capsys):
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run" / "report.html").write_text("mine")
+    assert study("run") == 2
+    assert (tmp_path / "run" / "report.html").read_text() == "mine"
+    assert study("out", "--trials", "2") == 0
+    assert study("out", "--trials", "3") == 2
+    assert "choose a new folder" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", catalogue.THESIS + catalogue.QUESTIONS)
+def test_each_named_study_draws_its_exhibits(name):
+    (study,) = catalogue.find(name)
+    small = [cell.model_copy(update={"trials": 2, "steps": 2}) for cell in study.cells]
+    exhibits = list(study.show(runner.run(prepare(small), workers=1)))
+    assert len({exhibit.name for exhibit in exhibits if isinstance(exhibit, Picture)}) >= 1
+    for exhibit in {e.draw.__code__: e for e in exhibits if isinstance(e, Picture)}.values():
+        assert exhibit.png().startswith(b"\x89PNG")
+
+
+def test_the_height_step_peaks_and_settles_as_in_the_thesis():
+    times = np.linspace(0, 8, 8001)
+    height = step_response(times)
+    assert height.max() == pytest.approx(1.276, abs=1e-3)
+    assert times[np.abs(height - 1) > 0.1][-1] == pytest.approx(1.749, abs=1e-3)
