@@ -9,7 +9,7 @@ from beluga_mab.vehicle.settings import ControlSettings, Profile
 from beluga_mab.vehicle.tail import Tail
 
 _SIDE = 2.0  # how much a full turn outweighs full speed, when both want the propeller
-_URGENCY = 2.0  # extra gain on a speed that is beyond the safe range
+_URGENCY = 1.2  # extra gain on a speed that is beyond the safe range
 _MAX_PULL = 80.0  # counts
 _MAX_TRIM = 200.0  # counts
 _LEARN_PULL_BELOW = 0.1  # m/s; faster, errors in the drag would pass for the tether's pull

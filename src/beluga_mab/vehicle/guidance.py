@@ -8,46 +8,49 @@ from beluga_mab.vehicle.dynamics import clip
 from beluga_mab.vehicle.handling import Demand, Handling, Limits
 from beluga_mab.vehicle.route import Point
 
-_LEAD = 0.5  # share of the latency by which steering anticipates the present turn
+_LEAD = 0.25  # s by which steering anticipates the present turn
 _DRIVE_WITHIN = 1.5  # rad of heading error, beyond which the propeller only turns the vehicle
 _DRIVE_RAMP = 0.8  # rad over which the speed then rises
 _EITHER_WAY = 1.3  # rad of heading error, beyond which the long way round may be better
 _ROOM = 30.0  # rad of extra turn that are worth 1 m/s too much speed for the wall
-_BRAKE = 1.0
-_ROOM_MARGIN = 0.8
-_KEEP = 0.6  # s; a turn that is under way is worth this much of itself
+_BRAKE = 0.6  # extra gain on a speed that is above a falling demand
+_ROOM_MARGIN = 0.8  # share of the safe speed at which the choice of side begins to count
+_KEEP = 1.0  # s; a turn that is under way is worth this much of itself
 
 _HOLD_WITHIN = 0.4  # m; a nearer point may be backed up to
-_CLOSE_IN = 2.4  # 1/s; speed for the last of the distance
+_CLOSE_IN = 0.7  # share of the last distance that is covered in one latency
+_BARRED = 0.05  # m/s; a lower speed limit closes that way
 _SETTLED = 0.06  # m; a smaller sideways error is not worth turning for
-_STERN_FIRST = 0.3  # a point nearly abeam is backed up to, since the stern swings towards it
-_LINED_UP = 0.8  # rad; with a larger error, driving on would only circle the point
+_LEAST_PIVOT = 0.08  # m
+_SEEN = 1.3  # margin on the pivot that the present turn shows, should the profile be wrong
+_NEAR_PIVOT = 0.04  # m; turning does nothing for a point that is level with the pivot
+_PAST = 0.02  # m beyond a point at which the vehicle plans to stop
+_LINED_UP = 0.8  # rad; with a larger error, driving on would only circle a near point
 _GENTLE = 0.5  # share of the heading gain that is used on station
 
 _OUTER = 0.5  # share of the fence's radius, beyond which the next arm is likely to lie inward
 _OUTWARD = 1.0  # rad off the tank's centre, beyond which an early turn pays
 _CUT_WITHIN = 0.3  # m outside the arrival circle at which the arc begins
-_CUT = 0.75  # share of the arrival radius by which the arc misses the arm
+_CUT = 0.7  # share of the arrival radius by which the arc misses the arm
 _CUT_COAST = 0.65  # rad/s; a tighter arc needs all of the thrust
 _STAY = 0.8  # share of the arrival radius that a vehicle may drift to while it swings
-_SWING_ROOM = 0.7  # share of the safe speed, above which a vehicle brakes instead
-_DRIFT = 0.55  # s at its present speed: how far it drifts in a second's swing
+_OVERSHOOT = 0.4  # the same, past the arm
 
 
 def steer(state: State, point: Point, run_out: float, handling: Handling, limits: Limits) -> Demand:
     """Head for a point, able to stop within `run_out` metres beyond it. With none, hold it."""
     distance, error = _polar(state, point)
-    aside = abs(distance * math.sin(error))
-    if run_out == 0 and distance < _HOLD_WITHIN:
-        return _hold(state, distance * math.cos(error), aside, error, handling)
+    aside = distance * math.sin(error)
+    if distance < _HOLD_WITHIN and (run_out == 0 or abs(error) > _LINED_UP):
+        return _hold(state, distance * math.cos(error), aside, handling, limits)
     if abs(error) > _EITHER_WAY:
         other = error - math.copysign(math.tau, error)
         error = min(error, other, key=lambda turn: _turn_cost(state, turn, handling, limits))
     top, facing = handling.gains.max_speed, _facing(error)
     # Any faster, and the point would lie inside the turning circle.
-    orbit = 0.8 * handling.turn_rate * distance * distance / (2 * aside + 1e-9)
-    ceiling = min(top, orbit, handling.stopping_speed(distance + run_out))
-    rate = _turn(state, error, handling)
+    orbit = 0.8 * handling.turn_rate * distance * distance / (2 * abs(aside) + 1e-9)
+    ceiling = min(top, orbit, handling.stopping_speed(distance + run_out + _PAST))
+    rate = _turn(state, error - math.atan2(state.sway, max(state.surge, 0.2)), handling)
     if top * facing < state.surge < ceiling and handling.can_coast(state.surge, limits, error):
         return None, rate  # braking would cost the thrust that turns the vehicle
     return _braked(state, min(ceiling, max(top * facing, state.surge))), rate
@@ -71,27 +74,34 @@ def cut_inward(
 
 
 def swing_inward(
-    state: State, arm: Point, fence: float, handling: Handling, limits: Limits
+    state: State, arm: Point, fence: float, handling: Handling, seconds: float
 ) -> Demand | None:
-    """Use a dwell's last second at an outer arm to turn for the next, if the drift allows."""
+    """Turn for the next arm while coasting through the last `seconds` of a dwell at an outer one."""
     distance, error = _polar(state, arm)
-    drift = distance * math.cos(error) - _DRIFT * state.surge, distance * math.sin(error)
-    if (
-        math.hypot(*drift) > _STAY * handling.gains.arrival_radius
-        or state.surge > _SWING_ROOM * limits.ahead
-    ):
+    short, aside = distance * math.cos(error) - seconds * state.surge, distance * math.sin(error)
+    radius = handling.gains.arrival_radius
+    if short < -_OVERSHOOT * radius or math.hypot(short, aside) > _STAY * radius:
         return None
     side = _inward(state, arm, fence)
     return (None, side * math.pi / 2) if side else None
 
 
-def _hold(state: State, ahead: float, aside: float, error: float, handling: Handling) -> Demand:
-    """Close the error along the hull, and turn bow or stern towards the rest."""
-    if ahead < _STERN_FIRST * aside:
-        error = wrap(error + math.pi)
-    error *= clip(aside / _SETTLED - 1, 0.0, 1.0)
-    speed = min(handling.stopping_speed(abs(ahead)), _CLOSE_IN * abs(ahead))
-    speed *= max(0.0, 1 - (error / _LINED_UP) ** 2)
+def _hold(state: State, ahead: float, aside: float, handling: Handling, limits: Limits) -> Demand:
+    """Close the error along the hull, and turn bow or stern towards the rest.
+
+    The hull turns about its pivot, so a point behind that is reached by swinging the stern.
+    """
+    seen = -state.sway / state.yaw_rate if abs(state.yaw_rate) > 0.3 else 0.0
+    lever = ahead - max(handling.pivot, _LEAST_PIVOT, _SEEN * seen)
+    if limits.ahead < _BARRED:  # no way forward, so it has to come stern first
+        lever = min(lever, -_LEAST_PIVOT)
+    elif limits.astern > -_BARRED:
+        lever = max(lever, _LEAST_PIVOT)
+    error = math.atan2(aside * lever, lever * lever + _NEAR_PIVOT**2)
+    error *= clip(abs(aside) / _SETTLED - 1, 0.0, 1.0)
+    speed = min(
+        handling.stopping_speed(abs(ahead) + _PAST), _CLOSE_IN * abs(ahead) / handling.latency
+    )
     return _braked(state, math.copysign(speed, ahead)), _turn(state, _GENTLE * error, handling)
 
 
@@ -122,4 +132,4 @@ def _facing(error: float) -> float:
 
 
 def _turn(state: State, error: float, handling: Handling) -> float:
-    return handling.gains.heading_p * (error - _LEAD * handling.latency * state.yaw_rate)
+    return handling.gains.heading_p * (error - _LEAD * state.yaw_rate)

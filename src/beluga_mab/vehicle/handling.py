@@ -12,9 +12,9 @@ Demand = tuple[float | None, float]
 
 _DELAY = 0.2  # s for the estimate, the link and the servo's swing
 _RETREAT = 1.2  # 1/s; speed back for each metre beyond a line
-_TURN_MARGIN = 0.9  # share of the model's fastest turn that is counted on
+_TURN_MARGIN = 0.8  # share of the model's fastest turn that is counted on
 _FASTEST_TURN = 1.5  # rad/s that is ever counted on
-_COASTING = 0.6  # mean share of its speed that a vehicle keeps while it turns away
+_COASTING = 0.7  # mean share of its speed that a vehicle keeps while it turns away
 
 
 class Limits(NamedTuple):

@@ -273,7 +273,7 @@ class Pilot:
             if leg == Leg.FLYING and not arrival.waypoint.dwell:
                 early, run_out = cut_inward(state, point, fence, handling, limits), _RUN_OUT
             elif leg == Leg.DWELLING and not arrival.repeat and arrival.left(state.stamp) <= 1:
-                early = swing_inward(state, point, fence, handling, limits)
+                early = swing_inward(state, point, fence, handling, arrival.left(state.stamp))
         return early or steer(state, point, run_out, handling, limits)
 
 

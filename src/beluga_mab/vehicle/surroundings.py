@@ -109,12 +109,12 @@ class Surroundings:
                 ahead = bounds.add(math.atan2(cy - y, cx - x) - state.yaw, share * gap)
                 self.yielding |= share < 1 and ahead < _HELD_UP
         gap, angle = self.fence - math.hypot(x, y), math.atan2(y, x) - state.yaw
-        traffic = bounds.ahead
+        traffic, turns = bounds.ahead, (bounds.clockwise, bounds.anticlockwise)
         bounds.add(angle, gap - _STOP)
         astern, ahead = bounds.astern, bounds.ahead
         if astern > ahead:
             astern = ahead = (astern + ahead) / 2
-        return Limits(astern, ahead, bounds.clockwise, bounds.anticlockwise, traffic, gap, angle)
+        return Limits(astern, ahead, *turns, traffic, gap, angle)
 
     def course(
         self, start: Point, goal: Point, last: list[Point], now: float, *, give_way: bool

@@ -9,10 +9,10 @@ from beluga_mab.vehicle.settings import ControlSettings, Profile
 
 _QUARTER = math.pi / 2
 _SWAP = 25.0  # counts along the hull that are worth swinging the servo across for
-_WAIT = 2
 _QUIET = 40.0  # counts; a weaker force moves the servo slowly, so that noise does not shake it
 _MAX_MISALIGNMENT = 0.5  # rad
 _OBSERVER = 4.0  # rad/s, the double pole of the heading observer
+_STRAIGHT = 0.25  # rad/s; in a faster turn, errors in inertia and drag would pass for the tail's
 _SURPRISE = 0.15  # rad; a larger error is a knock or a bad estimate, and says nothing of the tail
 
 
@@ -54,15 +54,17 @@ class Tail:
             torque = profile.tail_arm * profile.thrust_gain * MOTOR_LIMIT
             stiffness = _OBSERVER * (_OBSERVER * profile.yaw_inertia + 2 * profile.yaw_damping)
             offset = -error * stiffness / torque
-            weight = self._motor / MOTOR_LIMIT * math.cos(angle) ** 8
+            weight = (
+                self._motor / MOTOR_LIMIT * math.cos(angle) ** 8 / (1 + (rate / _STRAIGHT) ** 4)
+            )
             learnt = self.misalignment + gains.tail_learning * weight * offset * dt
             self.misalignment = clip(learnt, -_MAX_MISALIGNMENT, _MAX_MISALIGNMENT)
 
     def allocate(self, ahead: float, side: float, gains: ControlSettings) -> tuple[float, float]:
         """Thrust and servo angle for a force in counts; a positive `side` turns clockwise."""
-        if ahead >= 0 and abs(side) > gains.reverse_limit:
-            self._sign = 1.0
-        elif ahead * self._sign < -min(_SWAP, 0.5 * abs(side)):
+        wrong_way = ahead * self._sign < -min(_SWAP, 0.5 * abs(side))
+        too_weak = self._sign < 0 <= ahead and abs(side) > gains.reverse_limit
+        if wrong_way or too_weak:
             self._sign = -self._sign
         sign = self._sign
         ahead = sign * max(sign * ahead, 0.0)
@@ -72,7 +74,7 @@ class Tail:
         # The servo is not there yet: give only the part of the force that lies along the tail.
         angle = self._servo + self.misalignment
         along = sign * (ahead * math.cos(angle) + side * math.sin(angle))
-        along *= max(0.0, math.cos(self._angle - self._servo)) ** _WAIT
+        along *= max(0.0, math.cos(self._angle - self._servo)) ** 2
         # Undo the propeller's curve, by the quadratic formula in the form that allows it to be flat.
         along, curve = max(along, 0.0), self._profile.thrust_curve
         counts = (
