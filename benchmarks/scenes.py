@@ -39,8 +39,16 @@ def surveyed():
     }
 
 
+def in_view(camera, outline, z):
+    """Whether every point x + iy of an outline is at least a pixel inside the frame."""
+    if camera.look(outline[0].real, outline[0].imag, z) is None:
+        return False
+    u, v = camera.project(outline.real, outline.imag, z)
+    return min(u.min(), v.min(), camera.width - 1 - u.max(), camera.height - 1 - v.max()) >= 1
+
+
 def paint(background, camera, pose, outline, rng):
-    """A frame with one hull, and whether all of it is in view. `pose` is x, y, z and yaw."""
+    """A frame with one hull, or None if it is not all in view. `pose` is x, y, z and yaw."""
     x, y, z, yaw = pose
     half_width, length = HALF_WIDTHS[outline], rng.uniform(0.42, 0.8)
     width = length * rng.uniform(0.2, 0.36)
@@ -48,9 +56,9 @@ def paint(background, camera, pose, outline, rng):
     nose = length * np.average(chord, weights=half_width(chord))
     side = nose - length * chord + 0.5j * width * half_width(chord)
     rim = complex(x, y) + np.concatenate([side, side.conj()]) * np.exp(1j * yaw)
+    if not in_view(camera, rim, z):
+        return None
     u, v = camera.project(rim.real, rim.imag, z)
-    if min(u.min(), v.min(), camera.width - 1 - u.max(), camera.height - 1 - v.max()) < 1:
-        return background, False
     left, top, right, bottom = int(u.min()), int(v.min()), int(u.max()) + 2, int(v.max()) + 2
     rows, columns = (np.mgrid[3 * top : 3 * bottom, 3 * left : 3 * right] - 1) / 3
     places = camera.unproject(columns, rows, z) @ (1, 1j)
@@ -72,4 +80,4 @@ def paint(background, camera, pose, outline, rng):
         cv2.line(frame, *ends, [rng.uniform(20, 220)] * 3, int(rng.integers(1, 3)))
     frame = cv2.GaussianBlur(frame, (5, 5), rng.uniform(0.3, 1.0))
     frame += rng.uniform(1, 5) * rng.standard_normal(frame.shape, np.float32)
-    return frame.clip(0, 255).astype(np.uint8), True
+    return frame.clip(0, 255).astype(np.uint8)

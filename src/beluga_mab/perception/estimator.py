@@ -43,6 +43,7 @@ class Estimator:
         self._pose_stamp = self._heading_stamp = self._height_stamp = self._stray = -math.inf
         self._strays = self._misses = self._heading_misses = self._height_misses = 0
         self._missed = 0j
+        self._latest: Sighting | None = None
         self._position = self._channel(0j, 1.0, 1.0, 1.0)
         self._heading = self._channel(0.0, 1.0, 1.0, 1.0)
         self._height = self._channel(self._profile.neutral_height, 1.0, 1.0, 1.0)
@@ -68,6 +69,8 @@ class Estimator:
         variance, age = settings.height_sd**2, stamp - self._height_stamp
         if age > _FORGET or self._height_misses >= _AGREEING:
             self._height = self._channel(z, variance, _HEAVE_SD, settings.heave_noise)
+            if (seen := self._latest) and age > _FORGET:  # it was placed without a height
+                self._start_position(seen, _place(seen, z))
         else:
             if self._height_misses == 1:
                 channel.loosen(_HEAVE_SD, max(age, 0.0))
@@ -79,26 +82,23 @@ class Estimator:
 
     def add_sighting(self, sighting: Sighting) -> None:
         """Take one camera's sighting, moved along its ray to the filter's height."""
-        stamp, camera, x, y, z, dx_dz, dy_dz, yaw, position_sd, yaw_sd = sighting
+        stamp, camera, _, _, z, _, _, yaw, position_sd, yaw_sd = sighting
         usable = math.isfinite(sum(sighting)) and position_sd > 0 and yaw_sd > 0
         if not usable or (lead := self._admit(stamp)) is None:
             self._rejected += 1
             return
-        rise = self._height.at(lead) - z if stamp - self._height_stamp < _FORGET else 0.0
-        place = complex(x + dx_dz * rise, y + dy_dz * rise)
+        known = stamp - self._height_stamp < _FORGET
+        place = _place(sighting, self._height.at(lead) if known else z)
         age = stamp - self._pose_stamp
         if age < _FORGET and self._correct_position(camera, stamp, place, position_sd, lead):
             self._correct_heading(stamp, yaw, yaw_sd, lead)
         elif age >= _FORGET or self._misses >= _AGREEING:
-            settings = self._settings
-            self._position = self._channel(place, position_sd**2, _SPEED_SD, settings.speed_noise)
+            self._start_position(sighting, place)
             self._start_heading(stamp, yaw, yaw_sd)
-            self._offsets = Offsets()
-            self._offsets.learn(camera, stamp, 0j, 0j)
         else:
             self._rejected += 1
             return
-        self._misses = 0
+        self._misses, self._latest = 0, sighting
         self._pose_stamp = max(stamp, self._pose_stamp)
 
     def estimate(self, stamp: float) -> State | None:
@@ -155,6 +155,12 @@ class Estimator:
     ) -> Channel[Number]:
         time = self._settings.model_time
         return Channel(value, variance=variance, rate_sd=rate_sd, noise=noise, model_time=time)
+
+    def _start_position(self, sighting: Sighting, place: complex) -> None:
+        variance = sighting.position_sd**2
+        self._position = self._channel(place, variance, _SPEED_SD, self._settings.speed_noise)
+        self._offsets = Offsets()
+        self._offsets.learn(sighting.camera, sighting.stamp, 0j, 0j)
 
     def _start_heading(self, stamp: float, yaw: float, sd: float) -> None:
         self._heading = self._channel(float(yaw), sd * sd, _TURN_SD, self._settings.turn_noise)
@@ -230,3 +236,9 @@ class Estimator:
             self._start_heading(stamp, yaw, sd)
         else:
             self._heading_misses += 1
+
+
+def _place(sighting: Sighting, z: float) -> complex:
+    """Where the sighting's ray is at the height `z`."""
+    rise = z - sighting.z
+    return complex(sighting.x + sighting.dx_dz * rise, sighting.y + sighting.dy_dz * rise)

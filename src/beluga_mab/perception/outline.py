@@ -2,7 +2,8 @@
 
 The outline is a support function: how far the hull reaches along each of a fan of normals. A
 point's distance outside it is the most by which it exceeds any of them. The fit is point-to-line
-ICP (Chen and Medioni, 1992) with Tukey's weights.
+ICP (Chen and Medioni, 1992) with Tukey's weights. Besides the pose it fits an even swelling of the
+edge, since a dim hull merged with a bright one looks thinner than it is.
 """
 
 import cmath
@@ -23,13 +24,14 @@ _REACHES = (0.8, 0.5, 0.3, 0.2, 0.14, 0.14)  # of the weights at each step, in h
 _MIN_SUPPORT = 0.35
 _EDGE_SD = 0.003  # metres, of a stretch of edge
 _STRETCHES = 12  # independent stretches in a whole edge
+_PRIOR = np.diag([1e-3, 1e-3, 2e-5, 0.03])  # holds ahead, aside, turn and swelling near zero
 
 
 class Outline:
     """In the body's frame: the centroid is the origin and the nose points along x."""
 
     def __init__(self, shape: Shape) -> None:
-        self.area = shape.area
+        self.area, self.spread = shape.area, shape.spread
         self.support = self._support(shape)
         self._views = 1
 
@@ -43,6 +45,7 @@ class Outline:
         self._views += 1
         rate = max(rate, 1 / self._views) if self._views < 10 else rate
         self.area += rate * (shape.area - self.area)
+        self.spread += rate * (shape.spread - self.spread)
         self.support += rate * (self._support(shape) - self.support)
 
     @staticmethod
@@ -68,7 +71,7 @@ def fit_outlines(
     `edges` holds the same points, in order around the blobs, at each hull's own height. A point
     pulls only on the outline nearest to it.
     """
-    poses = list(poses)
+    poses, moved = list(poses), np.zeros((len(poses), 4))
     widths = [float(outline.support[len(_FAN) // 4]) for outline in outlines]
     spacings = [float(np.median(np.hypot(*np.diff(edge, axis=0).T))) for edge in edges]
     fits: list[Fit | None] = [None] * len(outlines)
@@ -76,12 +79,15 @@ def fit_outlines(
         views = [_distances(*one) for one in zip(outlines, edges, poses, strict=True)]
         owner = np.abs([distance for distance, _ in views]).argmin(axis=0)
         for index, (distance, jacobian) in enumerate(views):
+            distance = distance - moved[index, 3]
             closeness = np.maximum(1 - (distance / (reach * widths[index])) ** 2, 0)
             perimeter = 3.7 * outlines[index].length + 1.5 * widths[index]
             share = (owner == index) * (spacings[index] / perimeter)
             weighted = jacobian * (closeness**2 * share)
-            covariance = np.linalg.inv(weighted @ jacobian.T + np.diag([1e-3, 1e-3, 2e-5]))
-            ahead, aside, turn = (covariance @ (weighted @ distance)).tolist()
+            covariance = np.linalg.inv(weighted @ jacobian.T + _PRIOR)
+            step = covariance @ (weighted @ distance - _PRIOR @ moved[index])
+            moved[index] += step
+            ahead, aside, turn, _ = step.tolist()
             place, yaw = poses[index]
             poses[index] = place + complex(ahead, aside) * cmath.rect(1.0, yaw), yaw + turn
             sds = np.sqrt(covariance.diagonal() / _STRETCHES) * _EDGE_SD
@@ -92,12 +98,13 @@ def fit_outlines(
 
 
 def _distances(outline: Outline, edge: Points, pose: tuple[complex, float]) -> tuple[Array, Array]:
-    """Each point's distance outside, and how fast a move ahead, aside or round reduces it."""
+    """Each point's distance outside, and how fast each fitted quantity reduces it."""
     body = _to_body(edge, *pose)
     excess = body @ _NORMALS - outline.support
     side = excess.argmax(axis=1)
     nx, ny = _NORMALS[:, side]
-    return excess[np.arange(len(side)), side], np.array([nx, ny, body[:, 0] * ny - body[:, 1] * nx])
+    jacobian = np.array([nx, ny, body[:, 0] * ny - body[:, 1] * nx, np.ones_like(nx)])
+    return excess[np.arange(len(side)), side], jacobian
 
 
 def _to_body(points: Points, place: complex, yaw: float) -> Array:

@@ -19,11 +19,15 @@ _PALE_SOLIDITY, _PALE_ELONGATION, _PALE_SKEW = 0.68, 2.0, 0.1
 
 
 class Shape(NamedTuple):
-    """`place` is the centroid, x + iy. `skew` says how clearly one end is the fat one."""
+    """`place` is the centroid, x + iy, and `spread` the SD along the long axis.
+
+    `skew` says how clearly one end is the fat one.
+    """
 
     place: complex
     yaw: float
     area: float
+    spread: float
     elongation: float
     skew: float
     corners: Points
@@ -36,18 +40,20 @@ def measure(blob: Blob, depth: float) -> Shape:
     area = m["m00"]
     mean, split = (m["mu20"] + m["mu02"]) / 2, math.hypot((m["mu20"] - m["mu02"]) / 2, m["mu11"])
     if area <= 0 or mean <= split:
-        return Shape(complex(*corners[0]), 0.0, 0.0, math.inf, 0.0, corners)
+        return Shape(complex(*corners[0]), 0.0, 0.0, 0.0, math.inf, 0.0, corners)
     axis = math.atan2(2 * m["mu11"], m["mu20"] - m["mu02"]) / 2
     c, s = math.cos(axis), math.sin(axis)
     third = c * c * (c * m["mu30"] + 3 * s * m["mu21"]) + s * s * (
         3 * c * m["mu12"] + s * m["mu03"]
     )
+    spread = math.sqrt((mean + split) / area)
     return Shape(
         place=complex(m["m10"], m["m01"]) / area,
         yaw=wrap(axis + math.pi) if third > 0 else axis,
         area=area,
+        spread=spread,
         elongation=math.sqrt((mean + split) / (mean - split)),
-        skew=abs(third) / area / ((mean + split) / area) ** 1.5,
+        skew=abs(third) / area / spread**3,
         corners=corners,
     )
 

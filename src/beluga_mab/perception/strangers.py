@@ -22,7 +22,9 @@ class Stranger:
     """One camera's view of an unnamed hull, and how far it has turned."""
 
     def __init__(self, camera: int, stamp: float, blob: Blob) -> None:
-        self.camera, self.since = camera, stamp
+        self.camera = camera
+        self.bystander = False
+        """Whether it has shared a frame with a named vehicle."""
         self.stamp, self.blob, self.frames = stamp, blob, 0
         self.surface, self.slope = blob.ray
         self._axes: deque[tuple[float, float]] = deque(maxlen=200)
@@ -73,8 +75,10 @@ class Strangers:
         """Those that one camera follows."""
         return [stranger for stranger in self._all if stranger.camera == camera]
 
-    def update(self, camera: int, stamp: float, hulls: Sequence[tuple[Blob, Shape]]) -> None:
-        """Take the unclaimed hulls of one frame."""
+    def update(
+        self, camera: int, stamp: float, hulls: Sequence[tuple[Blob, Shape]], *, named: bool
+    ) -> None:
+        """Take the unclaimed hulls of one frame, in which there may be `named` ones as well."""
         self._drop_silent(stamp)
         known = self.seen_by(camera)
         for blob, shape in hulls:
@@ -85,6 +89,7 @@ class Strangers:
             else:
                 known.remove(stranger)
             stranger.see(stamp, blob, shape)
+            stranger.bystander |= named
 
     def count(self, *, steady: bool) -> int:
         """How many different hulls they are."""
@@ -99,7 +104,9 @@ class Strangers:
         return len(groups)
 
     def lone(self, camera: int, stamp: float) -> Stranger | None:
-        """The hull in this frame, if no camera sees another."""
+        """The hull in this frame, if no camera sees another and it was never beside a named one."""
+        if any(stranger.bystander for stranger in self._all):
+            return None
         seen = [stranger for stranger in self.seen_by(camera) if stranger.stamp == stamp]
         return seen[0] if seen and self.count(steady=False) == 1 else None
 

@@ -8,7 +8,7 @@ from beluga_mab.common.records import State
 from beluga_mab.perception.outline import Outline
 from beluga_mab.perception.shapes import Shape
 
-_SAME_AREA = 0.1
+_SAME_SIZE = 0.12
 _CLEAR_SKEW = 0.04
 _MAX_VOTES = 45
 _COASTING = 1.0  # seconds in which drag halves an unpowered vehicle's speed, roughly
@@ -47,21 +47,22 @@ class Track:
         return min(0.15 + 0.4 * abs(stamp - self.stamp), 0.45)
 
     def mismatch(self, shape: Shape) -> float:
-        """By what share a shape's area differs from the hull's."""
-        return abs(shape.area / self.outline.area - 1)
+        """By what share a shape's area, or its squared length, differs from the hull's."""
+        area, spread = shape.area / self.outline.area, shape.spread / self.outline.spread
+        return max(abs(area - 1), abs(spread * spread - 1))
 
     def distrust_outline(self) -> None:
         """Let the next whole view replace the outline."""
         self._matched_at = None
 
     def recognises(self, shape: Shape) -> bool:
-        """Whether a whole-looking shape is the hull and nothing else, judging by its area.
+        """Whether a whole-looking shape is the hull and nothing else, judging by its size.
 
         Glare and false blobs stay behind, so a mismatch that travels is the outline's own.
         """
         if self._matched_at is None or abs(shape.place - self._matched_at) > _OUTGROWN:
             self.outline = Outline(shape)
-        if self.mismatch(shape) >= _SAME_AREA:
+        if self.mismatch(shape) >= _SAME_SIZE:
             return False
         self._matched_at = shape.place
         return True
@@ -71,7 +72,7 @@ class Track:
         if abs(stamp - self.stamp) > _COASTING / 2:
             self._votes = 0
         agrees = abs(wrap(shape.yaw - self.predict(camera, stamp)[1])) < math.pi / 2
-        if shape.skew > _CLEAR_SKEW and (self.mismatch(shape) < _SAME_AREA or self._votes == 0):
+        if shape.skew > _CLEAR_SKEW and (self.mismatch(shape) < _SAME_SIZE or self._votes == 0):
             self._votes = min(self._votes + (1 if agrees else -1), _MAX_VOTES)
         if self._votes < 0:
             self._votes, self.outline = 0, Outline(shape)

@@ -114,7 +114,7 @@ class Tracker:
             windows += finder.scan(image)
         blobs = finder.find(image, windows) if windows else []
         sightings, spare = self._follow(camera_index, stamp, expected, blobs) if blobs else ([], [])
-        sightings += self._name(camera_index, stamp, spare)
+        sightings += self._name(camera_index, stamp, spare, named=bool(sightings))
         self._latest[camera_index] = blobs, sightings
         return sightings
 
@@ -230,22 +230,20 @@ class Tracker:
         inside = (u > 0) & (u < camera.width - 1) & (v > 0) & (v < camera.height - 1)
         return bool(inside.mean() >= self._settings.min_in_view)
 
-    def _name(self, camera: int, stamp: float, blobs: list[Blob]) -> list[tuple[int, Sighting]]:
+    def _name(
+        self, camera: int, stamp: float, blobs: list[Blob], *, named: bool
+    ) -> list[tuple[int, Sighting]]:
         """Follow the unclaimed hulls, and name one if it is the lone hull or answers the call."""
         vehicle = self._calling if 0 <= self._calling < len(self._tracks) else 0
         shapes = [(blob, measure(blob, self._depths[vehicle])) for blob in blobs]
         hulls = [(blob, shape) for blob, shape in shapes if is_hull(blob, shape, self._settings)]
-        self._strangers.update(camera, stamp, hulls)
+        self._strangers.update(camera, stamp, hulls, named=named)
         track = self._tracks[vehicle]
         if not hulls or (track and abs(stamp - track.stamp) < _MISSING):
             return []
-        if len(self._tracks) == 1 and (stranger := self._strangers.lone(camera, stamp)):
-            if track and stranger.since <= track.stamp <= stamp:
-                return []  # it was in view together with the vehicle, so it is something else
-        elif vehicle == self._calling and track is None:
+        stranger = self._strangers.lone(camera, stamp) if len(self._tracks) == 1 else None
+        if stranger is None and track is None and vehicle == self._calling:
             stranger = self._strangers.answering(camera, stamp)
-        else:
-            return []
         if stranger is None:
             return []
         self._strangers.remove(stranger)
