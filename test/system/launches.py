@@ -49,7 +49,7 @@ class Launch:
         given = dict(argument.split(":=", 1) for argument in arguments)
         if "resume" in given:
             self.folder = Path(given["resume"])
-        elif "replay" not in command:
+        elif not {"replay", "replay.launch.py"} & set(command):
             arguments = (*arguments, f"out:={folder}")
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
         with self._output.open("w") as output:

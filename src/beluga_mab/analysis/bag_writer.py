@@ -60,7 +60,7 @@ class BagWriter:
         self.write_raw(DIAGNOSTICS, 0, schemas.pack_health(parts, stamp), stamp)
 
     def flush(self) -> None:
-        """Make everything so far readable after a kill or a power cut."""
+        """Make everything so far readable if the process is killed."""
         self._file.flush()
 
     def close(self) -> None:

@@ -133,7 +133,7 @@ class Film:
             shown = self._shown & (values is not None)
             colours = drawing.shade([] if values is None else values[shown], self._limits)
             plan.map(image, sampling.points[shown], colours, self._cell)
-            if belief:
+            if belief and steps:
                 plan.circle(
                     image, sampling.points[belief.best], max(self._cell * 0.44, 0.2), _WHITE, 2
                 )
@@ -156,7 +156,7 @@ class Film:
             _text(image, label, x, y)
             _text(image, figure, x, y + 36, 1.1, _INK)
         _text(image, "Belief" + self._height, 745, 340, 0.7, _INK)
-        if belief:
+        if belief and steps:
             x, y = sampling.points[belief.best, :2]
             _text(image, "Answer (ring)", 1060, 450)
             _text(image, f"{x:.1f}, {y:.1f} m", 1060, 482, 0.8, _INK)

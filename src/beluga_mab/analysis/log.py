@@ -44,6 +44,11 @@ class RunLog:
         if topic is BELIEF:
             self._thin(self._records[topic.pattern, index])
 
+    def discard(self, topic: Topic, index: int) -> None:
+        """Forget a topic's records."""
+        self._records[topic.pattern, index] = []
+        self._tables.clear()
+
     def add_health(self, parts: Sequence[Health], stamp: float) -> None:
         """Note the parts whose level has changed."""
         for part in parts:

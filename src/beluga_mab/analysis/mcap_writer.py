@@ -1,7 +1,7 @@
 """Write one indexed MCAP file (mcap.dev/spec).
 
-The mcap library lays out every record but the messages, which are framed here because its writer
-spends several microseconds on each.
+The mcap library lays out the declarations and the summary. Messages and chunks are framed here,
+because its writer spends several microseconds on each message and copies frames again.
 """
 
 import os
@@ -18,6 +18,9 @@ from mcap.opcode import Opcode
 MAGIC = b"\x89MCAP0\r\n"
 MESSAGE = Struct("<BQHIQQ")
 """Opcode, length, channel, sequence number, log time and publish time."""
+
+CHUNK = Struct("<BQQQQII")
+"""Opcode, length, first and last time, size, checksum and length of the compression's name."""
 
 CHUNK_BYTES = 1 << 18
 """About four seconds of one vehicle: the most that a cut file loses."""
@@ -83,10 +86,9 @@ class McapWriter:
             self._end_chunk()
 
     def flush(self) -> None:
-        """Put everything so far on the disk."""
+        """Hand everything so far to the system, without waiting for the disk."""
         self._end_chunk()
         self._stream.flush()
-        os.fsync(self._stream.fileno())
 
     def close(self) -> None:
         """Write the summary and the footer."""
@@ -109,7 +111,8 @@ class McapWriter:
             self._put(*self._schemas.values(), *self._channels, statistics, *self._indexes)
             self._put(records.Footer(summary, 0, 0))
             self._stream.write(MAGIC)
-            self.flush()
+            self._stream.flush()
+            os.fsync(self._stream.fileno())
 
     def _put(self, *items: records.McapRecord) -> None:
         builder = RecordBuilder()
@@ -120,18 +123,17 @@ class McapWriter:
     def _end_chunk(self) -> None:
         if not self._times:
             return
-        plain, times, entries = bytes(self._chunk), self._times, self._entries
+        plain, times, entries = self._chunk, self._times, self._entries
         self._chunk, self._times, self._entries = bytearray(), [], defaultdict(bytearray)
-        chunk = records.Chunk(
-            compression="lz4",
-            data=lz4.frame.compress(plain),
-            message_end_time=max(times),
-            message_start_time=min(times),
-            uncompressed_crc=zlib.crc32(plain),
-            uncompressed_size=len(plain),
+        # A chunk this large is mostly a camera frame, whose noise does not compress.
+        name = b"lz4" if len(plain) < 2 * CHUNK_BYTES else b""
+        data = lz4.frame.compress(plain) if name else plain
+        first, last, start = min(times), max(times), self._stream.tell()
+        length = CHUNK.size - 9 + len(name) + 8 + len(data)
+        head = CHUNK.pack(
+            Opcode.CHUNK, length, first, last, len(plain), zlib.crc32(plain), len(name)
         )
-        start = self._stream.tell()
-        self._put(chunk)
+        self._stream.writelines([head, name, len(data).to_bytes(8, "little"), data])
         end = self._stream.tell()
         offsets = {}
         for channel, index in entries.items():
@@ -143,12 +145,12 @@ class McapWriter:
             records.ChunkIndex(
                 chunk_length=end - start,
                 chunk_start_offset=start,
-                compression=chunk.compression,
-                compressed_size=len(chunk.data),
-                message_end_time=chunk.message_end_time,
+                compression=name.decode(),
+                compressed_size=len(data),
+                message_end_time=last,
                 message_index_length=self._stream.tell() - end,
                 message_index_offsets=offsets,
-                message_start_time=chunk.message_start_time,
-                uncompressed_size=chunk.uncompressed_size,
+                message_start_time=first,
+                uncompressed_size=len(plain),
             )
         )

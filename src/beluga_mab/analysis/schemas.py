@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys import Stores, get_typestore
 from rosbags.typesys.store import Typestore
 
 from beluga_mab.common.codec import set_time, to_seconds
@@ -18,15 +18,6 @@ _PACKAGE = "beluga_mab/msg/"
 @cache
 def _standard() -> Typestore:
     return get_typestore(Stores.ROS2_JAZZY)
-
-
-@cache
-def typestore() -> Typestore:
-    """A rosbags type store with the standard messages and the package's own."""
-    store = get_typestore(Stores.ROS2_JAZZY)
-    for path in (SHARE / "msg").glob("*.msg"):
-        store.register(get_types_from_msg(path.read_text(), _PACKAGE + path.stem))
-    return store
 
 
 def definition(message_type: str) -> str:

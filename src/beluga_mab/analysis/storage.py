@@ -23,7 +23,7 @@ from mcap.exceptions import McapError
 from mcap.opcode import Opcode
 
 from beluga_mab.analysis.errors import BagError
-from beluga_mab.analysis.mcap_writer import MAGIC, MESSAGE
+from beluga_mab.analysis.mcap_writer import CHUNK, MAGIC, MESSAGE
 
 MAX_RECORD_BYTES = 1 << 30
 
@@ -171,8 +171,8 @@ def _body(record: bytes) -> ReadDataStream:
 
 
 def _open_chunk(record: bytes) -> bytes:
-    size, crc, length = struct.unpack_from("<QII", record, 25)
-    compression, data = record[41 : 41 + length], record[49 + length :]
+    size, crc, length = CHUNK.unpack_from(record)[4:]
+    compression, data = record[CHUNK.size : CHUNK.size + length], record[CHUNK.size + length + 8 :]
     if size > MAX_RECORD_BYTES:
         raise ValueError("an impossible size")
     if compression == b"zstd":

@@ -1,18 +1,22 @@
 """Track a bag's images afresh, and compare the new estimate with the recorded one.
 
 The tracker and the estimators run on a `Bus`, so no frame is dropped, the result does not depend
-on the pace, and the recorded commands that the estimators need never reach ROS.
+on the pace, and the recorded commands that the estimators need never reach ROS. Their other inputs
+are fed by stamp, since a busy recorder stores those seconds behind the frames.
 """
 
+import heapq
 import json
-from functools import cache, partial
+from collections import deque
+from functools import partial
+from itertools import product, repeat
 from pathlib import Path
 from typing import Any
 
-from beluga_mab.analysis import cdr, motion
-from beluga_mab.analysis.bag_reader import FRAMES, UNREADABLE
+from beluga_mab.analysis import motion
+from beluga_mab.analysis.bag_reader import FRAMES, UNREADABLE, read_bag
 from beluga_mab.analysis.footage import pixels
-from beluga_mab.analysis.log import Array, RunLog
+from beluga_mab.analysis.log import Array
 from beluga_mab.analysis.outputs import write_outputs, write_series
 from beluga_mab.analysis.page import number
 from beluga_mab.analysis.schemas import unpack_standard
@@ -28,44 +32,41 @@ from beluga_mab.perception.images import Image
 
 REMADE = (topics.SIGHTING, topics.ODOMETRY)
 
-_unpacker = cache(cdr.unpacker)
-
 
 class Rerun:
-    """Takes a bag's messages in order, and publishes new sightings and estimates on `bus`."""
+    """Takes a bag's camera messages in order; publishes new sightings and estimates on `bus`."""
 
-    def __init__(self, config: Config) -> None:
-        self.bus = Bus()
-        self.lookout = Lookout(self.bus, config)
-        self.log = RunLog()
+    def __init__(self, config: Config, bag: Path, *, namespace: str | None = None) -> None:
+        self.bus = bus = Bus()
+        self.lookout = Lookout(bus, config)
+        self.log = log = read_bag(bag, namespace=namespace)
         """The run as it was, but for its sightings and estimates."""
         self.frames: dict[int, Image] = {}
         """Each camera's latest."""
+        self.tracked = 0
         self._config = config
-        self._recorded = RunLog()
         self._raw: set[int] = set()
         self._lenses: dict[int, dict[str, Any]] = {}
-        for vehicle in range(config.vehicles):
-            Navigator(self.bus, config, vehicle)
+        fleet = range(config.vehicles)
+        self._recorded = [self._estimate(vehicle) for vehicle in fleet]
+        inputs = [(topics.STATUS, 0), *product((topics.HEIGHT, topics.COMMAND), fleet)]
+        streams = (zip(log.records(*key), repeat(bus.sender(*key))) for key in inputs)
+        self._inputs = deque(heapq.merge(*streams, key=lambda item: item[0].stamp))
+        for vehicle in fleet:
+            Navigator(bus, config, vehicle)
             for topic in REMADE:
-                self.bus.listen(topic, vehicle, partial(self.log.add, topic, vehicle))
+                log.discard(topic, vehicle)
+                bus.listen(topic, vehicle, partial(log.add, topic, vehicle))
 
-    def feed(self, topic: Topic, index: int, time: float, data: bytes) -> None:
+    def feed(self, topic: Topic, camera: int, data: bytes) -> None:
         """Take one message. One that cannot be used is skipped, and the log's damage says why."""
-        self.bus.time = self.bus.elapsed = time
+        if topic.qos != "camera" or camera >= len(self.lookout.cameras):
+            return
         try:
-            if topic in REMADE:
-                self._recorded.add(topic, index, _unpacker(topic)(data))
-            elif topic.record:
-                record = _unpacker(topic)(data)
-                self.log.add(topic, index, record)
-                self.bus.sender(topic, index)(record)
-            elif topic.qos == "camera" and index < len(self.lookout.cameras):
-                self._look(topic, index, unpack_standard(data, topic.type))
+            self._look(topic, camera, unpack_standard(data, topic.type))
         except UNREADABLE as error:
-            if (problem := f"{topic.name(index)}: {error}") not in self.log.damage:
+            if (problem := f"{topic.name(camera)}: {error}") not in self.log.damage:
                 self.log.damage.append(problem)
-        self.bus.deliver()
 
     def _look(self, topic: Topic, camera: int, message: Any) -> None:
         if topic not in FRAMES:
@@ -80,27 +81,32 @@ class Rerun:
             self._raw.add(camera)
         elif camera in self._raw:
             return
-        image = pixels(message)
-        self.lookout.see(camera, to_seconds(message.header.stamp), image)
+        image, stamp = pixels(message), to_seconds(message.header.stamp)
+        self.bus.time = self.bus.elapsed = stamp
+        while self._inputs and self._inputs[0][0].stamp < stamp:
+            record, send = self._inputs.popleft()
+            send(record)
+        self.bus.deliver()
+        self.lookout.see(camera, stamp, image)
+        self.bus.deliver()
         self.frames[camera] = image
-        self.log.frames += 1
+        self.tracked += 1
+
+    def _estimate(self, vehicle: int) -> tuple[Array, dict[str, Any]]:
+        poses = motion.poses(self.log, topics.ODOMETRY, vehicle)
+        counts = {"sightings": len(self.log.records(topics.SIGHTING, vehicle)), "poses": len(poses)}
+        return poses, counts | _spread(motion.errors(self.log, vehicle))
 
     def comparison(self) -> dict[str, Any]:
         """For each vehicle: both estimates, each against the truth, and one against the other."""
         vehicles = []
-        for vehicle in range(self._config.vehicles):
-            truth = motion.poses(self.log, topics.TRUTH, vehicle)
-            figures: dict[str, Any] = {"name": topics.vehicle_name(vehicle)}
-            poses = []
-            for name, log in (("recorded", self._recorded), ("rerun", self.log)):
-                poses.append(motion.poses(log, topics.ODOMETRY, vehicle))
-                sightings = len(log.records(topics.SIGHTING, vehicle))
-                figures[name] = {"sightings": sightings, "poses": len(poses[-1])}
-                figures[name] |= _spread(motion.differences(poses[-1], truth))
-            figures["difference"] = _spread(motion.differences(poses[1], poses[0]))
+        for vehicle, (before, recorded) in enumerate(self._recorded):
+            after, rerun = self._estimate(vehicle)
+            figures = {"name": topics.vehicle_name(vehicle), "recorded": recorded, "rerun": rerun}
+            figures["difference"] = _spread(motion.differences(after, before))
             vehicles.append(figures)
         notes = self.log.damage
-        return {"format": 1, "frames": self.log.frames, "notes": notes, "vehicles": vehicles}
+        return {"format": 1, "frames": self.tracked, "notes": notes, "vehicles": vehicles}
 
     def as_text(self) -> str:
         """The comparison, for a terminal."""

@@ -17,6 +17,7 @@ from beluga_mab.analysis.bag_reader import UNREADABLE, read_search
 from beluga_mab.common import codec, topics
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.progress import progress_bar
+from beluga_mab.common.records import Command
 from beluga_mab.common.topics import Topic
 from beluga_mab.mission.replay_graph import ReplaySettings
 from beluga_mab.nodes.base import BelugaNode, run
@@ -28,7 +29,11 @@ TICK_S, BUSY_S = 0.01, 0.05
 AWAIT_VISUALIZER_S, DRAIN_S = 20.0, 0.7
 LONGEST_GAP_S = 2.0
 
-PLAYED = {t for t in topics.TOPICS if t.record or t.qos == "camera"} - {topics.COMMAND}
+PLAYED = {
+    topic
+    for topic in topics.TOPICS
+    if topic.qos == "camera" or (topic.recorded and topic.record not in (None, Command))
+}
 
 
 class PlayerNode(BelugaNode):
@@ -103,7 +108,7 @@ class PlayerNode(BelugaNode):
             due = max(due + (0 if skipping else step / self.config.pace), time.monotonic() - BUSY_S)
             yield due
             if self._rerun:
-                self._rerun.feed(topic, index, logged, data)
+                self._rerun.feed(topic, index, data)
                 if topic in (topics.SIGHTING, topics.ODOMETRY):
                     continue
             if topic in PLAYED and not (skipping and topic.qos in ("stream", "camera")):
@@ -131,7 +136,8 @@ class PlayerNode(BelugaNode):
         from beluga_mab.mission.rerun import REMADE, Rerun
         from beluga_mab.nodes.tracker import OVERLAY_PERIOD_S, mosaic
 
-        rerun, overlay = Rerun(self.config), self.advertise(topics.OVERLAY)
+        rerun = Rerun(self.config, self._settings.bag, namespace=self._settings.source)
+        overlay = self.advertise(topics.OVERLAY)
         for topic in REMADE:
             for vehicle in range(self.config.vehicles):
                 rerun.bus.listen(topic, vehicle, self._outlet(topic, vehicle))
@@ -150,7 +156,7 @@ class PlayerNode(BelugaNode):
         return rerun
 
     def _conclude(self, rerun: "Rerun") -> None:
-        if not rerun.log.frames:
+        if not rerun.tracked:
             raise InputError(
                 "; ".join(["the bag has no images that can be tracked", *rerun.log.damage])
             )

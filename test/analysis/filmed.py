@@ -1,0 +1,39 @@
+"""A moment of a simulated search with its camera frames in the bag: three raw, one as PNG."""
+
+import numpy as np
+from analysis.made_up import typestore
+
+from beluga_mab.common import topics
+from beluga_mab.common.codec import set_time
+from beluga_mab.mission.arguments import load_config
+from beluga_mab.mission.driver import Mission
+from beluga_mab.mission.inputs import prepare
+from beluga_mab.perception.images import encode_image
+
+TICKS = 20
+
+
+def serialised_frame(topic, stamp, image):
+    types = typestore().types
+    header = types["std_msgs/msg/Header"](types["builtin_interfaces/msg/Time"](0, 0), "")
+    set_time(header.stamp, stamp)
+    if topic is topics.IMAGE:
+        message = types[topic.type](header, 480, 640, "rgb8", 0, 1920, image.ravel())
+    else:
+        message = types[topic.type](header, "png", np.frombuffer(encode_image(image), np.uint8))
+    return bytes(typestore().serialize_cdr(message, topic.type))
+
+
+class Filmed(Mission):
+    def _see(self, camera, stamp, image):
+        topic = topics.COMPRESSED if camera == 0 else topics.IMAGE
+        self.recording.write_raw(topic, camera, serialised_frame(topic, stamp, image), stamp)
+        super()._see(camera, stamp, image)
+
+
+def make_filmed_run(folder):
+    mission = Filmed(*prepare(load_config(["policy:=ucl"])), folder=folder)
+    for _ in range(TICKS):
+        mission.step()
+    mission.close()
+    return folder
