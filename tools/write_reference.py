@@ -1,4 +1,4 @@
-"""Rewrite the tables of docs/reference.md from the code: `./run python tools/write_reference.py`."""
+"""Rewrite the tables of docs/reference.md from the code."""
 
 import json
 import re

@@ -26,6 +26,9 @@ from beluga_mab.nodes.base import message_class
 
 SEARCH = [sys.executable, "-m", "beluga_mab", "search"]
 PATIENCE_S = 240
+NODES = ("controller", "estimator", "tracker", "bridge", "planner", "sensor", "recorder")
+NODES += ("visualizer", "simulator")
+SIGNALS = signal.SIGKILL, signal.SIGTERM, signal.SIGINT
 
 
 def claim_domain():

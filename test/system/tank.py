@@ -13,65 +13,79 @@ from beluga_mab.common.records import RATE
 from beluga_mab.mission.arguments import load_config
 from beluga_mab.mission.bus import Bus
 from beluga_mab.mission.stage import Stage
+from beluga_mab.sim.board import FULL_RATE
 from beluga_mab.sim.terminal import Terminal
 
 
 class Tank(threading.Thread):
-    """Camera 1 is reliable, 2 is best-effort, and 3 and 4 send JPEG. All send half-size frames."""
+    """Cameras 1 and 3 are reliable, and 2 and 4 best-effort.
 
-    def __init__(self, port):
+    Unless `plain`, they send half-size frames, and 3 and 4 send them as JPEG.
+    """
+
+    def __init__(self, port, *, plain=False):
         super().__init__(daemon=True)
         self.cameras = {0, 1, 2, 3}
-        self.motors = []
-        self._terminal = Terminal(port)
-        self._bus = Bus()
+        self.motors, self.exposed = [], []
+        self.terminal = Terminal(port)
+        self.ending = False
+        self._raw, self._size = (4, (640, 480)) if plain else (2, (320, 240))
+        self._bus, self._frames, self._publishers = Bus(), [], []
         self._stage = Stage(
-            self._bus, load_config([]), on_frame=self._send, folder=None, height_rate=200
+            self._bus, load_config([]), on_frame=self._expose, folder=None, height_rate=FULL_RATE
         )
-        self._publishers = []
-        self._ending = False
 
     def connect(self, node):
         for index in range(4):
             profile = qos_profile_sensor_data if index % 2 else QoSProfile(depth=2)
-            kind, suffix = (Image, "") if index < 2 else (CompressedImage, "/compressed")
+            kind, suffix = (Image, "") if index < self._raw else (CompressedImage, "/compressed")
             name = f"/tank/camera{index + 1}"
             frames = node.create_publisher(kind, f"{name}/image_raw{suffix}", profile)
             info = node.create_publisher(CameraInfo, f"{name}/camera_info", profile)
             self._publishers.append((frames, info))
         self.start()
 
+    def take(self):
+        return self.terminal.read()
+
     def run(self):
         simulator, due = self._stage.simulator, time.monotonic()
-        while not self._ending:
-            simulator.write(0, self._terminal.read())
+        while not self.ending:
+            simulator.write(0, self.take())
             for exposure in self._stage.step():
                 if exposure.camera in self.cameras:
                     self._stage.show(exposure)
-            self._terminal.write(simulator.read(0))
+            self.terminal.write(simulator.read(0))
             self._bus.deliver()
             output = simulator.boards[0].output(simulator.elapsed)
             self.motors.append(abs(output.thrust) + abs(output.vertical))
+            self._publish()
             due = max(due + 1 / RATE, time.monotonic())
             time.sleep(max(due - time.monotonic(), 0))
 
-    def _send(self, index, _stamp, rgb):
-        bgr = cv2.cvtColor(
-            cv2.resize(rgb, (320, 240), interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2BGR
-        )
-        if index < 2:
-            frame = Image(width=320, height=240, step=960, encoding="bgr8")
-            frame.data = array("B", bgr.tobytes())
+    def _expose(self, index, _stamp, rgb):
+        width, height = self._size
+        small = cv2.resize(rgb, self._size, interpolation=cv2.INTER_AREA)
+        pixels = cv2.cvtColor(small, cv2.COLOR_RGB2BGR)
+        if index < self._raw:
+            frame = Image(width=width, height=height, step=3 * width, encoding="bgr8")
         else:
-            frame = CompressedImage(format="jpeg")
-            frame.data = array("B", cv2.imencode(".jpg", bgr)[1].tobytes())
-        codec.set_time(frame.header.stamp, time.time())
-        frames, info = self._publishers[index]
-        frames.publish(frame)
-        info.publish(CameraInfo(header=frame.header, width=320, height=240))  # uncalibrated
+            frame, pixels = CompressedImage(format="jpeg"), cv2.imencode(".jpg", pixels)[1]
+        frame.data = array("B", pixels.tobytes())
+        self._frames.append((index, frame))
+
+    def _publish(self):
+        self.exposed.append(time.time())
+        while self._frames:
+            index, frame = self._frames.pop(0)
+            codec.set_time(frame.header.stamp, self.exposed[-1])
+            frames, info = self._publishers[index]
+            frames.publish(frame)
+            if len(self.exposed) % 30 == 0:
+                info.publish(CameraInfo(header=frame.header))  # as an uncalibrated driver does
 
     def close(self):
-        self._ending = True
+        self.ending = True
         if self.is_alive():
             self.join()
-        self._terminal.unplug()
+        self.terminal.unplug()

@@ -5,6 +5,7 @@ import signal
 
 import pytest
 from mission.campaign import sample_breaches
+from system.launches import NODES, SIGNALS
 
 from beluga_mab.analysis.bag_reader import read_bag
 from beluga_mab.common import topics
@@ -13,18 +14,6 @@ from beluga_mab.sim.board import WATCHDOG
 pytestmark = pytest.mark.ros
 
 TOUR = "policy:=ucb", "dwell:=0"
-NODES = [
-    "controller",
-    "estimator",
-    "tracker",
-    "bridge",
-    "planner",
-    "sensor",
-    "recorder",
-    "visualizer",
-    "simulator",
-]
-SIGNALS = signal.SIGKILL, signal.SIGTERM, signal.SIGINT
 
 
 def motors_off(run):

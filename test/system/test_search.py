@@ -31,7 +31,7 @@ def test_a_search_through_rendered_images(launch, tmp_path):
     assert summary["wall_contacts"] == 0
     assert (run.folder / "report.html").stat().st_size > 10_000
 
-    stamps = np.unique(log.table(topics.ODOMETRY, 0)[:, 0])
+    stamps = np.unique(log.table(topics.ODOMETRY, 0, "x")[:, 0])
     flying = stamps[stamps > log.samples[0].stamp]
     assert len(flying) > 0.97 * RATE * np.ptp(flying)
 

@@ -1,0 +1,111 @@
+"""A seeded campaign of random faults: `./run python benchmarks/measure_faults.py [PART ...]`."""
+
+import signal
+import sys
+import tempfile
+import time
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from beluga_mab.analysis.bag_reader import read_bag
+from beluga_mab.common import topics
+from beluga_mab.common.records import RATE
+from beluga_mab.sim.board import WATCHDOG
+
+sys.path.append(str(Path(__file__).parents[1] / "test"))
+from mission.campaign import Verdict, fly_with_faults, random_faults, sample_breaches
+from system.launches import NODES, SIGNALS, Launch
+
+STEPS = 15
+
+
+def report(title, verdicts):
+    print(f"{title}: {len(verdicts)} missions, {dict(Counter(v.outcome for v in verdicts))}")
+    for reason, count in Counter(v.reason for v in verdicts if v.outcome != "completed").items():
+        print(f"  {count} x {reason}")
+    broken = {seed: v.breaches for seed, v in enumerate(verdicts) if v.breaches}
+    print(f"  breaches: {broken or 'none'}", flush=True)
+
+
+def one(seed):
+    vision = "images" if seed % 4 == 0 else "ideal"
+    return fly_with_faults(1000 + seed, vision=vision, vehicles=(1, 1, 1, 2, 4)[seed % 5])
+
+
+def alone(_scratch):
+    with ProcessPoolExecutor() as pool:
+        report("In one process", list(pool.map(one, range(300))))
+
+
+def longest_unanswered(motors):
+    """The most seconds for which the motors ran on one command."""
+    longest = count = 0
+    for (_, before), (_, now) in pairwise(motors):
+        count = count + 1 if (now.thrust or now.vertical) and now.stamp == before.stamp else 0
+        longest = max(longest, count)
+    return longest / RATE
+
+
+def on_graph(scratch, seed):
+    rng = np.random.default_rng([seed, 6])
+    arguments = f"seed:={seed}", f"steps:={STEPS}", "speed:=5", "respawn:=true", "patience:=15"
+    faults = random_faults(rng, vehicles=1, within=2 * STEPS, lasting=0.05)
+    run = Launch(scratch / f"graph{seed}", *arguments, faults)
+    motors = run.watch(topics.MOTORS)
+    for turn, step in enumerate(sorted(rng.choice(range(1, STEPS - 4), 2, replace=False))):
+        run.until(lambda step=step: len(run.samples) >= step or run.process.poll() is not None)
+        run.spin(0.2 * rng.random())
+        for process in run.find(NODES[(2 * seed + turn) % len(NODES)]):
+            process.kill()
+    run.wait(timeout=900)
+    run.close()
+    summary = run.summary
+    outcome, reason = summary["outcome"], summary["reason"]
+    steps = STEPS if outcome == "completed" else summary["steps"]
+    breaches = sample_breaches(run.samples, steps=steps, outcome=outcome, reason=reason)
+    rules = {
+        "the bag and the journal differ": len(read_bag(run.folder / "bag").samples) == steps,
+        "a motor outran the watchdog": longest_unanswered(motors) < WATCHDOG + 0.1,
+        "touched the wall": not summary["wall_contacts"],
+        "a traceback": "Traceback" not in run.output,
+        "a process was left": not run.processes(),
+    }
+    return Verdict(outcome, reason, breaches + [name for name, kept in rules.items() if not kept])
+
+
+def graph(scratch):
+    report("On the graph, two nodes killed", [on_graph(scratch, seed) for seed in range(20)])
+
+
+def signals(scratch):
+    """Each signal to each node under thrust, with the default of no restart."""
+    verdicts = []
+    for node in NODES:
+        for number in SIGNALS:
+            run = Launch(scratch / f"{node}{number}", "policy:=ucb", "dwell:=0", "speed:=3")
+            run.until(lambda run=run: run.samples)
+            run.under_thrust()
+            run.find(node)[0].send_signal(number)
+            began, status = time.monotonic(), run.wait()
+            run.close()
+            rules = {
+                "exit status 0": status != 0,
+                "not named": f"/{node} " in run.output,
+                "slow to end": time.monotonic() - began < 10,
+                "a traceback": "Traceback" not in run.output,
+                "a process was left": not run.processes(),
+            }
+            broken = [f"{node}, {signal.Signals(number).name}: {r}" for r in rules if not rules[r]]
+            verdicts.append(Verdict(run.summary["outcome"], run.summary["reason"], broken))
+    report("One signal to one node", verdicts)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        for part in (alone, graph, signals):
+            if part.__name__ in sys.argv or len(sys.argv) == 1:
+                part(Path(folder))
