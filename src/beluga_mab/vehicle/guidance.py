@@ -76,7 +76,7 @@ def cut_inward(
 def swing_inward(
     state: State, arm: Point, fence: float, handling: Handling, seconds: float
 ) -> Demand | None:
-    """Turn for the next arm while coasting through the last `seconds` of a dwell at an outer one."""
+    """At an outer arm, turn for the next while coasting through the last `seconds` of a dwell."""
     distance, error = _polar(state, arm)
     short, aside = distance * math.cos(error) - seconds * state.surge, distance * math.sin(error)
     radius = handling.gains.arrival_radius

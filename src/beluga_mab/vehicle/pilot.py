@@ -54,7 +54,7 @@ class Pilot:
         self._profile = profile
         self._handling = Handling(control, profile)
         self._safety = safety
-        self._around = Surroundings(safety, tank)
+        self._around = Surroundings(safety, tank, self._handling.pivot)
         self._state: State | None = None
         self._command = Command(0.0)
         self._now = 0.0  # seconds of flying, which no jump of the clock disturbs
@@ -84,7 +84,7 @@ class Pilot:
             self._around.hear(other, state, self._now)
 
     def observe_sighting(self, other: int, sighting: Sighting) -> None:
-        """Note where a camera sees another vehicle, which counts once its estimates have stopped."""
+        """Note where a camera sees another vehicle. It counts once the estimates have stopped."""
         if other != self._index and math.isfinite(sighting.x + sighting.y):
             self._around.see(other, sighting.x, sighting.y, self._now)
 

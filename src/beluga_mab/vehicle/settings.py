@@ -103,5 +103,5 @@ class SafetySettings(Settings):
     retries: int = param(2, "", "Tries after a stall before the arm is given up", ge=0, le=100)
     separation: float = param(0.7, "m", "Least distance between vehicles' centres", ge=0.2, le=5)
     blocked_time: float = param(
-        3.0, "s", "Wait for other vehicles before asking for another arm", ge=0.5, le=600
+        5.0, "s", "Wait for other vehicles before asking for another arm", ge=0.5, le=600
     )

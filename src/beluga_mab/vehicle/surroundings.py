@@ -14,14 +14,17 @@ from beluga_mab.vehicle.settings import SafetySettings
 
 # Metres beyond a boundary at which a vehicle must have stopped, and at which routes pass it.
 _STOP, _PASS = 0.09, 0.1
-_STOP_VEHICLE, _PASS_VEHICLE = 0.1, 0.2
+_STOP_VEHICLE, _PASS_VEHICLE = 0.1, 0.15
+_SWAYING = 0.3  # extra room, as a share of the pivot, for a hull that sways as it turns
 _LOOK_AHEAD = 1.5  # s of another vehicle's travel that routes avoid
 _SILENT = 0.5  # s without news, after which a vehicle is taken to be coasting
 _COAST = 2.5  # s at its last speed: about as far as it coasts
+_DRIFT = 0.08  # m/s at which the place of a vehicle that nothing sees grows uncertain
+_UNSEEN = 0.4  # m, the most that it does: its tether holds it
 _FOLLOW = 1.5  # rad/s, the double pole of the filter on its sightings
 _SWING = 0.9  # s of the present turn that the speed limit allows for
 _SHARE = 0.3  # of the gap to another vehicle, within which this one must stop
-_SIDLE = 0.03  # m/s of sway towards an obstacle that a turn may always cause
+_SIDLE = 0.04  # m/s of sway towards an obstacle that a turn may always cause
 _FAR = 3.0  # m; a more distant obstacle sets no limit
 _HELD_UP = 0.1  # m/s
 _GRAZING = 0.3  # least share of the surge that counts as closing
@@ -56,7 +59,7 @@ class Surroundings:
     ignored, because tethers hang below the vehicles.
     """
 
-    def __init__(self, safety: SafetySettings, tank: Tank) -> None:
+    def __init__(self, safety: SafetySettings, tank: Tank, pivot: float) -> None:
         self.fence = tank.radius - safety.wall_margin
         self.heights = safety.min_height, tank.water_level - safety.surface_margin
         self.zones: Sequence[Circle] = ()
@@ -66,7 +69,7 @@ class Surroundings:
         """The gap to the nearest zone or vehicle, as of the last `limits`."""
         self.yielding = False
         """Whether another vehicle all but stops this one, as of the last `limits`."""
-        self._separation = safety.separation
+        self._separation = safety.separation + _SWAYING * pivot
 
     def hear(self, index: int, state: State, now: float) -> None:
         """Take in another vehicle's estimate."""
@@ -97,9 +100,8 @@ class Surroundings:
     def limits(self, state: State, handling: Handling, now: float) -> Limits:
         """The speeds from which the vehicle can stop short of everything, or turn from the wall."""
         x, y = state.x, state.y
-        margin = self._separation + _STOP_VEHICLE
         obstacles = [(cx, cy, radius + _STOP, 1.0) for cx, cy, radius in self.zones]
-        obstacles += [(cx, cy, margin, _SHARE) for cx, cy in self._occupied(now)]
+        obstacles += [(*circle, _SHARE) for circle in self._vehicles(now, _STOP_VEHICLE)]
         self.clearance, self.yielding = math.inf, False
         bounds = _Bounds(state, handling)
         for cx, cy, radius, share in obstacles:
@@ -112,8 +114,8 @@ class Surroundings:
         traffic, turns = bounds.ahead, (bounds.clockwise, bounds.anticlockwise)
         bounds.add(angle, gap - _STOP)
         astern, ahead = bounds.astern, bounds.ahead
-        if astern > ahead:
-            astern = ahead = (astern + ahead) / 2
+        if astern > ahead:  # never back away from one thing into another
+            astern = ahead = clip(0.0, ahead, astern)
         return Limits(astern, ahead, *turns, traffic, gap, angle)
 
     def course(
@@ -124,7 +126,7 @@ class Surroundings:
         A vehicle that is to `give_way` also leaves the others' waypoints and paths free.
         """
         fence, reach = self.fence - _PASS, self._separation + _PASS_VEHICLE
-        circles = self._zones() + [(x, y, reach) for x, y in self._occupied(now)]
+        circles = self._zones() + self._vehicles(now, _PASS_VEHICLE)
         wanted = []
         for index, other in self.others.items():
             if now - other.reported < _SILENT:
@@ -158,14 +160,15 @@ class Surroundings:
     def _zones(self) -> list[Circle]:
         return [(x, y, radius + _PASS) for x, y, radius in self.zones]
 
-    def _occupied(self, now: float) -> list[Point]:
+    def _vehicles(self, now: float, margin: float) -> list[Circle]:
         """Where the others are, and where those that have fallen silent will have coasted to."""
-        points = []
+        circles = []
         for other in self.others.values():
-            points.append((other.x, other.y))
+            radius = self._separation + margin + min(_DRIFT * (now - other.seen), _UNSEEN)
+            circles.append((other.x, other.y, radius))
             if now - other.reported >= _SILENT:
-                points.append(other.after(_COAST))
-        return points
+                circles.append((*other.after(_COAST), radius))
+        return circles
 
 
 class _Bounds:
@@ -181,17 +184,14 @@ class _Bounds:
         state, handling = self._state, self._handling
         cos, sin = math.cos(angle), math.sin(angle)
         closing = handling.stopping_speed(room)
-        if swing := handling.pivot * sin:
-            rate = -max(closing, _SIDLE) / swing
-            if rate < 0:
-                self.clockwise = max(self.clockwise, rate)
-            else:
-                self.anticlockwise = min(self.anticlockwise, rate)
+        if handling.pivot:
+            rate = max(closing, _SIDLE) / handling.pivot
+            self.clockwise = max(self.clockwise, -rate / max(sin, _GRAZING))
+            self.anticlockwise = min(self.anticlockwise, rate / max(-sin, _GRAZING))
         closing -= state.sway * sin
-        if cos < 0:
-            self.astern = max(self.astern, closing / min(cos, -_GRAZING))
-        if closing > 0:
-            cos = max(cos, math.cos(angle - _SWING * state.yaw_rate))
-        ahead = closing / max(cos, _GRAZING) if cos > 0 else math.inf
+        soon = math.cos(angle - _SWING * state.yaw_rate) if closing > 0 else cos
+        if (share := -min(cos, soon)) > 0:
+            self.astern = max(self.astern, -closing / max(share, _GRAZING))
+        ahead = closing / max(share, _GRAZING) if (share := max(cos, soon)) > 0 else math.inf
         self.ahead = min(self.ahead, ahead)
         return ahead

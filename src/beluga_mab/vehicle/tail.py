@@ -75,7 +75,7 @@ class Tail:
         angle = self._servo + self.misalignment
         along = sign * (ahead * math.cos(angle) + side * math.sin(angle))
         along *= max(0.0, math.cos(self._angle - self._servo)) ** 2
-        # Undo the propeller's curve, by the quadratic formula in the form that allows it to be flat.
+        # Undo the propeller's curve, by the form of the quadratic formula that allows none.
         along, curve = max(along, 0.0), self._profile.thrust_curve
         counts = (
             2 * along / (1 - curve + math.sqrt((1 - curve) ** 2 + 4 * curve * along / MOTOR_LIMIT))
