@@ -50,8 +50,10 @@ def write_with_rosbags(folder, messages):
 
 
 def read_with_rosbags(folder):
+    """Each message is decoded and dropped, where `read_bag` also keeps it."""
     with AnyReader([folder]) as reader:
-        return [reader.deserialize(data, source.msgtype) for source, _, data in reader.messages()]
+        for source, _, data in reader.messages():
+            reader.deserialize(data, source.msgtype)
 
 
 def plot_with_matplotlib(log, path):
@@ -87,6 +89,7 @@ def bag_rows(fresh, bags):
         yield Row("Read a bag", "Python", size, ours, "rosbags", peer)
         log = read_bag(bags[size])
         ours = timed(partial(write_outputs, log, fresh()), repeat=1)
+        log.discard(topics.HEIGHT, 0)  # and with it the arrays that the log has made
         peer = timed(partial(plot_with_matplotlib, log, fresh().with_suffix(".png")), repeat=1)
         yield Row("Summary, CSV and report", "Python", size, ours, "Matplotlib, plots only", peer)
 
