@@ -69,7 +69,7 @@ class Launch:
             domain_id=self.domain,
             signal_handler_options=SignalHandlerOptions.NO,
         )
-        self.node = rclpy.create_node("watcher", context=self._context)
+        self.node = rclpy.create_node("watcher", context=self._context, enable_rosout=False)
         self._executor = EventsExecutor(context=self._context)
         self._executor.add_node(self.node)
         self._seen = defaultdict(list)

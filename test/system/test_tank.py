@@ -6,7 +6,7 @@ import pytest
 from system.tank import Tank
 
 from beluga_mab.common import topics
-from beluga_mab.common.records import Command, Status, Waypoint
+from beluga_mab.common.records import Command, Sample, State, Status, Waypoint
 
 pytestmark = pytest.mark.ros
 
@@ -35,18 +35,21 @@ def test_a_day_at_the_tank(launch, tank, tmp_path):
     tank.cameras.add(3)
     run.until(lambda: run.status.reason == "ready; call start")
 
-    # A simulation in the same domain and namespace, and a replay of old messages, move nothing.
-    beside = launch(
-        "namespace:=/tank", "vision:=ideal", "policy:=ucb", domain=run.domain, root="/tank"
-    )
+    # A simulation in the same domain, and a replay of old messages, move nothing.
+    intruder = launch("namespace:=/tank", domain=run.domain)
+    assert intruder.wait() == 2
+    assert "another launch is using /tank/" in intruder.output
+    beside = launch("vision:=ideal", "policy:=ucb", domain=run.domain)
     beside.under_thrust()
-    session = next(s.session for _, s in run.watch(topics.STATUS) if s.stamp > 1e9)
+    session = run.status.session
     for _ in range(20):
         now = time.time()
         run.publish(topics.STATUS, 0, Status(now, "running", session="earlier"))
         run.publish(topics.WAYPOINT, 0, Waypoint(now, 1, 0, 2.0, 0.0, 2.0, session="earlier"))
         run.publish(topics.COMMAND, 0, Command(now, 200.0, 0.0, 200.0, "earlier"))
         run.publish(topics.COMMAND, 0, Command(now - 60, 200.0, 0.0, 200.0, session))
+        run.publish(topics.SAMPLES, 0, Sample(now, 0, 99, 3, 1e6, now, session="earlier"))
+        run.publish(topics.TRUTH, 0, State(now - 3600, 1.0, 1.0, 1.0, 0.0))
         run.spin(0.05)
     beside.process.terminate()
     beside.wait()

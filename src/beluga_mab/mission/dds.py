@@ -4,6 +4,7 @@ import fcntl
 import os
 import sys
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -18,33 +19,41 @@ _XMLNS = "http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles"
 class Domain:
     """Claims a ROS domain for one launch.
 
-    Two simulations cannot share a domain, since there is one /clock, nor two tank searches a
-    namespace. A second simulation moves to a free domain, unless ROS_DOMAIN_ID names one.
+    Two launches cannot share a namespace, whose services would answer for both, nor two
+    simulations a domain, which has one /clock. A second simulation moves to a free domain, unless
+    ROS_DOMAIN_ID names one.
     """
 
     def __init__(self, config: Config) -> None:
         self._local = config.network == "localhost"
+        self._locks = ExitStack()
         named = os.environ.get("ROS_DOMAIN_ID")
         simulated = config.backend == "sim"
-        claim = "clock" if simulated else "tank" + config.root.replace("/", ".")
+        claims = ["/clock"] * simulated + [f"{config.root}/"]
         candidates = [named] if named else [str(n) for n in _SPARE_DOMAINS] if simulated else ["0"]
         for self.id in candidates:
-            path = Path(tempfile.gettempdir(), f"beluga_mab.{os.getuid()}.{self.id}.{claim}.lock")
-            self._lock = path.open("w")
-            try:
-                fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                self.release()
-                continue
-            if self.id != candidates[0]:
-                print(f"domain 0 is busy; using ROS_DOMAIN_ID={self.id}", file=sys.stderr)
-            return
-        other = "simulation or replay" if simulated else f"search in {config.root or '/'}"
-        raise InputError(f"another {other} is running in ROS domain {self.id}; set ROS_DOMAIN_ID")
+            taken = next((claim for claim in claims if not self._claim(claim)), None)
+            if taken is None:
+                if self.id != candidates[0]:
+                    print(f"domain 0 is busy; using ROS_DOMAIN_ID={self.id}", file=sys.stderr)
+                return
+            self.release()
+        raise InputError(
+            f"another launch is using {taken} in ROS domain {self.id}; set another ROS_DOMAIN_ID"
+        )
+
+    def _claim(self, name: str) -> bool:
+        stem = f"beluga_mab.{os.getuid()}.{self.id}{name.replace('/', '.')}.lock"
+        lock = self._locks.enter_context(Path(tempfile.gettempdir(), stem).open("w"))
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        return True
 
     def release(self) -> None:
-        """Give the claim up."""
-        self._lock.close()
+        """Give the claims up."""
+        self._locks.close()
 
     def environment(self, scratch: Path, *, frames: bool) -> dict[str, str]:
         """The variables for a node. One that handles `frames` gets the large memory segment."""

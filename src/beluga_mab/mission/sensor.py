@@ -93,7 +93,8 @@ class Sensor:
 
     def __init__(self, wire: Wire, config: Config, inputs: Inputs, source: Source) -> None:
         x, y, z = zip(*inputs.points, strict=True)
-        wire.sender(topics.ARMS)(Arms(0.0, x, y, z, tuple(inputs.values), config.field.minimise))
+        arms = Arms(wire.stamp(), x, y, z, tuple(inputs.values), config.field.minimise)
+        wire.sender(topics.ARMS)(arms)
         for vehicle in range(config.vehicles):
             _Probe(wire, config, inputs, source, vehicle)
         wire.report(lambda: [source.health()])

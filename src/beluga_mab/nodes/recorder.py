@@ -1,6 +1,7 @@
 """The recorder node: writes the bag, shows progress, and ends the graph with the report."""
 
 import math
+import struct
 from functools import partial
 
 from beluga_mab.common import topics
@@ -10,11 +11,13 @@ from beluga_mab.mission.console import Console
 from beluga_mab.mission.graph import interruption
 from beluga_mab.mission.recording import Recording, recorded_topics
 from beluga_mab.mission.results import write_results
-from beluga_mab.nodes.base import BelugaNode, run
+from beluga_mab.nodes.base import FRESH_S, BelugaNode, run
 
 FLUSH_PERIOD_S = 1.0
 DRAIN_S = 0.2
 AWAIT_OUTCOME_S = 1.0
+STAMP = struct.Struct("<4xi")
+"""The whole seconds of the header with which a serialised message begins."""
 
 
 class RecorderNode(BelugaNode):
@@ -31,17 +34,27 @@ class RecorderNode(BelugaNode):
         if config.record_images:
             kinds = topics.IMAGE, topics.COMPRESSED, topics.CAMERA_INFO
             wanted += [(kind, index) for kind in kinds for index in range(config.cameras)]
+        self._launched = (self.scratch / "config.json").stat().st_mtime - FRESH_S
         for topic, index in wanted:
-            self.listen(topic, index, partial(self._store, topic, index), raw=True)
+            if topic is not topics.CONFIG:
+                self.listen(topic, index, partial(self._store, topic, index), raw=True)
         self.listen(topics.STATUS, 0, self._on_status)
         self.listen(topics.EVENTS, 0, self._console.tell)
-        self.sender(topics.CONFIG)(config.as_yaml())
+        text = config.as_yaml()
+        self.sender(topics.CONFIG)(text)
+        self._recording.write(topics.CONFIG, 0, text, self.stamp())
         self.report(lambda: [self._recording.health()])
         self.every(FLUSH_PERIOD_S, self._recording.flush)
         self.every(0.05, self._finish_when_due)
 
     def _store(self, topic: Topic, index: int, data: bytes) -> None:
-        self._recording.write_raw(topic, index, data, self.stamp())
+        """Keep a message, unless it comes from another launch or a bag that is being played."""
+        if hasattr(topic.record, "session"):
+            ours = self.session.encode() in data
+        else:
+            ours = self.config.backend == "sim" or STAMP.unpack_from(data)[0] + 1 > self._launched
+        if ours:
+            self._recording.write_raw(topic, index, data, self.stamp())
 
     def _on_status(self, status: Status) -> None:
         self._status = status
