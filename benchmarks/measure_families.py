@@ -1,4 +1,4 @@
-"""Other families of policy in the tank, each given the true prior, beside `adaptive_ucl`, which is not.
+"""Other families of policy, each given the true prior, beside `adaptive_ucl`, which is not.
 
 Run as `python benchmarks/measure_families.py [TRIALS]`. Figures are ratios to `ucl` given the true
 length scale, summed over λ* = 1, 5 and 25, at 1,000 steps. Each family is tried at two prices of

@@ -79,7 +79,7 @@ def _covariances(belief: Belief, arms: Ints, hypotheses: list[int]) -> Iterator[
     visited = belief.visited[: belief.tally[VISITED]]
     apart = distances(belief.points.T[arms], belief.points.T[np.concatenate([arms, visited])])
     shape = lru_cache(maxsize=1)(lambda kernel, length: correlation(kernel, apart / length))
-    rows, count = belief.rows[: len(visited)], belief.count[visited]
+    rows, count = belief.rows[: len(visited)], belief.visits[visited]
     for h in hypotheses:
         prior = belief.hypotheses[h].tolist()
         covariance = prior[AMPLITUDE] * shape(prior[KERNEL], prior[LENGTH]) + prior[LEVEL]

@@ -55,7 +55,7 @@ class Belief(NamedTuple):
     rows: Floats  # (visited arms, hypotheses, arms)
     visited: Ints  # the arm of each row
     slot: Ints  # the row of each arm, or -1
-    count: Floats
+    visits: Floats
     total: Floats
     tally: Ints
     work: Floats  # (2, arms)
@@ -73,7 +73,7 @@ def reset(belief: Belief, prior_mean: Floats) -> None:
             belief.variance[h, i] = belief.hypotheses[h, AMPLITUDE] + belief.hypotheses[h, LEVEL]
     for i in range(belief.arms):
         belief.slot[i] = -1
-        belief.count[i] = belief.total[i] = 0.0
+        belief.visits[i] = belief.total[i] = 0.0
     belief.tally[VISITED] = belief.tally[REPEATS] = belief.tally[READINGS] = 0
     belief.tally[LATEST], belief.tally[LEVELLED] = -1, 0
 
@@ -122,7 +122,7 @@ def covariance_row(belief: Belief, arm: int, out: Floats) -> None:
             out[h, i] = _prior_covariance(belief, h, i, arm)
         for row in range(visited):
             other = belief.visited[row]
-            share[row] = belief.count[other] * _prior_covariance(belief, h, other, arm)
+            share[row] = belief.visits[other] * _prior_covariance(belief, h, other, arm)
             behind[row] = 0.0 if row == own else repeats * belief.rows[row, h, latest]
         for start in range(0, out.shape[1], BLOCK):
             stop = start + BLOCK
@@ -162,7 +162,7 @@ def observe(belief: Belief, arm: int, reward: float) -> None:
         gain = belief.variance[0, arm] / (belief.variance[0, arm] + 1)
         belief.mean[0, arm] += gain * (reward - belief.mean[0, arm])
         belief.variance[0, arm] = gain
-    belief.count[arm] += 1
+    belief.visits[arm] += 1
     belief.total[arm] += reward
     tally[LATEST] = arm
     tally[READINGS] += 1

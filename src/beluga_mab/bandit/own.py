@@ -18,7 +18,7 @@ class Situation(NamedTuple):
 
     mean: Floats
     sd: Floats  # already reduced for samples under way
-    count: Floats  # steps taken or under way
+    visits: Floats  # steps taken or under way
     distance: Floats  # from the vehicle; zero before it has a position
     noise_sd: float
     step: int  # the one being chosen, counted from 1

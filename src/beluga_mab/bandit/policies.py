@@ -34,7 +34,7 @@ CODES = {
 TIE = 1e-13
 """Scores this close, relatively, differ only by rounding: the lowest arm wins."""
 
-BONUS, REACH, SATURATION, TOLL = 1.3, 0.12, 3.0, 0.11
+BONUS, REACH, SATURATION, TOLL = 1.4, 0.1, 3.0, 0.13
 
 _K = math.sqrt(2 * math.pi * math.e)
 _NORMAL = NormalDist()
@@ -69,9 +69,9 @@ def _ucb(belief: Belief, policy: Policy, width: float, taken: Floats) -> None:
     """Each arm once, then mean + σs·√(2 ln t / n). Auer, Cesa-Bianchi and Fischer, 2002."""
     width *= policy.exploration * math.sqrt(belief.hypotheses[0, NOISE])
     for i in range(len(policy.score)):
-        bound = belief.total[i] / belief.count[i] + width / math.sqrt(belief.count[i])
+        bound = belief.total[i] / belief.visits[i] + width / math.sqrt(belief.visits[i])
         untried = 1e300 if taken[i] == 0 else -1e300
-        policy.score[i] = bound if belief.count[i] else untried
+        policy.score[i] = bound if belief.visits[i] else untried
 
 
 @compiled
@@ -83,9 +83,7 @@ def _ucl(belief: Belief, policy: Policy, quantile: float) -> None:
 
 
 @compiled
-def _adaptive_ucl(
-    belief: Belief, policy: Policy, remaining: float, place: Floats, barred: Floats
-) -> None:
+def _adaptive_ucl(belief: Belief, policy: Policy, remaining: float, place: Floats) -> None:
     """μ + a bonus that shrinks with the steps remaining - a toll on the distance.
 
     docs/planners.md gives the formulae and how their constants were found.
@@ -104,7 +102,7 @@ def _adaptive_ucl(
         score[i] += policy.exploration * BONUS * math.sqrt(variance[i] * reach)
     if not math.isnan(place[0]):
         doubt = min(variance[here] / noise, 1.0)
-        toll = policy.travel * TOLL * math.sqrt(spread * (min(remaining, 1000) + 15)) * doubt**0.65
+        toll = policy.travel * TOLL * math.sqrt(spread * (min(remaining, 1000) + 15)) * doubt**0.6
         for i in range(belief.arms):
             score[i] -= toll * away[i]
 
@@ -137,8 +135,8 @@ def _thompson(belief: Belief, policy: Policy, seed: int) -> None:
         score[i] = belief.mean[0, i] + prior[i]
     for row in range(belief.tally[VISITED]):
         arm = belief.visited[row]
-        error = noise_sd * _normal(seed, len(policy.factor) + row) * math.sqrt(belief.count[arm])
-        weight = belief.count[arm] * prior[arm] + error
+        error = noise_sd * _normal(seed, len(policy.factor) + row) * math.sqrt(belief.visits[arm])
+        weight = belief.visits[arm] * prior[arm] + error
         for i in range(belief.arms):
             score[i] -= weight * belief.rows[row, 0, i]
 
@@ -157,7 +155,7 @@ def _route(belief: Belief, policy: Policy, taken: Floats) -> None:
 
 @compiled
 def highest(score: Floats, barred: Floats) -> int:
-    """The first arm with the top score, or -1. `barred` is infinite for an arm ruled out, else 0."""
+    """The first arm with the top score, or -1. `barred` is infinite for arms ruled out, else 0."""
     top = -math.inf
     for i in range(len(score)):
         score[i] -= barred[i]
@@ -189,7 +187,7 @@ def choose(
     elif policy.code == UCB:
         _ucb(belief, policy, scheduled, taken)
     elif policy.code == ADAPTIVE_UCL:
-        _adaptive_ucl(belief, policy, scheduled, place, barred)
+        _adaptive_ucl(belief, policy, scheduled, place)
     elif policy.code == THOMPSON:
         _thompson(belief, policy, seed)
     else:

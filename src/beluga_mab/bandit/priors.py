@@ -15,11 +15,11 @@ NOISE_FLOOR = 1e-4
 # Length scales as shares of the layout's extent, and their prior odds.
 SCALES = ((0.06, 1.0), (0.2, 1.1), (0.7, 1.2), (2.4, 1.3), (8.0, 1.5))
 # The field's SD and its prior odds: over the stated prior SD, or else over the noise.
-AMPLITUDES = ((0.48, 0.3), (1.3, 1.0), (3.6, 0.03))
+AMPLITUDES = ((0.48, 0.1), (1.3, 1.0), (3.6, 0.01))
 OPEN_AMPLITUDES = ((0.8, 1.0), (2.5, 0.7), (8.0, 0.3), (30.0, 0.1), (150.0, 0.05))
 
 # Prior variance of the level over that of the field, about a stated mean or the first reading.
-STATED_LEVEL, OPEN_LEVEL = 0.35, 25.0
+STATED_LEVEL, OPEN_LEVEL = 0.15, 25.0
 LEVEL_DOUBT = 5.0
 """A stated mean is dropped if the first reading is this many of its SDs away."""
 
@@ -114,7 +114,7 @@ def _allocate(points: Floats, hypotheses: Floats, level_doubt: float, noise_trus
         rows=np.zeros((1, count, width)),
         visited=np.zeros(arms, np.int64),
         slot=np.zeros(arms, np.int64),
-        count=np.zeros(width),
+        visits=np.zeros(width),
         total=np.zeros(width),
         tally=np.zeros(5, np.int64),
         work=np.zeros((2, arms)),

@@ -87,7 +87,7 @@ class Search:
         self.belief = _belief(self.points, name, settings, has_mean=prior_mean is not None)
         self.policy = _policy(self.points, name, settings, self.belief, sequence)
         reset(self.belief, self._sign * checks.per_arm("prior_mean", prior_mean, arms))
-        width = len(self.belief.count)
+        width = len(self.belief.visits)
         self._taken = np.zeros(width)
         self._barred = np.where(np.arange(width) < arms, 0.0, np.inf)
         self._place = np.full(3, np.nan)
@@ -196,7 +196,7 @@ class Search:
         return index
 
     def _marginals(self, belief: Belief) -> tuple[Floats, Floats, float]:
-        mean, variance = np.empty((2, len(belief.count)))
+        mean, variance = np.empty((2, len(belief.visits)))
         noise = marginals(belief, mean, variance)
         return mean[: belief.arms], np.sqrt(variance[: belief.arms]), math.sqrt(noise)
 
@@ -247,6 +247,6 @@ def _policy(
         settings.travel_weight / extent(points),
         *routes.turns_by_arm(route, len(points)),
         factor,
-        score=np.zeros(len(belief.count)),
-        work=np.zeros((2, len(belief.count))),
+        score=np.zeros(len(belief.visits)),
+        work=np.zeros((2, len(belief.visits))),
     )

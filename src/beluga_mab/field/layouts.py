@@ -16,7 +16,7 @@ def box(sides: Sequence[float], spacing: float) -> Floats:
     """A grid that fills a line, rectangle or volume with one corner at the origin."""
     counts = [math.floor(side / spacing + 1e-9) + 1 for side in sides]
     _check_size(counts, spacing)
-    return _grid([spacing * np.arange(count) for count in counts])
+    return _grid([spacing * np.arange(count, dtype=np.float64) for count in counts])
 
 
 def disc(radius: float, spacing: float, heights: Sequence[float]) -> Floats:

@@ -110,7 +110,7 @@ class Cell(Settings):
 
     def assumptions(self) -> ContenderSettings:
         """The policy's settings, with the truth wherever the study file says nothing."""
-        truth = {
+        truth: dict[str, Any] = {
             "noise_sd": self.noise_sd,
             "prior_mean": self.field.mean,
             "prior_sd": 0.8 * self.field.sd or 1.0,

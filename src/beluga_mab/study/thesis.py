@@ -143,8 +143,8 @@ def robot() -> Study:
             first = [(label(result), result.arrays[f"first_{metric}"]) for result in played]
             series = [Series(name, steps, Estimate(y, 0 * y)) for name, y in first]
             yield lines(f"robot_one_{metric}", "The first trial", ("Step", AXIS[metric]), series)
-        visits = {
-            label(result): np.bincount(result.arrays["first_arms"], minlength=len(field)) * 1.0
+        visits: dict[str, Floats] = {
+            label(result): np.bincount(result.arrays["first_arms"], minlength=len(field)).astype(float)
             for result in played
         }
         title = "The first trial's field, and visits to each arm"

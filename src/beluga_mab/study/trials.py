@@ -3,7 +3,7 @@
 import heapq
 import math
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,19 +40,29 @@ def play_compiled(problem: Problem, draws: Draws) -> Played:
     played = Played.blank(*draws.noise.shape)
     random = search.policy.code == THOMPSON
     _play(
-        reserve(search.belief, cell.steps),
-        search.policy,
+        Belief(*map(_aligned, reserve(search.belief, cell.steps))),
+        Policy(*map(_aligned, search.policy)),
         _schedule(search.policy.code, cell.steps, search.horizon),
         np.array([checks.seed(seed) if random else 0 for seed in draws.seeds], np.int64),
         -1.0 if cell.field.minimise else 1.0,
         draws.fields,
         draws.priors,
         draws.noise,
-        np.zeros((3, len(search.belief.count))),
+        np.zeros((3, len(search.belief.visits))),
         played,
     )
     played.time[:] = played.legs.sum(axis=1) / cell.speed + cell.dwell * (cell.steps - 1)
     return played
+
+
+def _aligned(value: Any) -> Any:
+    """A small array copied to the start of a cache line, where vector code reads it faster."""
+    if not isinstance(value, np.ndarray) or value.nbytes > 2**20:
+        return value
+    room = np.empty(value.nbytes + 64, np.uint8)
+    copy = np.ndarray(value.shape, value.dtype, room, -room.ctypes.data % 64)
+    copy[...] = value
+    return copy
 
 
 @lru_cache(maxsize=16)
