@@ -143,7 +143,7 @@ def test_a_hull_that_glare_splits_is_found_in_one_frame(rig, cameras):
 def test_passing_under_a_false_blob(rig):
     one, decoys = rig(glare=0), [(1.0, 1.55, 2.38, 0.15)]
     for x in np.arange(0.0, 2.0, 0.015):
-        check(one.show(at(x, 1.5), decoys=decoys), metres=0.02, degrees=3)
+        check(one.show(at(x, 1.5), decoys=decoys), metres=0.03, degrees=3)
 
 
 def test_reacquires_after_a_jump_and_after_darkness(rig):

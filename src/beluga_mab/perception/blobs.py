@@ -14,21 +14,22 @@ class Blob(NamedTuple):
 
     `edge` holds the pixels around it and `rays` their `Camera.rays`. `corners` indexes their convex
     hull, and `solidity` is the share of that which is coloured. A `cut` blob touches the frame's
-    edge; a `pale` one could be a trick of the light.
+    edge; a `pale` one could be a trick of the light. `level` is the score along the edge.
     """
 
     edge: Points
     rays: Points
-    corners: NDArray[np.int32]
-    solidity: float
-    colour: tuple[float, float, float]
+    corners: NDArray[np.int32] | slice
+    level: float
     cut: bool
-    pale: bool
+    solidity: float = 1.0
+    colour: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    pale: bool = False
 
     @property
     def wrapping(self) -> Points:
         """The pixels of the convex hull."""
-        return self.edge.take(self.corners, axis=0)
+        return self.edge[self.corners]
 
     @property
     def ray(self) -> tuple[complex, complex]:

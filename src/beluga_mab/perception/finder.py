@@ -6,7 +6,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from beluga_mab.perception.blobs import Blob, convex_corners, union
+from beluga_mab.perception.blobs import Blob, Points, convex_corners, union
 from beluga_mab.perception.camera import Camera
 from beluga_mab.perception.images import Image
 from beluga_mab.perception.marker import ZERO, Marker
@@ -67,15 +67,10 @@ class BlobFinder:
 
     def find(self, image: Image, windows: Iterable[Window]) -> list[Blob]:
         """The blobs that reach into any window, each whole and once."""
-        width, height = self.camera.width, self.camera.height
         pending, done, blobs = list(windows), set[Window](), []
         searched: list[Window] = []
         while pending and len(searched) < 2 * MAX_BLOBS:
-            left, top, right, bottom = pending.pop(0)
-            left, top, right, bottom = window = (
-                *(max(left, 0), max(top, 0)),
-                *(min(right, width), min(bottom, height)),
-            )
+            left, top, right, bottom = window = self._clip(pending.pop(0))
             if min(right - left, bottom - top) < 3 or any(_holds(w, window) for w in searched):
                 continue
             searched.append(window)
@@ -83,12 +78,7 @@ class BlobFinder:
             score = cv2.GaussianBlur(self._marker.score(patch), (3, 3), 0)
             for (x, y, w, h), region in self._regions(score, self.mask[top:bottom, left:right]):
                 box = left + x, top + y, left + x + w, top + y + h
-                if (
-                    box[0] == left > 0
-                    or box[1] == top > 0
-                    or box[2] == right < width
-                    or box[3] == bottom < height
-                ):
+                if self._spills(box, window):
                     pad = max(w, h, 10 * self._bridge)
                     pending.append((box[0] - pad, box[1] - pad, box[2] + pad, box[3] + pad))
                 elif box not in done and len(done) < MAX_BLOBS:
@@ -97,6 +87,45 @@ class BlobFinder:
                     if blob := self._trace(patch[crop], score[crop], region, box):
                         blobs.append(blob)
         return self._join(image, blobs) if len(blobs) > 1 else blobs
+
+    def glance(self, image: Image, window: Window, level: float) -> Blob | None:
+        """The corners of all that exceeds an earlier blob's level, if the window holds it whole."""
+        left, top, right, bottom = window = self._clip(window)
+        if min(right - left, bottom - top) < 3:
+            return None
+        score = cv2.GaussianBlur(self._marker.score(image[top:bottom, left:right]), (3, 3), 0)
+        mask = _above(score, level)
+        found = cv2.findContours(
+            mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(left, top)
+        )
+        if not (pieces := [piece for piece in found[0] if len(piece) > 3]):
+            return None
+        corners = cv2.convexHull(np.concatenate(pieces))
+        x, y, w, h = cv2.boundingRect(corners)
+        if self._spills(box := (x, y, x + w, y + h), window):
+            return None
+        edge = corners.astype(np.float32)
+        return Blob(edge[:, 0], self._cast(edge), slice(None), level, self._is_cut(box))
+
+    def _clip(self, window: Window) -> Window:
+        (left, top, right, bottom), (height, width) = window, self.mask.shape
+        return max(left, 0), max(top, 0), min(right, width), min(bottom, height)
+
+    def _spills(self, box: Window, window: Window) -> bool:
+        """Whether a box touches a side of its window that is not a side of the frame."""
+        (left, top, right, bottom), (height, width) = window, self.mask.shape
+        across = box[0] == left > 0 or box[2] == right < width
+        return across or box[1] == top > 0 or box[3] == bottom < height
+
+    def _is_cut(self, box: Window) -> bool:
+        height, width = self.mask.shape
+        return box[0] == 0 or box[1] == 0 or box[2] == width or box[3] == height
+
+    def _cast(self, pixels: Any) -> Points:
+        rays = cv2.remap(
+            self._rays, pixels * (1 / _GRID), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
+        )
+        return np.asarray(rays, np.float32)[:, 0]
 
     def _join(self, image: Image, blobs: list[Blob]) -> list[Blob]:
         """Make one blob of two that nothing but glare divides."""
@@ -152,32 +181,19 @@ class BlobFinder:
         high, low = cv2.mean(score, core)[0], cv2.mean(score, region ^ core)[0]
         if high - low < _MIN_CONTRAST:
             return None
-        half = (high + low) / 2
-        fine = _above(cv2.resize(inside, None, fx=2, fy=2), max(half, self._seed - 4))
+        level = max((high + low) / 2, self._seed - 4)
+        fine = _above(cv2.resize(inside, None, fx=2, fy=2), level)
         pieces = [piece for piece in _contours(fine, every=True) if len(piece) > _MIN_PIXELS]
-        if not pieces:
+        if not 0 < sum(map(len, pieces)) < _MAX_EDGE:
             return None
         cells = np.concatenate(pieces)
-        if len(cells) > _MAX_EDGE:
-            return None
-        x, y, w, h = cv2.boundingRect(cells)
-        cut = (
-            2 * box[0] + x == 0
-            or 2 * box[1] + y == 0
-            or 2 * box[0] + x + w == 2 * self.camera.width
-            or 2 * box[1] + y + h == 2 * self.camera.height
-        )
-        edge = cells.astype(np.float32) * 0.5 + np.array((box[0] - 0.25, box[1] - 0.25), np.float32)
-        rays = cv2.remap(
-            self._rays, edge / _GRID, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
-        )
         corners = convex_corners(cells)
         solidity = cv2.countNonZero(fine) / (cv2.contourArea(cells[corners]) + len(cells) / 2)
-        colour = red, green, blue
+        edge = cells.astype(np.float32) * 0.5 + np.array((box[0] - 0.25, box[1] - 0.25), np.float32)
+        x, y, w, h = cv2.boundingRect(edge + 0.5)
+        cut, colour = self._is_cut((x, y, x + w, y + h)), (red, green, blue)
         pale = self._marker.is_pale(colour)
-        blob = Blob(
-            edge[:, 0], np.asarray(rays, np.float32)[:, 0], corners, solidity, colour, cut, pale
-        )
+        blob = Blob(edge[:, 0], self._cast(edge), corners, level, cut, solidity, colour, pale)
         return blob if abs(blob.ray[0]) < self._radius - (_PALE_RIM if pale else _RIM) else None
 
 

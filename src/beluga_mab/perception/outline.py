@@ -20,25 +20,32 @@ from beluga_mab.perception.shapes import Shape
 _FAN = np.linspace(0, math.tau, 48, endpoint=False)
 _NORMALS = np.stack([0.4 * np.cos(_FAN), np.sin(_FAN)])  # denser along the long, flat sides
 _NORMALS /= np.hypot(*_NORMALS)
-_REACHES = (0.8, 0.5, 0.3, 0.2, 0.14, 0.14)  # of the weights at each step, in half-widths
+_REACHES = (0.45, 0.25, 0.16, 0.12, 0.12)  # of the weights at each step, in half-widths
 _MIN_SUPPORT = 0.35
 _EDGE_SD = 0.003  # metres, of a stretch of edge
 _STRETCHES = 12  # independent stretches in a whole edge
-_PRIOR = np.diag([1e-3, 1e-3, 2e-5, 0.03])  # holds ahead, aside, turn and swelling near zero
+_PRIOR = np.diag([1e-3, 1e-3, 2e-5, 0.04])  # holds ahead, aside, turn and swelling near zero
 
 
 class Outline:
-    """In the body's frame: the centroid is the origin and the nose points along x."""
+    """In the body's frame: the centroid is the origin and the nose points along x.
+
+    `length` is the distance from the centroid to the further end.
+    """
 
     def __init__(self, shape: Shape) -> None:
         self.area, self.spread = shape.area, shape.spread
-        self.support = self._support(shape)
+        self._take(self._support(shape))
         self._views = 1
 
-    @property
-    def length(self) -> float:
-        """Distance from the centroid to the further end."""
-        return float(max(self.support[0], self.support[len(_FAN) // 2]))
+    def _take(self, support: Array) -> None:
+        self.support = support
+        self._nose, self.half_width, self._tail, _ = support[:: len(_FAN) // 4].tolist()
+        self.length: float = max(self._nose, self._tail)
+
+    def ends(self, place: complex, yaw: float) -> tuple[complex, complex]:
+        """Where the nose and the tail are, at a pose."""
+        return place + cmath.rect(self._nose, yaw), place - cmath.rect(self._tail, yaw)
 
     def learn(self, shape: Shape, rate: float) -> None:
         """Move towards a view: by `rate`, or as a plain mean while the views are few."""
@@ -46,7 +53,7 @@ class Outline:
         rate = max(rate, 1 / self._views) if self._views < 10 else rate
         self.area += rate * (shape.area - self.area)
         self.spread += rate * (shape.spread - self.spread)
-        self.support += rate * (self._support(shape) - self.support)
+        self._take(self.support + rate * (self._support(shape) - self.support))
 
     @staticmethod
     def _support(shape: Shape) -> Array:
@@ -72,7 +79,7 @@ def fit_outlines(
     pulls only on the outline nearest to it.
     """
     poses, moved = list(poses), np.zeros((len(poses), 4))
-    widths = [float(outline.support[len(_FAN) // 4]) for outline in outlines]
+    widths = [outline.half_width for outline in outlines]
     spacings = [float(np.median(np.hypot(*np.diff(edge, axis=0).T))) for edge in edges]
     fits: list[Fit | None] = [None] * len(outlines)
     for reach in _REACHES:
@@ -90,8 +97,10 @@ def fit_outlines(
             ahead, aside, turn, _ = step.tolist()
             place, yaw = poses[index]
             poses[index] = place + complex(ahead, aside) * cmath.rect(1.0, yaw), yaw + turn
-            sds = np.sqrt(covariance.diagonal() / _STRETCHES) * _EDGE_SD
             support = float(share @ (closeness > 0))
+            sds = (
+                np.sqrt(covariance.diagonal() / _STRETCHES) * _EDGE_SD / max(support, _MIN_SUPPORT)
+            )
             fit = Fit(*poses[index], float(sds[:2].max()), float(sds[2]), support)
             fits[index] = fit if support >= _MIN_SUPPORT else None
     return fits

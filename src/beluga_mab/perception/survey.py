@@ -23,6 +23,7 @@ _OUTLIER_MEDIANS, _OUTLIER_METRES = 4.5, 0.05  # an outlier's residual exceeds b
 _BLUNDER_MEDIANS, _BLUNDER_METRES = 20.0, 0.35  # an outlier beyond either is a blunder
 _MIN_KEPT = 6  # with fewer points than this, none can be shown to be wrong
 _MAX_ERROR = 0.1  # RMS residual over the camera's height, beyond which no pose fits
+_PINHOLE = Lens(width=1, height=1, fx=1, fy=1, cx=0, cy=0)
 _ALIASES = {
     "u": ("px", "col", "column", "pixel_x", "pixel x", "u_px"),
     "v": ("py", "row", "pixel_y", "pixel y", "v_px"),
@@ -65,19 +66,22 @@ def fit_camera(
     Blunders are left out, and if `strict` every outlier. A mild one stays by default: it is as
     likely to show an error of the lens model, which the pose should share out.
     """
-    camera = _first_guess(lens, survey, water_level)
+    survey = Survey(_directions(lens, survey), survey.points)  # as a plain pinhole would see it
+    camera = _first_guess(survey, water_level)
     for _ in range(4):
         residuals = np.hypot(*_misses(camera, survey).T)
         scale = max(2 * float(np.median(residuals)), _OUTLIER_METRES / 3)
-        camera = _refine(camera, survey, 1 / (1 + (residuals / scale) ** 2))
+        camera = _refine(camera, survey, 1 / (1 + (residuals / scale) ** 2), steps=2)
     residuals = np.hypot(*_misses(camera, survey).T)
     median = float(np.median(residuals))
     outliers = residuals > max(_OUTLIER_MEDIANS * median, _OUTLIER_METRES)
     blunders = residuals > min(_BLUNDER_MEDIANS * median, _BLUNDER_METRES)
     used = ~(outliers & (blunders | strict))
     used |= np.count_nonzero(used) < _MIN_KEPT
-    camera = _refine(camera, survey, 1.0 * used)
-    calibration = Calibration(camera, np.hypot(*_misses(camera, survey).T), outliers, used)
+    camera = _refine(camera, survey, 1.0 * used, steps=30)
+    calibration = Calibration(
+        replace(camera, lens=lens), np.hypot(*_misses(camera, survey).T), outliers, used
+    )
     if not calibration.rms < _MAX_ERROR * camera.position[2]:
         raise InputError(
             f"no pose fits the survey (RMS {calibration.rms:.2g} m); check that "
@@ -86,8 +90,8 @@ def fit_camera(
     return calibration
 
 
-def _first_guess(lens: Lens, survey: Survey, water_level: float) -> Camera:
-    """Perspective-n-point, with each submerged point raised to its apparent depth."""
+def _directions(lens: Lens, survey: Survey) -> Array:
+    """The pixels with the lens taken out, once the survey is known to be usable."""
     pixels, points = survey
     count = len(np.unique(points, axis=0))
     if not MIN_POINTS <= count <= MAX_POINTS:
@@ -106,6 +110,12 @@ def _first_guess(lens: Lens, survey: Survey, water_level: float) -> Camera:
         spread = np.linalg.svd(cloud - cloud.mean(axis=0), compute_uv=False)
         if spread[1] <= 0.03 * spread[0]:
             raise InputError("the points lie on one line; survey some to the side of it")
+    return directions
+
+
+def _first_guess(survey: Survey, water_level: float) -> Camera:
+    """Perspective-n-point, with each submerged point raised to its apparent depth."""
+    directions, points = survey
     apparent = points.copy()
     apparent[:, 2] += np.maximum(water_level - points[:, 2], 0) * (1 - 1 / WATER_INDEX)
     found, turn, shift, _ = cv2.solvePnPRansac(
@@ -120,7 +130,9 @@ def _first_guess(lens: Lens, survey: Survey, water_level: float) -> Camera:
         rotation = np.asarray(cv2.Rodrigues(turn)[0].T, float)
         position = -rotation @ shift.ravel()
         if position[2] > max(water_level, points[:, 2].max()):
-            return Camera(lens=lens, position=position, rotation=rotation, water_level=water_level)
+            return Camera(
+                lens=_PINHOLE, position=position, rotation=rotation, water_level=water_level
+            )
     raise InputError(
         "no camera above the water fits the survey; check the water level, that u and v are not "
         "swapped, and that z is height above the floor with x and y right-handed"
@@ -133,7 +145,7 @@ def _misses(camera: Camera, survey: Survey) -> Array:
     return np.asarray(np.nan_to_num(places - points[:, :2], nan=1e3))
 
 
-def _refine(camera: Camera, survey: Survey, weights: Array) -> Camera:
+def _refine(camera: Camera, survey: Survey, weights: Array, *, steps: int) -> Camera:
     """Weighted Gauss-Newton on position and rotation, halving any step that does harm."""
 
     def moved(step: NDArray[np.floating]) -> Camera:
@@ -143,7 +155,7 @@ def _refine(camera: Camera, survey: Survey, weights: Array) -> Camera:
     def errors(candidate: Camera) -> Array:
         return np.ravel(_misses(candidate, survey) * np.sqrt(weights)[:, None])
 
-    for _ in range(30):
+    for _ in range(steps):
         now = errors(camera)
         jacobian = np.column_stack([errors(moved(1e-6 * unit)) - now for unit in np.eye(6)]) / 1e-6
         step = np.linalg.lstsq(jacobian, -now, rcond=None)[0]

@@ -12,7 +12,7 @@ _SAME_SIZE = 0.12
 _CLEAR_SKEW = 0.04
 _MAX_VOTES = 45
 _COASTING = 1.0  # seconds in which drag halves an unpowered vehicle's speed, roughly
-_LEARN_EVERY = 4
+_LEARN_EVERY = 8
 _OWN_VIEW = 0.1  # seconds for which a camera's own view predicts better than a newer one
 _OUTGROWN = 1.0  # metres travelled without a view that matches the outline
 
@@ -55,24 +55,26 @@ class Track:
         """Let the next whole view replace the outline."""
         self._matched_at = None
 
-    def recognises(self, shape: Shape) -> bool:
-        """Whether a whole-looking shape is the hull and nothing else, judging by its size.
+    def review_outline(self, shape: Shape) -> None:
+        """Take a whole-looking shape for the outline, if that has not matched over some distance.
 
         Glare and false blobs stay behind, so a mismatch that travels is the outline's own.
         """
         if self._matched_at is None or abs(shape.place - self._matched_at) > _OUTGROWN:
             self.outline = Outline(shape)
-        if self.mismatch(shape) >= _SAME_SIZE:
-            return False
-        self._matched_at = shape.place
-        return True
 
-    def see(self, camera: int, stamp: float, shape: Shape) -> None:
+    def matches(self, shape: Shape) -> bool:
+        """Whether a shape is the whole hull and nothing else, judging by its size."""
+        return self.mismatch(shape) < _SAME_SIZE
+
+    def see(self, camera: int, stamp: float, shape: Shape, expected_yaw: float) -> None:
         """Take a shape's pose. The nose changes ends only once most clear views say so."""
         if abs(stamp - self.stamp) > _COASTING / 2:
             self._votes = 0
-        agrees = abs(wrap(shape.yaw - self.predict(camera, stamp)[1])) < math.pi / 2
-        if shape.skew > _CLEAR_SKEW and (self.mismatch(shape) < _SAME_SIZE or self._votes == 0):
+        agrees = abs(wrap(shape.yaw - expected_yaw)) < math.pi / 2
+        if clear := self.matches(shape):
+            self._matched_at = shape.place
+        if shape.skew > _CLEAR_SKEW and (clear or self._votes == 0):
             self._votes = min(self._votes + (1 if agrees else -1), _MAX_VOTES)
         if self._votes < 0:
             self._votes, self.outline = 0, Outline(shape)
@@ -82,7 +84,7 @@ class Track:
         self.move(camera, stamp, shape.place, shape.yaw)
         self._views += 1
         if self._views % _LEARN_EVERY == 1:
-            self.outline.learn(shape, 0.1)
+            self.outline.learn(shape, 0.15)
 
     def move(self, camera: int, stamp: float, place: complex, yaw: float) -> None:
         """Take a pose."""

@@ -1,0 +1,184 @@
+"""Finds the named hulls in one camera's frames, each near its prediction.
+
+A hull that stands clear takes a glance: one threshold, and a check of its size. Otherwise blobs
+are traced and shared out, and outlines are fitted to those that are merged or part hidden.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from beluga_mab.common.records import Sighting
+from beluga_mab.perception.blobs import Blob
+from beluga_mab.perception.camera import WATER_INDEX
+from beluga_mab.perception.finder import BlobFinder, Window
+from beluga_mab.perception.images import Image
+from beluga_mab.perception.outline import fit_outlines
+from beluga_mab.perception.settings import TrackerSettings
+from beluga_mab.perception.shapes import Shape, is_hull, measure
+from beluga_mab.perception.track import Track
+
+Found = list[tuple[int, Sighting]]
+
+_SLACK = 0.03  # metres around a predicted hull; a window that is too small grows
+_CLEARLY_NEARER = 0.1  # metres
+_STALE = 0.15  # seconds unseen, after which a hull must be clearly the nearest
+_FIT_POINTS = 70  # a hull
+
+
+class Expected(NamedTuple):
+    """A vehicle in one frame: its height, predicted pose, `Camera.look` there, and window."""
+
+    vehicle: int
+    track: Track
+    z: float
+    pose: tuple[complex, float]
+    view: tuple[float, float, float, float, float]
+    window: Window
+
+    def gap(self, blob: Blob) -> float:
+        """Metres from the predicted centre to a blob."""
+        return blob.gap(self.view[0], self.view[1]) / self.view[2]
+
+
+class Follower:
+    """`blobs` holds what the latest frame showed."""
+
+    def __init__(self, index: int, finder: BlobFinder, settings: TrackerSettings) -> None:
+        self._index, self.finder, self._settings = index, finder, settings
+        self._levels: dict[int, float] = {}
+        self._water_level = finder.camera.water_level
+        self.blobs: list[Blob] = []
+
+    def expect(self, vehicle: int, track: Track, z: float, stamp: float) -> Expected | None:
+        """Where a vehicle should appear, or None if that is outside the frame."""
+        camera, outline = self.finder.camera, track.outline
+        place, yaw = pose = track.predict(self._index, stamp)
+        if (view := camera.look(place.real, place.imag, z)) is None:
+            return None
+        u, v, scale, _, _ = view
+        half = outline.length * scale
+        if not (-half < u < camera.width + half and -half < v < camera.height + half):
+            return None
+        nose, tail = outline.ends(place, yaw)
+        a, b = camera.project(nose.real, nose.imag, z)
+        c, d = camera.project(tail.real, tail.imag, z)
+        pad = (outline.half_width + _SLACK) * scale
+        window = (
+            int(min(a, c) - pad),
+            int(min(b, d) - pad),
+            int(max(a, c) + pad),
+            int(max(b, d) + pad),
+        )
+        return Expected(vehicle, track, z, pose, view, window)
+
+    def follow(
+        self, stamp: float, image: Image, expected: Sequence[Expected], *, scan: bool
+    ) -> tuple[Found, list[Blob]]:
+        """The vehicles' sightings, and the blobs that are none of them. `scan` looks everywhere."""
+        self.blobs, found, doubtful, clear = [], [], [], []
+        for one in expected:
+            crowded = any(other is not one and _overlap(one, other) for other in expected)
+            glimpse = None if scan or crowded else self._glance(stamp, image, one)
+            if glimpse is None:
+                doubtful.append(one)
+            else:
+                clear.append(one)
+                found += glimpse
+        if not (scan or doubtful):
+            return found, []
+        windows = [one.window for one in doubtful] + (self.finder.scan(image) if scan else [])
+        blobs = [b for b in self.finder.find(image, windows) if all(one.gap(b) for one in clear)]
+        self.blobs += blobs
+        claims = _claims(stamp, doubtful, blobs) if blobs else {}
+        spare = [blob for index, blob in enumerate(blobs) if index not in claims]
+        for index, owners in claims.items():
+            near = [any(o.gap(b) < 0.7 * o.track.outline.length for o in owners) for b in spare]
+            pieces = [blob for blob, is_near in zip(spare, near, strict=True) if is_near]
+            spare = [blob for blob, is_near in zip(spare, near, strict=True) if not is_near]
+            found += self._resolve(stamp, owners, [blobs[index], *pieces])
+        return found, spare
+
+    def sighting(self, one: Expected, position_sd: float = 0.0, yaw_sd: float = 0.0) -> Found:
+        """A track's latest pose. The SDs given gain the errors of pixels and of ripple."""
+        vehicle, track, z, _, (_, _, scale, dx_dz, dy_dz), _ = one
+        shimmer = self._settings.ripple * (self._water_level - z) * (1 - 1 / WATER_INDEX)
+        sd = math.hypot(self._settings.pixel_sd / scale, shimmer / math.sqrt(2))
+        sds = math.hypot(sd, position_sd), math.hypot(sd / track.outline.length, yaw_sd)
+        x, y, stamp = track.place.real, track.place.imag, track.stamp
+        return [(vehicle, Sighting(stamp, self._index, x, y, z, dx_dz, dy_dz, track.yaw, *sds))]
+
+    def _glance(self, stamp: float, image: Image, one: Expected) -> Found | None:
+        """None if a closer look is needed."""
+        level = self._levels.get(one.vehicle)
+        if level is None or (blob := self.finder.glance(image, one.window, level)) is None:
+            return None
+        if blob.cut and self._settings.min_in_view == 1:
+            found = []
+        elif not blob.cut and one.track.matches(shape := measure(blob, self._water_level - one.z)):
+            found = self._see(stamp, one, shape)
+        else:
+            return None
+        self.blobs.append(blob)
+        return found
+
+    def _resolve(self, stamp: float, owners: list[Expected], pieces: list[Blob]) -> Found:
+        """Measure a clear view directly. Fit outlines to a merged or part-hidden one."""
+        blob, first, alone = pieces[0], owners[0], len(owners) == 1
+        if alone:
+            self._levels[first.vehicle] = blob.level
+            if blob.cut and self._settings.min_in_view == 1:
+                return []
+        shape = measure(blob, self._water_level - first.z)
+        if whole := alone and is_hull(blob, shape, self._settings):
+            first.track.review_outline(shape)
+            if first.track.matches(shape):
+                return self._see(stamp, first, shape)
+        stride = sum(len(piece.edge) for piece in pieces) // (_FIT_POINTS * len(owners)) + 1
+        some = slice(None, None, stride)
+        edges = [
+            np.concatenate([piece.points(self._water_level - one.z, some) for piece in pieces])
+            for one in owners
+        ]
+        fits = fit_outlines([o.track.outline for o in owners], edges, [o.pose for o in owners])
+        found = []
+        for one, fit in zip(owners, fits, strict=True):
+            if fit and (not blob.cut or self._in_view(one, fit.place, fit.yaw)):
+                one.track.move(self._index, stamp, fit.place, fit.yaw)
+                found += self.sighting(one, fit.position_sd, fit.yaw_sd)
+        return self._see(stamp, first, shape) if whole and not found else found
+
+    def _in_view(self, one: Expected, place: complex, yaw: float) -> bool:
+        """Whether enough of a hull's long axis is inside the frame."""
+        camera = self.finder.camera
+        axis = np.linspace(*one.track.outline.ends(place, yaw), 20)
+        u, v = camera.project(axis.real, axis.imag, one.z)
+        inside = (u > 0) & (u < camera.width - 1) & (v > 0) & (v < camera.height - 1)
+        return bool(inside.mean() >= self._settings.min_in_view)
+
+    def _see(self, stamp: float, one: Expected, shape: Shape) -> Found:
+        doubt = one.track.mismatch(shape)
+        one.track.see(self._index, stamp, shape, one.pose[1])
+        return self.sighting(one, 0.2 * doubt * one.track.outline.length, 0.1 * doubt)
+
+
+def _claims(stamp: float, expected: list[Expected], blobs: list[Blob]) -> dict[int, list[Expected]]:
+    """The owners of each blob: the vehicles to which it is nearest, less any clearly further."""
+    claims: dict[int, list[tuple[float, Expected]]] = {}
+    for one in expected:
+        gaps = [one.gap(blob) for blob in blobs]
+        nearest, second, *_ = sorted([*gaps, math.inf])
+        unsure = abs(stamp - one.track.stamp) > _STALE and second < nearest + _CLEARLY_NEARER
+        if nearest < one.track.gate(stamp) and not unsure:
+            claims.setdefault(gaps.index(nearest), []).append((nearest, one))
+    return {
+        index: [one for gap, one in claim if gap < min(g for g, _ in claim) + _CLEARLY_NEARER]
+        for index, claim in claims.items()
+    }
+
+
+def _overlap(one: Expected, other: Expected) -> bool:
+    (left, top, right, bottom), (a, b, c, d) = one.window, other.window
+    return left < c and a < right and top < d and b < bottom
