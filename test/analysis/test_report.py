@@ -64,7 +64,7 @@ def test_the_answer_comes_first_and_the_maps_show_it(show):
     assert f"{summary['regret']:.0f}" in page.inner_text("#answer")
     assert page.locator("svg").count() == 12
     arms, belief = log.last(topics.ARMS), log.last(topics.BELIEF)
-    expected = drawing.shade(belief.mean, drawing.span(arms.value, belief.mean)) * 255
+    expected = drawing.shade(belief.mean, drawing.span(belief.mean)) * 255
     for arm in (0, 13, 36):
         shown = colour_at(page, "[data-map=mean]", arms.x[arm], arms.y[arm])
         assert shown == pytest.approx(expected[arm].tolist(), abs=2)

@@ -20,7 +20,7 @@ from beluga_mab.perception.images import Image
 FPS = 30
 WIDTH, HEIGHT = 1280, 720
 CODECS = {".mp4": "mp4v", ".webm": "VP80"}
-TRAIL_S = 30.0
+TRAIL_S = 15.0
 
 _PAGE, _WATER, _INK, _SOFT, _WHITE = "10161d", "24384a", "e6ecf2", "9aa8b6", "ffffff"
 _SHIFT = 4  # fractional bits in OpenCV's coordinates
@@ -174,8 +174,9 @@ class Film:
         first, last = np.searchsorted(track[:, 0], [stamp - TRAIL_S, stamp + 1e-6])
         if not last:
             return
+        self._main.line(image, track[: last : 6 * (1 + len(track) // 60_000), 1:3], colour, 1)
         if first < last:
-            self._main.line(image, track[first:last, 1:3][::-3], colour, 2)
+            self._main.line(image, track[first:last, 1:3][::-3], colour, 3)
         if goal := np.searchsorted(goals[:, 0], stamp):
             self._main.circle(image, goals[goal - 1, 1:], 0.15, colour, 2)
         if not self._footage:

@@ -240,7 +240,7 @@ def _data(log: RunLog, sampling: Sampling, start: float) -> dict[str, Any]:
         "best": answer.get("arm"),
         "trueBest": answer.get("true_best_arm"),
         "truth": ground(sampling.truth, drawing.VALUES, limits),
-        "mean": ground(mean, drawing.VALUES, limits),
+        "mean": ground(mean, drawing.VALUES, drawing.span(mean)),
         "sd": ground(sd, drawing.DOUBT, drawing.span(sd)),
         "visits": ground(sampling.visits, drawing.COUNTS, drawing.span(sampling.visits, [0, 1])),
         "steps": [(round(s.stamp - start, 2), int(s.arm)) for s in sampling.steps],
