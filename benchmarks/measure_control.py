@@ -9,7 +9,7 @@ from matplotlib.patches import Circle
 from missions import Summary, column, count, fly_all, fly_one, heading, interval, options, row
 
 from beluga_mab.common.tank import Tank
-from beluga_mab.common.topics import SAMPLES, TRUTH
+from beluga_mab.common.topics import TRUTH
 
 # Seconds and mean speed of the thesis's three runs (table 5.1), by λ.
 REAL_TANK = {1: (455, 0.260), 5: (386, 0.216), 25: (341, 0.255)}
@@ -52,7 +52,10 @@ def plot(words: list[str], path: Path) -> None:
     *plans, race = figure.subplots(1, 3)
     for plan, law, colour in zip(plans, ("thesis", "compensated"), ("C1", "C0"), strict=True):
         log = fly_one([*words, f"controller:={law}", "dwell:=0"])
-        track, stamps = log.table(TRUTH, 0, "x", "y"), log.table(SAMPLES, 0)[:, 0]
+        track, stamps = (
+            log.table(TRUTH, 0, "x", "y"),
+            np.array([each.stamp for each in log.samples]),
+        )
         plan.add_patch(Circle((0, 0), Tank().radius, fill=False))
         plan.add_patch(Circle((0, 0), 2.8, fill=False, linestyle=":", color="grey"))
         plan.plot(track[:, 1], track[:, 2], color=colour, linewidth=0.9)

@@ -11,7 +11,7 @@ from beluga_mab.vehicle.tail import Tail
 _SIDE = 2.0  # how much a full turn outweighs full speed, when both want the propeller
 _URGENCY = 1.2  # extra gain on a speed that is beyond the safe range
 _MAX_PULL = 80.0  # counts
-_MAX_TRIM = 200.0  # counts
+_MAX_TRIM = 140.0  # counts; what a snag winds into it cannot carry the vehicle 10 cm too far
 _LEARN_PULL_BELOW = 0.1  # m/s; faster, errors in the drag would pass for the tether's pull
 _LEARN_TRIM_BELOW = 0.05  # m/s of climb
 

@@ -59,19 +59,20 @@ class Headway:
     def __init__(self, safety: SafetySettings) -> None:
         self._safety = safety
         self._nearest = math.inf
-        self._since: float | None = None
+        self._waited = 0.0
         self._place = 0.0, 0.0
         self._crowded = False
 
     def check(
-        self, state: State, remaining: float, now: float, *, hindered: bool, detouring: bool
+        self, state: State, remaining: float, dt: float, *, hindered: bool, detouring: bool
     ) -> Verdict:
-        """Note the distance still to go, and whether other vehicles stop or divert this one."""
+        """Note `dt` seconds of flying, the distance to go, and what other vehicles do to it."""
         here = state.x, state.y
-        if self._since is None or remaining < self._nearest - _PROGRESS:
-            self._nearest, self._since, self._place, self._crowded = remaining, now, here, False
+        if remaining < self._nearest - _PROGRESS:
+            self._nearest, self._waited, self._place, self._crowded = remaining, 0.0, here, False
             return Verdict.GAINING
+        self._waited += dt
         self._crowded |= hindered or (detouring and math.dist(here, self._place) > _SNAGGED)
-        if now - self._since > (self._safety.blocked_time if hindered else self._safety.stall_time):
+        if self._waited > (self._safety.blocked_time if hindered else self._safety.stall_time):
             return Verdict.BLOCKED if self._crowded else Verdict.STALLED
         return Verdict.WAITING

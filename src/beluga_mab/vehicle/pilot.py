@@ -23,6 +23,7 @@ _REPLAN = 0.2  # s between routes
 _GIVE_WAY_AFTER = 0.5  # s, in which the next waypoint usually comes
 _AIM = 0.6  # m; a nearer corner is aimed through, so that the vehicle does not slow for it
 _RUN_OUT = 0.3  # m beyond an arm with no dwell, within which the vehicle must be able to stop
+_TAKEN = 0.4  # m; nearing an arm is no progress while another vehicle covers it this deeply
 _CROWDED = 0.6  # m of clearance that the thesis's law needs, since it cannot brake
 _BACK_OFF_SPEED = 0.15  # m/s
 _MANUAL_LEAD = 0.2  # m by which a manual height may run ahead of the vehicle
@@ -62,7 +63,7 @@ class Pilot:
         self._station: tuple[float, float, float] | None = None
         self._manual_height: float | None = None
         self._course = Course([], 0.0)
-        self._replan_at = self._back_off_until = self._idle_since = 0.0
+        self._planned = self._replan_at = self._back_off_until = self._idle_since = 0.0
         self._headway = Headway(safety)
         self._stalls = 0
         self._good_trim = 0.0
@@ -130,11 +131,7 @@ class Pilot:
         z = clip(z, *self._around.heights)
         if self._now >= self._replan_at:
             self._plan(state, x, y, z)
-        if (
-            self._thesis
-            and self._now >= self._back_off_until
-            and self._thesis_may_fly(state, limits)
-        ):
+        if self._thesis and self._now >= self._back_off_until and self._in_the_open(state):
             self.law.halt()
             self._command = self._thesis.step(state, *self._course.corners[0], z, dt)
         else:
@@ -150,12 +147,15 @@ class Pilot:
             return self._command._replace(stamp=state.stamp)
         if not math.isfinite(forward + turn + up):
             forward = turn = up = 0.0
-        top = self.law.gains.max_speed
+        gains = self.law.gains
         z = state.z if self._manual_height is None else self._manual_height + up * dt
         z = clip(z, state.z - _MANUAL_LEAD, state.z + _MANUAL_LEAD)
         z = self._manual_height = clip(z, *self._around.heights)
         limits = self._around.limits(state, self._handling, self._now)
-        demand = clip(forward, -top / 2, top), clip(turn, -_MAX_TURN, _MAX_TURN)
+        speed = clip(forward, -gains.max_speed / 2, gains.max_speed)
+        demand = speed, clip(turn, -_MAX_TURN, _MAX_TURN)
+        # Lead by as much as the damping of the climb would hold back.
+        z = clip(z + up * gains.height_d / gains.height_p, *self._around.heights)
         self._command = self.law.step(state, demand, z, limits, dt)
         return self._command
 
@@ -188,7 +188,7 @@ class Pilot:
         if detail:
             place = f"({waypoint.x:.2f}, {waypoint.y:.2f}, {waypoint.z:.2f})"
             self._tell(state, leg, f"gave up the waypoint at {place}: {detail}")
-            self._station = state.x, state.y, self._station[2] if self._station else state.z
+            self._station = state.x, state.y, state.z
             self._restart()
 
     def _tell(self, state: State, kind: str, text: str) -> None:
@@ -215,6 +215,7 @@ class Pilot:
             self._station = *self._course.corners[-1], z
         if self.progress.leg == Leg.FLYING and self._now >= self._back_off_until:
             self._check_headway(state, (x, y), z)
+        self._planned = self._now
 
     def _check_headway(self, state: State, goal: Point, z: float) -> None:
         around, radius = self._around, self.law.gains.arrival_radius
@@ -226,8 +227,8 @@ class Pilot:
         length = sum(math.dist(a, b) for a, b in pairwise([here, *corners]))
         verdict = self._headway.check(
             state,
-            length + abs(z - state.z) if corners else math.inf,
-            self._now,
+            length + abs(z - state.z) if corners and shortfall < _TAKEN else math.inf,
+            min(self._now - self._planned, 2 * _REPLAN),
             hindered=shut_out or around.yielding,
             detouring=len(corners) > 1 and bool(around.others),
         )
@@ -250,11 +251,11 @@ class Pilot:
         self._restart()
         self._back_off_until = self._now + self._safety.back_off_time
 
-    def _thesis_may_fly(self, state: State, limits: Limits) -> bool:
-        """The thesis's law cannot brake, so it flies in the open and never out past the fence."""
+    def _in_the_open(self, state: State) -> bool:
+        """The thesis's law cannot brake, so it flies only inside the fence and far from things."""
         around = self._around
-        escaping = math.hypot(state.x, state.y) > around.fence and state.surge > limits.ahead
-        return len(self._course.corners) == 1 and around.clearance > _CROWDED and not escaping
+        inside = math.hypot(state.x, state.y) <= around.fence
+        return inside and around.clearance > _CROWDED and len(self._course.corners) == 1
 
     def _demand(self, state: State, z: float, limits: Limits) -> Demand:
         (corners, shortfall), handling = self._course, self._handling

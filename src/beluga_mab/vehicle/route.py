@@ -16,7 +16,14 @@ _CORNERS = [
     (_OUTSET * math.cos(math.tau * k / _SIDES), _OUTSET * math.sin(math.tau * k / _SIDES))
     for k in range(_SIDES)
 ]
+_GRAZE = 1.2 * _OUTSET * math.sin(math.pi / _SIDES)
 _SLACK = 1e-6  # m
+
+
+def towards(start: Point, end: Point, distance: float) -> Point:
+    """The point `distance` along the way from `start` to `end`, or `end` if that is nearer."""
+    part = distance / max(distance, math.dist(start, end))
+    return start[0] + part * (end[0] - start[0]), start[1] + part * (end[1] - start[1])
 
 
 def is_free(point: Point, circles: Sequence[Circle], fence: float) -> bool:
@@ -69,11 +76,9 @@ def find_route(start: Point, end: Point, circles: Sequence[Circle], fence: float
     """The corners of a short route, ending with `end`; empty if there is none."""
     if in_sight(start, end, circles):
         return [end]
-    corners = [(x + r * cos, y + r * sin) for x, y, r in circles for cos, sin in _CORNERS]
-    waiting = {
-        corner: math.dist(corner, end) for corner in corners if is_free(corner, circles, fence)
-    }
-    waiting[end] = 0.0
+    normals = {(x + r * c, y + r * s): (c, s) for x, y, r in circles for c, s in _CORNERS}
+    waiting = {each: math.dist(each, end) for each in normals if is_free(each, circles, fence)}
+    waiting[end], normals[end] = 0.0, (0.0, 0.0)
     before: dict[Point, Point] = {}
     # Sight is checked as an edge leaves the heap, which most edges never do.
     heap = [(math.dist(start, point) + rest, point, start) for point, rest in waiting.items()]
@@ -89,6 +94,13 @@ def find_route(start: Point, end: Point, circles: Sequence[Circle], fence: float
                 route.append(before[route[-1]])
             return route[::-1]
         flown = total - waiting.pop(point)
+        (x, y), (cos, sin) = point, normals[point]
         for other, rest in waiting.items():
-            heapq.heappush(heap, (flown + math.dist(point, other) + rest, other, point))
+            dx, dy = other[0] - x, other[1] - y
+            length = math.hypot(dx, dy)
+            # A shortest route only grazes the polygons that it bends round.
+            if other == end or abs(dx * cos + dy * sin) < _GRAZE * length:
+                far_cos, far_sin = normals[other]
+                if abs(dx * far_cos + dy * far_sin) < _GRAZE * length:
+                    heapq.heappush(heap, (flown + length + rest, other, point))
     return []

@@ -9,13 +9,21 @@ from beluga_mab.common.records import State, Waypoint
 from beluga_mab.common.tank import Tank
 from beluga_mab.vehicle.dynamics import clip
 from beluga_mab.vehicle.handling import Handling, Limits
-from beluga_mab.vehicle.route import Circle, Point, find_route, in_sight, is_free, nearest_free
+from beluga_mab.vehicle.route import (
+    Circle,
+    Point,
+    find_route,
+    in_sight,
+    is_free,
+    nearest_free,
+    towards,
+)
 from beluga_mab.vehicle.settings import SafetySettings
 
 # Metres beyond a boundary at which a vehicle must have stopped, and at which routes pass it.
 _STOP, _PASS = 0.09, 0.1
 _STOP_VEHICLE, _PASS_VEHICLE = 0.1, 0.15
-_SWAYING = 0.3  # extra room, as a share of the pivot, for a hull that sways as it turns
+_SWAYING = 0.4  # extra room, as a share of the pivot, for a hull that sways as it turns
 _LOOK_AHEAD = 1.5  # s of another vehicle's travel that routes avoid
 _SILENT = 0.5  # s without news, after which a vehicle is taken to be coasting
 _COAST = 2.5  # s at its last speed: about as far as it coasts
@@ -24,7 +32,7 @@ _UNSEEN = 0.4  # m, the most that it does: its tether holds it
 _FOLLOW = 1.5  # rad/s, the double pole of the filter on its sightings
 _SWING = 0.9  # s of the present turn that the speed limit allows for
 _SHARE = 0.3  # of the gap to another vehicle, within which this one must stop
-_SIDLE = 0.04  # m/s of sway towards an obstacle that a turn may always cause
+_SIDLE = 0.04  # m/s of sway towards an obstacle that a turn may cause at the line
 _FAR = 3.0  # m; a more distant obstacle sets no limit
 _HELD_UP = 0.1  # m/s
 _GRAZING = 0.3  # least share of the surge that counts as closing
@@ -132,8 +140,12 @@ class Surroundings:
             if now - other.reported < _SILENT:
                 wanted.append((*other.after(_LOOK_AHEAD), reach))
                 if give_way and (waypoint := self.waypoints.get(index)):
-                    wanted.append((waypoint.x, waypoint.y, reach))
+                    place = waypoint.x, waypoint.y
+                    wanted += (*place, reach), (*towards(place, other[:2], reach), reach)
         end = nearest_free(goal, circles + wanted if give_way else circles, fence)
+        shortfall = math.dist(end, goal) if end else math.inf
+        if shortfall > reach / 2 and not give_way:  # wait on this side of whatever is there
+            end = nearest_free(towards(goal, start, reach), circles, fence)
         if end is None:
             return Course([], math.inf)
         passing = [each for each in wanted if math.dist(end, each[:2]) > reach]
@@ -147,7 +159,7 @@ class Surroundings:
                 corners = find_route(start, end, obstacles, fence)
             if corners or not passing:
                 break
-        return Course(corners, math.dist(end, goal))
+        return Course(corners, shortfall)
 
     def walled_off(self, start: Point, goal: Point, tolerance: float) -> bool:
         """Whether the zones alone leave no way to within `tolerance` of `goal`."""
@@ -185,13 +197,19 @@ class _Bounds:
         cos, sin = math.cos(angle), math.sin(angle)
         closing = handling.stopping_speed(room)
         if handling.pivot:
-            rate = max(closing, _SIDLE) / handling.pivot
-            self.clockwise = max(self.clockwise, -rate / max(sin, _GRAZING))
-            self.anticlockwise = min(self.anticlockwise, rate / max(-sin, _GRAZING))
+            sidle = max(closing, _SIDLE + 2 * min(closing, 0.0), _SIDLE / 4) / handling.pivot
+            turn = max(closing, _SIDLE) / handling.pivot / _GRAZING
+            self.clockwise = max(self.clockwise, -turn, -sidle / sin if sin > 0 else -turn)
+            self.anticlockwise = min(self.anticlockwise, turn, -sidle / sin if sin < 0 else turn)
         closing -= state.sway * sin
         soon = math.cos(angle - _SWING * state.yaw_rate) if closing > 0 else cos
         if (share := -min(cos, soon)) > 0:
-            self.astern = max(self.astern, -closing / max(share, _GRAZING))
-        ahead = closing / max(share, _GRAZING) if (share := max(cos, soon)) > 0 else math.inf
+            self.astern = max(self.astern, -_surge(closing, share))
+        ahead = _surge(closing, share) if (share := max(cos, soon)) > 0 else math.inf
         self.ahead = min(self.ahead, ahead)
         return ahead
+
+
+def _surge(closing: float, share: float) -> float:
+    """The surge that `closing` allows. Retreat is only as fast as it is useful: not when abeam."""
+    return closing / max(share, _GRAZING) if closing > 0 else closing * share

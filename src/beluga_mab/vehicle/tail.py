@@ -8,7 +8,7 @@ from beluga_mab.vehicle.dynamics import advance, clip, follow
 from beluga_mab.vehicle.settings import ControlSettings, Profile
 
 _QUARTER = math.pi / 2
-_SWAP = 25.0  # counts along the hull that are worth swinging the servo across for
+_SWAP = 50.0  # counts along the hull that are worth swinging the servo across for
 _QUIET = 40.0  # counts; a weaker force moves the servo slowly, so that noise does not shake it
 _MAX_MISALIGNMENT = 0.5  # rad
 _OBSERVER = 4.0  # rad/s, the double pole of the heading observer
@@ -62,8 +62,8 @@ class Tail:
 
     def allocate(self, ahead: float, side: float, gains: ControlSettings) -> tuple[float, float]:
         """Thrust and servo angle for a force in counts; a positive `side` turns clockwise."""
-        wrong_way = ahead * self._sign < -min(_SWAP, 0.5 * abs(side))
-        too_weak = self._sign < 0 <= ahead and abs(side) > gains.reverse_limit
+        wrong_way = ahead * self._sign < -min(_SWAP, abs(side))
+        too_weak = self._sign < 0 <= ahead and abs(side) > 1.6 * gains.reverse_limit
         if wrong_way or too_weak:
             self._sign = -self._sign
         sign = self._sign

@@ -1,0 +1,103 @@
+import math
+
+import numpy as np
+import pytest
+from vehicle.rig import NIMBLE, Rig, make_pilot
+
+from beluga_mab.common.records import State, Waypoint
+
+# Long legs, short hops, about-turns and repeats, mostly at the wall.
+TOUR = [
+    *((-2.4, -0.8), (2.4, 0.8), (2.4, 0.8), (2.4, 0.0), (-0.8, 2.4), (0.0, 2.4), (0.0, 1.6)),
+    *((0.8, -2.4), (1.6, -1.6), (0.8, -2.4), (-1.6, 1.6), (0.0, 0.0), (2.4, -0.8), (-2.4, 0.0)),
+]
+
+
+def fly_tour(rig, dwell):
+    return sum(rig.visit(x, y, dwell=dwell) for x, y in TOUR)
+
+
+def test_it_takes_three_quarters_of_the_thesis_laws_time_inside_the_fence():
+    rig = Rig()
+    assert fly_tour(rig, 0) < 0.75 * fly_tour(Rig(controller="thesis"), 0)
+    assert rig.max_radius < 2.8
+
+
+@pytest.mark.parametrize("dwell", [0, 1])
+@pytest.mark.parametrize(
+    "upset",
+    [
+        {"tail_misalignment": math.radians(15)},
+        {"tail_misalignment": math.radians(-15)},
+        {"mass_factor": 1.4, "drag_factor": 0.6},
+        {"mass_factor": 0.6, "drag_factor": 1.4},
+        {"reverse_efficiency": 0.4},
+        {"profile": NIMBLE},
+    ],
+    ids=lambda upset: "-".join(upset),
+)
+def test_it_reaches_every_arm_without_touching_the_wall(upset, dwell):
+    rig = Rig(**upset)
+    fly_tour(rig, dwell)
+    assert rig.world.contacts == 0
+    assert not rig.pilot.events
+    assert min(command.thrust for command in rig.commands) >= -100
+
+
+@pytest.mark.parametrize("degrees", [-15, 0, 15])
+def test_it_learns_the_tails_misalignment(degrees):
+    rig = Rig((-2, 0, 0), tail_misalignment=math.radians(degrees))
+    rig.visit(2, 0)
+    assert math.degrees(rig.pilot.law.tail.misalignment) == pytest.approx(degrees, abs=1)
+
+
+def test_it_cancels_the_top_propellers_spin():
+    spins = {}
+    for controller in ("thesis", "compensated"):
+        rig = Rig(controller=controller, tether_pull=0)
+        rig.send(0, 0, 0.6)
+        rig.run(4)
+        spins[controller] = np.ptp(np.unwrap([state.yaw for state in rig.states]))
+    assert spins["compensated"] < 0.3 * spins["thesis"]
+
+
+def test_it_holds_station_against_the_tether():
+    rig = Rig(tether_pull=2.0)
+    rig.visit(1.6, 0.8, dwell=30)
+    held = np.array([state[1:4] for state in rig.states[-20 * 30 :]]) - (1.6, 0.8, 2.0)
+    assert np.abs(held[:, 2]).max() < 0.02
+    assert np.hypot(held[:, 0], held[:, 1]).max() < 0.12
+
+
+def test_headings_either_side_of_180_degrees_need_only_a_slight_left_turn():
+    pilot, bearing = make_pilot(), math.radians(-179)
+    pilot.set_waypoint(Waypoint(0, 1, 0, 2 * math.cos(bearing), 2 * math.sin(bearing), 2))
+    command = pilot.step(State(0, 0, 0, 2, math.radians(179)))
+    assert command.thrust > 200
+    assert -0.15 < command.tail < 0
+
+
+def test_the_buoyancy_trim_survives_a_change_of_waypoint():
+    rig = Rig(buoyancy=1.5)
+    rig.visit(0, 0, dwell=25)
+    trim = rig.pilot.law.trim
+    assert trim == pytest.approx(-(1.5 - 0.3) / 0.0102, rel=0.1)
+    start = len(rig.states)
+    rig.pilot.halt()
+    rig.visit(1.6, 0)
+    assert max(abs(state.z - 2) for state in rig.states[start:]) < 0.02
+
+
+@pytest.mark.parametrize("goal", [(1.6, 0, 1.2), (0.3, 0, 1.8)], ids=["far", "near"])
+def test_a_minute_held_by_the_tether_winds_nothing_up(goal):
+    rig = Rig()
+    rig.visit(0, 0, dwell=10)
+    rig.world.snag(0, 60)
+    while rig.world.time < 70:
+        rig.send(*goal)
+        rig.run(20)
+    start = len(rig.states)
+    rig.visit(*goal, dwell=8)
+    assert min(state.z for state in rig.states[start:]) > goal[2] - 0.1
+    assert max(state.x for state in rig.states[start:]) < goal[0] + 0.12
+    assert rig.pilot.law.tail.misalignment == pytest.approx(0.05, abs=0.05)

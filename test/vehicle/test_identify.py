@@ -1,0 +1,158 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from vehicle.rig import NIMBLE
+
+from beluga_mab.analysis.bag_writer import BagWriter
+from beluga_mab.cli.main import main
+from beluga_mab.common import topics
+from beluga_mab.common.errors import InputError
+from beluga_mab.common.records import Arms, Command, State, Status
+from beluga_mab.vehicle.dynamics import advance, follow
+from beluga_mab.vehicle.fit import fit_profile
+from beluga_mab.vehicle.logs import Run, read_run, run_from_records
+from beluga_mab.vehicle.prediction import cut_windows, predict, predict_lab, score
+from beluga_mab.vehicle.settings import Profile, load_profile
+
+HEADER = "t,x,y,z,yaw,thrust,servo,vertical"
+
+
+def drive(seed, profile=NIMBLE, seconds=60):
+    """Rows of a log: random commands, each held for three seconds."""
+    rng, motion, acting, rows = np.random.default_rng(seed), (0, 0, 1.5, *[0] * 5), [0] * 3, []
+    lags = profile.motor_lag, profile.servo_lag, profile.motor_lag
+    for step in range(round(seconds / 0.06)):
+        if step % 50 == 0:
+            inputs = rng.uniform([0, -1.2, -200], [255, 1.2, 200]).tolist()
+        rows.append([0.06 * step, *motion[:3], np.angle(np.exp(1j * motion[3])), *inputs])
+        for _ in range(2):
+            acting = [follow(*each, 0.03) for each in zip(acting, inputs, lags, strict=True)]
+            motion = advance(profile, motion, *acting, 0.03)
+    return np.array(rows)
+
+
+def save(path, rows, header=HEADER):
+    np.savetxt(path, rows, fmt="%.6f", delimiter=",", header=header, comments="")
+    return path
+
+
+def as_run(rows):
+    return Run("log", rows[:, 0], np.unwrap(rows[:, 1:5], axis=0), rows[:, 5:])
+
+
+def identify(capsys, *words):
+    assert main(["identify", *map(str, words), "--json"]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+def test_the_command_learns_an_unknown_vehicle_from_runs_other_than_the_checked(tmp_path, capsys):
+    for seed in range(3):
+        save(tmp_path / f"{seed}.csv", drive(seed))
+    out = tmp_path / "out"
+    result = identify(capsys, tmp_path, "--check", tmp_path / "2.csv", "--out", out)
+    assert (result["held_out"], result["fit_runs"], result["check_runs"]) == (True, 2, 1)
+    for key in ("xy_rms_m", "yaw_rms_rad"):
+        assert result["fitted"][key] < 0.25 * result["lab"][key]
+    profile = load_profile(out / "profile.yaml")
+    assert profile.model_dump() == result["profile"]
+    assert profile.motor_lag == pytest.approx(NIMBLE.motor_lag, abs=0.12)
+    assert (out / "prediction.png").read_bytes().startswith(b"\x89PNG")
+    assert main(["identify", str(tmp_path / "0.csv"), "--out", str(out)]) == 2
+    assert "not empty" in capsys.readouterr().err
+    assert load_profile(out / "profile.yaml") == profile
+
+
+def test_a_bag_scores_as_its_table_does(tmp_path, capsys, monkeypatch):
+    rows = drive(0, seconds=20)
+    bag = BagWriter(tmp_path / "run" / "bag")
+    bag.write(topics.ARMS, 0, Arms(0.0, (0.0,), (0.0,), (2.0,)), 0.0)
+    bag.write(topics.STATUS, 0, Status(0.0, "running"), 0.0)
+    for t, x, y, z, yaw, *inputs in rows.tolist():
+        bag.write(topics.ODOMETRY, 0, State(t, x, y, z, yaw), t)
+        bag.write(topics.COMMAND, 0, Command(t, *inputs), t)
+    bag.close()
+    monkeypatch.chdir(tmp_path)
+    result = identify(capsys, tmp_path / "run")
+    windows = cut_windows([read_run(save(tmp_path / "run.csv", rows))])
+    assert not result["held_out"]
+    assert result["lab"] == pytest.approx(score(predict_lab(windows), windows)._asdict(), rel=0.02)
+    assert len(list(tmp_path.glob("runs/identify_*/profile.yaml"))) == 1
+
+
+def test_the_fit_beats_the_labs_model_on_real_runs_left_out(data):
+    windows = cut_windows([read_run(path) for path in sorted((data / "runs").glob("*.csv"))])
+    fitted = np.empty_like(windows.end)
+    for fold in range(3):
+        out = windows.run % 3 == fold
+        fitted[:, out] = predict(fit_profile(windows.take(~out)), windows.take(out))
+    ours, labs = score(fitted, windows), score(predict_lab(windows), windows)
+    assert ours.xy_rms_m < 0.65 * labs.xy_rms_m
+    assert ours.yaw_rms_rad < 0.65 * labs.yaw_rms_rad
+
+
+def test_the_labs_model_predicts_its_own_log():
+    windows = cut_windows([as_run(drive(0, Profile()))])
+    assert np.diff(windows.time).mean() == pytest.approx(0.5, abs=0.01)
+    assert np.array(score(predict_lab(windows), windows)) == pytest.approx(0, abs=0.04)
+
+
+@given(st.integers(20, 120))
+def test_a_prediction_uses_no_later_pose(row):
+    rows = drive(0, seconds=10)
+    changed = rows.copy()
+    changed[row:, 1:5] += 0.3
+    before, after = cut_windows([as_run(rows)]), cut_windows([as_run(changed)])
+    earlier = before.time < rows[row, 0]
+    assert earlier.any()
+    assert predict(NIMBLE, before)[:, earlier] == pytest.approx(predict(NIMBLE, after)[:, earlier])
+
+
+@pytest.mark.parametrize("jump", [5.0, -100.0])
+def test_no_prediction_spans_a_jump_in_time(jump):
+    rows = drive(0, Profile(), seconds=20)
+    rows[170:, 0] += jump
+    rows[170:, 1] += 10
+    windows = cut_windows([as_run(rows)])
+    assert len(windows.time) > 25
+    assert score(predict_lab(windows), windows).xy_rms_m < 0.05
+
+
+def test_units_repeated_rows_and_lost_poses_are_taken_in_stride(tmp_path):
+    rows = drive(0, seconds=5)
+    clean = read_run(save(tmp_path / "clean.csv", np.delete(rows, 30, axis=0)))
+    rows[30, 1] = np.nan
+    messy = np.repeat(rows, 2, axis=0) * [1000, 100, 1, 1, 180 / np.pi, 1, 1, 1]
+    header = "Time (ms),x (cm),y,z,Heading (deg),thrust,tail,vertical"
+    for ours, theirs in zip(
+        read_run(save(tmp_path / "b.csv", messy, header))[1:], clean[1:], strict=True
+    ):
+        assert ours == pytest.approx(theirs, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("column", "factor", "message"),
+    [
+        (0, 1000, "in seconds"),
+        (0, -1, "rises"),
+        (1, 1000, "metres"),
+        (4, 180 / np.pi, r"yaw \(deg\)"),
+        (5, 10, "counts"),
+        (6, 180 / np.pi, r"servo \(deg\)"),
+        (slice(5, 8), 0, "no motor runs"),
+        (1, np.nan, "no row"),
+    ],
+)
+def test_a_log_that_cannot_be_right_is_refused_with_the_cause(tmp_path, column, factor, message):
+    rows = drive(0, seconds=10)
+    rows[:, column] *= factor
+    with pytest.raises(InputError, match=message):
+        fit_profile(cut_windows([read_run(save(tmp_path / "run.csv", rows))]))
+
+
+def test_a_command_acts_from_its_stamp_until_it_expires():
+    states = [State(stamp, 0, 0, 2, 0) for stamp in (0.0, 1.0, 1.2, 2.0)]
+    run = run_from_records("bag", states, [Command(1.0, 50)])
+    assert run.inputs[:, 0].tolist() == [0, 50, 50, 0]
