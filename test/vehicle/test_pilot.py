@@ -130,8 +130,8 @@ def test_a_snag_is_backed_off_from_retried_and_given_up():
     rig = Rig()
     rig.world.snag(0, 100)
     rig.send(1.6, 0)
-    assert 3 * 10 + 2 * 2 <= rig.finish() < 42
-    assert [event.kind for event in rig.pilot.events] == ["stall", "stall", "unreachable"]
+    assert 3 * (10 + 2) <= rig.finish() < 45
+    assert [event.kind for event in rig.pilot.events] == ["stall"] * 3 + ["unreachable"]
     assert "tether" in rig.pilot.progress.detail
     stalled = round(30 * rig.pilot.events[0].stamp)
     assert rig.commands[stalled - 5].thrust > 100

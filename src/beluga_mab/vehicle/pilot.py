@@ -218,6 +218,10 @@ class Pilot:
         self._planned = self._now
 
     def _check_headway(self, state: State, goal: Point, z: float) -> None:
+        if self._stalls > self._safety.retries:
+            detail = f"no progress in {self._stalls} tries; check the tether"
+            self._report(state, Leg.UNREACHABLE, detail)
+            return
         around, radius = self._around, self.law.gains.arrival_radius
         here, (corners, shortfall) = (state.x, state.y), self._course
         shut_out = shortfall >= radius or not corners
@@ -243,10 +247,6 @@ class Pilot:
         # Whatever the trims have learnt since the last progress is the snag's doing.
         self.law.trim, self.law.pull = self._good_trim, (0.0, 0.0)
         self._stalls += 1
-        if self._stalls > self._safety.retries:
-            detail = f"no progress in {self._stalls} tries; check the tether"
-            self._report(state, Leg.UNREACHABLE, detail)
-            return
         self._tell(state, "stall", f"no progress for {self._safety.stall_time:g} s; backing off")
         self._restart()
         self._back_off_until = self._now + self._safety.back_off_time
