@@ -64,7 +64,12 @@ def test_a_profile_survives_its_file(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("format: 2", "format 2"), ("surge_mas: 3", "surge_mass"), ("yaw_drag: -1", "yaw_drag")],
+    [
+        ("format: 2", "format 2"),
+        ("surge_mas: 3", "surge_mass"),
+        ("yaw_drag: -1", "yaw_drag"),
+        ("", "no parameters"),
+    ],
 )
 def test_a_bad_profile_is_refused_by_name(tmp_path, text, message):
     (path := tmp_path / "profile.yaml").write_text(text)

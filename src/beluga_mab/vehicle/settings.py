@@ -47,8 +47,10 @@ class Profile(Settings):
 def load_profile(path: Path) -> Profile:
     """The profile in a YAML file, such as `identify` writes. Absent keys keep the lab's values."""
     values = read_yaml(path)
-    if (found := values.pop("format", PROFILE_FORMAT)) != PROFILE_FORMAT:
+    if (found := values.pop("format", PROFILE_FORMAT)) not in (PROFILE_FORMAT, str(PROFILE_FORMAT)):
         raise InputError(f"{path}: format {found!r} is unknown; this version reads format 1")
+    if not values:
+        raise InputError(f"{path}: holds no parameters; leave `profile` out for the lab's model")
     return Profile.parse(values, source=path)
 
 
@@ -101,7 +103,9 @@ class SafetySettings(Settings):
     stall_time: float = param(10.0, "s", "Time without progress that is a stall", ge=2, le=600)
     back_off_time: float = param(2.0, "s", "Time spent backing off after a stall", ge=0, le=30)
     retries: int = param(2, "", "Tries after a stall before the arm is given up", ge=0, le=100)
-    separation: float = param(0.7, "m", "Least distance between vehicles' centres", ge=0.2, le=5)
+    separation: float = param(
+        0.8, "m", "Between centres, where vehicles stop; allow 0.1 for overrun", ge=0.3, le=5
+    )
     blocked_time: float = param(
         5.0, "s", "Wait for other vehicles before asking for another arm", ge=0.5, le=600
     )

@@ -22,7 +22,7 @@ from beluga_mab.vehicle.settings import SafetySettings
 
 # Metres beyond a boundary at which a vehicle must have stopped, and at which routes pass it.
 _STOP, _PASS = 0.09, 0.1
-_STOP_VEHICLE, _PASS_VEHICLE = 0.1, 0.15
+_PASS_VEHICLE = 0.05  # m beyond the separation
 _SWAYING = 0.4  # extra room, as a share of the pivot, for a hull that sways as it turns
 _LOOK_AHEAD = 1.5  # s of another vehicle's travel that routes avoid
 _SILENT = 0.5  # s without news, after which a vehicle is taken to be coasting
@@ -109,7 +109,7 @@ class Surroundings:
         """The speeds from which the vehicle can stop short of everything, or turn from the wall."""
         x, y = state.x, state.y
         obstacles = [(cx, cy, radius + _STOP, 1.0) for cx, cy, radius in self.zones]
-        obstacles += [(*circle, _SHARE) for circle in self._vehicles(now, _STOP_VEHICLE)]
+        obstacles += [(*circle, _SHARE) for circle in self._vehicles(now, 0.0)]
         self.clearance, self.yielding = math.inf, False
         bounds = _Bounds(state, handling)
         for cx, cy, radius, share in obstacles:
