@@ -78,6 +78,11 @@ def paint(background, camera, pose, outline, rng):
         way = 200 * np.array([np.cos(angle := rng.uniform(0, np.pi)), np.sin(angle)])
         ends = (tuple(end.astype(int).tolist()) for end in (middle - way, middle + way))
         cv2.line(frame, *ends, [rng.uniform(20, 220)] * 3, int(rng.integers(1, 3)))
+    if rng.random() < 0.2:  # a lamp's reflection on it
+        at, radius = rng.integers(len(u)), rng.uniform(3, 9)
+        rows, columns = np.ogrid[: camera.height, : camera.width]
+        glow = np.exp(-((columns - u[at]) ** 2 + (rows - v[at]) ** 2) / radius**2)
+        frame += np.minimum(1.3 * glow, 1)[..., None] * (255 - frame)
     frame = cv2.GaussianBlur(frame, (5, 5), rng.uniform(0.3, 1.0))
     frame += rng.uniform(1, 5) * rng.standard_normal(frame.shape, np.float32)
     return frame.clip(0, 255).astype(np.uint8)

@@ -52,6 +52,7 @@ def test_a_lap_is_handed_from_camera_to_camera(rig, z):
         {"hull_colour": (170, 60, 230)},
         {"hull_colour": (255, 60, 140)},
         {"hull_colour": (255, 140, 240)},
+        {"hull_colour": (75, 55, 170), "dimming": 0},
         {"dimming": 1.0},
         {"noise": 12.0},
         {"tether": 0.03},
@@ -134,8 +135,9 @@ def test_glare_on_the_nose_the_middle_or_the_tail(rig, cameras, along):
         check(one.show(at(1.0, 1.5), edit=glare), metres=0.015)
 
 
-def test_a_hull_that_glare_splits_is_found_in_one_frame(rig, cameras):
-    spot = tuple(round(part) for part in cameras[0].project(0.95, 1.5, 2.0))
+@pytest.mark.parametrize("x", [0.95, 0.8])
+def test_a_hull_that_glare_splits_is_found_in_one_frame(rig, cameras, x):
+    spot = tuple(round(part) for part in cameras[0].project(x, 1.5, 2.0))
     glare = drawing(lambda frame: cv2.circle(frame, spot, 13, (255, 255, 255), -1))
     check(rig(cameras[:1], glare=0).show(at(1.0, 1.5), edit=glare))
 
@@ -158,7 +160,7 @@ def test_reacquires_after_a_jump_and_after_darkness(rig):
 def test_a_second_hull_never_takes_the_vehicles_place(rig):
     one, other = rig(), State(0, -0.5, 1.0, 2.0, 1.0)
     one.show(at(1.0, 1.5))
-    for _ in range(30):
+    for _ in range(40):
         check(one.show([*at(1.0, 1.5), other]))
     assert one.tracker.strangers == 1
     assert not any(one.show([other]) for _ in range(100))

@@ -50,6 +50,6 @@ def run(args: argparse.Namespace) -> int:
         note = ("  outlier, kept" if point["used"] else "  outlier, left out") * point["outlier"]
         print(f"{number:5}{cells}{100 * point['residual_m']:7.1f} cm{note}")
     print(f"RMS residual {100 * fit.rms:.1f} cm over {fit.used.sum()} of {len(points)} points")
-    print(f"camera at ({x:.3f}, {y:.3f}, {z:.3f}) m, {tilt:.1f}° from straight down")
+    print(f"camera at ({x:.3f}, {y:.3f}, {z:.3f}) m, {tilt:.1f} degrees from straight down")
     print(f"wrote {args.out}")
     return 0

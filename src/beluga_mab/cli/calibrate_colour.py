@@ -36,6 +36,6 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print(json.dumps(marker.model_dump() | {"hulls": len(hulls)}))
     else:
-        print(f"hue {marker.hue:g}°, which finds {len(hulls)} hull(s) in this frame")
+        print(f"hue {marker.hue:g} degrees, which finds {len(hulls)} hull(s) in this frame")
         print(f"wrote {args.out}; use it with tracker.colour:={args.out}")
     return 0

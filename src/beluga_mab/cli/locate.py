@@ -48,8 +48,8 @@ def run(args: argparse.Namespace) -> int:
     for number, found in enumerate(detections, 1):
         print(
             f"hull {number}: x {found['x']:.3f} m, y {found['y']:.3f} m, "
-            f"yaw {found['yaw']:.3f} rad ({math.degrees(found['yaw']):.1f}°), "
-            f"area {found['area_m2']:.3f} m², at pixel ({found['u']:.0f}, {found['v']:.0f})"
+            f"yaw {found['yaw']:.3f} rad ({math.degrees(found['yaw']):.1f} degrees), "
+            f"area {found['area_m2']:.3f} m^2, at pixel ({found['u']:.0f}, {found['v']:.0f})"
         )
     if not detections:
         print(f"no hull; blobs cut by the frame's edge: {cut}, of another size or shape: {other}")

@@ -19,7 +19,7 @@ MAX_BLOBS = 40
 _GRID = 8  # pixels between the rays that are worked out; the rest are interpolated
 _SCAN_FOCAL = 125  # focal length, in pixels, to which a frame is shrunk for a scan
 _BRIDGE = 0.006  # half the widest gap, over the focal length, that still leaves a blob whole
-_MIN_PIXELS, _MAX_EDGE = 12, 30_000
+_MIN_PIXELS, _MAX_EDGE = 6, 30_000
 _MIN_CONTRAST = 18  # levels of score between a blob and the water just around it
 _RIM, _PALE_RIM = 0.15, 0.3  # metres inside the wall where a blob's middle may be on the rim
 _GREY_WATER = 15  # water that scores further below zero has the opposite cast, and so will a hull
@@ -59,7 +59,7 @@ class BlobFinder:
         seeds = _above(cv2.blur(score, (2, 2)), self._seed)
         boxes = [cv2.boundingRect(piece) for piece in _contours(seeds & self._small_mask)]
         boxes = sorted((box for box in boxes if box[2] * box[3] > 2), key=lambda b: -b[2] * b[3])
-        step, pad = self._step, 2 * self._step + 2 * self._bridge
+        step, pad = self._step, round(_WIDEST_GLARE * self.camera.lens.fx)
         return [
             (x * step - pad, y * step - pad, (x + w) * step + pad, (y + h) * step + pad)
             for x, y, w, h in boxes[:MAX_BLOBS]
@@ -128,12 +128,15 @@ class BlobFinder:
         return np.asarray(rays, np.float32)[:, 0]
 
     def _join(self, image: Image, blobs: list[Blob]) -> list[Blob]:
-        """Make one blob of two that nothing but glare divides."""
+        """Drop what two windows both found, and join pieces that nothing but glare divides."""
         joined: list[Blob] = []
-        for blob in blobs:
+        for blob in sorted(blobs, key=lambda blob: -len(blob.edge)):
+            middle = blob.edge.mean(axis=0).tolist()
             for index, other in enumerate(joined):
-                if not (blob.pale or other.pale) and self._glare_divides(image, blob, other):
-                    joined[index] = union(blob, other)
+                if not other.gap(*middle):
+                    break
+                if not other.pale and self._glare_divides(image, blob, other):
+                    joined[index] = union(other, blob)
                     break
             else:
                 joined.append(blob)
@@ -183,7 +186,7 @@ class BlobFinder:
             return None
         level = max((high + low) / 2, self._seed - 4)
         fine = _above(cv2.resize(inside, None, fx=2, fy=2), level)
-        pieces = [piece for piece in _contours(fine, every=True) if len(piece) > _MIN_PIXELS]
+        pieces = [piece for piece in _contours(fine, every=True) if len(piece) > 2 * _MIN_PIXELS]
         if not 0 < sum(map(len, pieces)) < _MAX_EDGE:
             return None
         cells = np.concatenate(pieces)

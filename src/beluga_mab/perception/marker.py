@@ -9,7 +9,7 @@ import math
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
 import cv2
 import numpy as np
@@ -33,11 +33,11 @@ def chroma(colour: Sequence[float]) -> complex:
 
 
 class Marker(Settings):
-    """The content of a colour file. The default takes any magenta, from violet to rose."""
+    """A colour file's content. The default takes any magenta, from rose to the violet of depth."""
 
-    format: Literal[1] = param(1, "", "Version of the file's format")
+    format: int = param(1, "", "Version of the file's format", ge=1, le=1)
     hue: float = param(300.0, "°", "Hue: 0 is red, 120 green, 240 blue", ge=0, le=360)
-    tolerance: float = param(48.0, "°", "Largest difference of a blob's hue", gt=0, le=90)
+    tolerance: float = param(56.0, "°", "Largest difference of a blob's hue", gt=0, le=90)
     threshold: float = param(9.0, "levels", "Least score of a hull's pixel", ge=1, le=150)
     purity: float = param(
         0.42, "", "Chroma over brightness below which a blob is pale, and is doubted", ge=0, le=3
@@ -60,7 +60,8 @@ class Marker(Settings):
 
     def is_pale(self, colour: Sequence[float]) -> bool:
         """Whether a colour is weak enough to be a lamp's halo or the over-exposed rim."""
-        return abs(chroma(colour)) < self.purity * sum(colour) / 3
+        along = chroma(colour) * cmath.rect(1.0, -math.radians(self.hue))
+        return along.real < self.purity * sum(colour) / 3
 
     def matches(self, colour: Sequence[float], water: Sequence[float]) -> bool:
         """Whether a blob has the hue, as it is or with the water's cast taken out."""
