@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections import deque
 from functools import partial
 from pathlib import Path
 
@@ -16,13 +17,16 @@ from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import StoragePlugin, Writer
 
 from beluga_mab.analysis import motion, shapes
-from beluga_mab.analysis.bag_reader import read_bag
+from beluga_mab.analysis.bag_reader import read_bag, read_search
 from beluga_mab.analysis.outputs import write_outputs
 from beluga_mab.analysis.sampling import Sampling
 from beluga_mab.common import codec, topics
+from beluga_mab.mission.replay_graph import prepare_replay
+from beluga_mab.mission.rerun import Rerun
 from beluga_mab.nodes.markers import marker_array
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
+from analysis.filmed import make_filmed_run
 from analysis.made_up import LEG_SECONDS, blank, make_bag, make_log, script, typestore
 
 WITH_MEMORY = (
@@ -49,11 +53,10 @@ def write_with_rosbags(folder, messages):
             writer.write(connection, round(stamp * 1e9), store.serialize_cdr(message, topic.type))
 
 
-def read_with_rosbags(folder):
-    """Each message is decoded and dropped, where `read_bag` also keeps it."""
+def read_with_rosbags(folder, *, keep):
     with AnyReader([folder]) as reader:
-        for source, _, data in reader.messages():
-            reader.deserialize(data, source.msgtype)
+        messages = (reader.deserialize(data, c.msgtype) for c, _, data in reader.messages())
+        return deque(messages, maxlen=None if keep else 0)
 
 
 def plot_with_matplotlib(log, path):
@@ -85,8 +88,10 @@ def bag_rows(fresh, bags):
     for size in ("10 min", "100 min"):
         repeat = 3 if size == "10 min" else 1
         ours = timed(partial(read_bag, bags[size]), repeat=repeat)
-        peer = timed(partial(read_with_rosbags, bags[size]), repeat=repeat)
-        yield Row("Read a bag", "Python", size, ours, "rosbags", peer)
+        for keep in (True, False) if size == "10 min" else (False,):
+            peer = timed(partial(read_with_rosbags, bags[size], keep=keep), repeat=1)
+            name = "rosbags" if keep else "rosbags, keeping nothing"
+            yield Row("Read a bag into memory", "Python", size, ours, name, peer)
         log = read_bag(bags[size])
         ours = timed(partial(write_outputs, log, fresh()), repeat=1)
         log.discard(topics.HEIGHT, 0)  # and with it the arrays that the log has made
@@ -112,6 +117,21 @@ def command_rows(fresh, bags):
     yield Row("replay speed:=max", "ROS", "10 min", seconds, note=f"{600 / seconds:.0f}x real time")
 
 
+def rerun_rows(folder):
+    folder.mkdir()
+    settings, config = prepare_replay([f"bag:={make_filmed_run(folder)}", "rerun:=true"])
+
+    def track():
+        rerun = Rerun(config, folder)
+        for topic, index, _, data in read_search(folder, settings.source):
+            rerun.feed(topic, index, data)
+        return rerun.tracked
+
+    frames = track()
+    seconds = timed(track, repeat=3) / frames
+    yield Row("Track a recorded frame afresh", "Python", f"{frames} frames", seconds)
+
+
 def marker_rows():
     for spacing in (0.8, 0.1):
         log = make_log(script(steps=2, spacing=spacing))
@@ -132,6 +152,7 @@ def rows():
         bags = {size: make_bag(fresh(), run_of(*shape)) for size, shape in sizes.items()}
         yield from bag_rows(fresh, bags)
         yield from command_rows(fresh, bags)
+        yield from rerun_rows(fresh())
         yield from marker_rows()
     finally:
         shutil.rmtree(scratch)

@@ -1,11 +1,9 @@
 """Find a search in a bag, whatever its namespace, and load it."""
 
-import gc
 import re
 import struct
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -72,19 +70,6 @@ def read_search(path: Path, namespace: str) -> Iterator[tuple[Topic, int, float,
             yield place.topic, place.number, time / 1e9, data
 
 
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Records form no cycles, and searching them for some would take a third of the time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
-
-
-@_without_collection()
 def read_bag(path: Path | str, *, namespace: str | None = None, limit: int = -1) -> RunLog:
     """The search in a bag, its run's folder or one of its files.
 

@@ -1,9 +1,12 @@
 """`analyze`: a report, tables and a film from one bag, or a comparison of several."""
 
 import argparse
+import gc
 import itertools
 import json
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,6 +37,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print the summary, or a list of them, as JSON")
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Records form no cycles, and searching them for some takes a quarter of the time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_without_collection()
 def run(args: argparse.Namespace) -> int:
     """Analyse each bag, and compare them if there are several."""
     from beluga_mab.analysis import comparison
@@ -120,7 +134,7 @@ def _names(bags: list[Path]) -> list[str]:
     return names
 
 
-def _numbered(stem: str) -> "itertools.chain[str]":
+def _numbered(stem: str) -> Iterator[str]:
     return itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(2)))
 
 
