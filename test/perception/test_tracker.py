@@ -142,6 +142,13 @@ def test_a_hull_that_glare_splits_is_found_in_one_frame(rig, cameras, x):
     check(rig(cameras[:1], glare=0).show(at(1.0, 1.5), edit=glare))
 
 
+@pytest.mark.parametrize("yaw", [0.0, math.pi])
+def test_glare_over_the_whole_tail_does_not_flip_a_first_view(rig, cameras, yaw):
+    spot = tuple(round(part) for part in cameras[0].project(1.0 - 0.24 * math.cos(yaw), 1.5, 2.0))
+    glare = drawing(lambda frame: cv2.circle(frame, spot, 26, (255, 255, 255), -1))
+    check(rig(cameras[:1], glare=0).show(at(1.0, 1.5, yaw=yaw), edit=glare), metres=0.1, degrees=5)
+
+
 def test_passing_under_a_false_blob(rig):
     one, decoys = rig(glare=0), [(1.0, 1.55, 2.38, 0.15)]
     for x in np.arange(0.0, 2.0, 0.015):

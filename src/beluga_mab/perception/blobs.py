@@ -14,7 +14,8 @@ class Blob(NamedTuple):
 
     `edge` holds the pixels around it and `rays` their `Camera.rays`. `corners` indexes their convex
     hull, and `solidity` is the share of that which is coloured. A `cut` blob touches the frame's
-    edge; a `pale` one could be a trick of the light. `level` is the score along the edge.
+    edge; a `pale` one could be a trick of the light. `level` is the score along the edge, and
+    `dazzled` the index of the edge's pixel nearest to any glare.
     """
 
     edge: Points
@@ -25,6 +26,7 @@ class Blob(NamedTuple):
     solidity: float = 1.0
     colour: tuple[float, float, float] = (0.0, 0.0, 0.0)
     pale: bool = False
+    dazzled: int | None = None
 
     @property
     def wrapping(self) -> Points:

@@ -197,6 +197,12 @@ class BlobFinder:
         cut, colour = self._is_cut((x, y, x + w, y + h)), (red, green, blue)
         pale = self._marker.is_pale(colour)
         blob = Blob(edge[:, 0], self._cast(edge), corners, level, cut, solidity, colour, pale)
+        glare = cv2.bitwise_and(
+            cv2.inRange(patch, np.full(3, _GLARE), np.full(3, 255)), region ^ core
+        )
+        if (spots := cv2.findNonZero(glare)) is not None:
+            away = blob.edge - box[:2] - spots.reshape(-1, 2).mean(axis=0)
+            blob = blob._replace(dazzled=int(np.hypot(*away.T).argmin()))
         return blob if abs(blob.ray[0]) < self._radius - (_PALE_RIM if pale else _RIM) else None
 
 

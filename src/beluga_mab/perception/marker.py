@@ -61,7 +61,7 @@ class Marker(Settings):
     def is_pale(self, colour: Sequence[float]) -> bool:
         """Whether a colour is weak enough to be a lamp's halo or the over-exposed rim."""
         along = chroma(colour) * cmath.rect(1.0, -math.radians(self.hue))
-        return along.real < self.purity * sum(colour) / 3
+        return (along.real + abs(along)) / 2 < self.purity * sum(colour) / 3
 
     def matches(self, colour: Sequence[float], water: Sequence[float]) -> bool:
         """Whether a blob has the hue, as it is or with the water's cast taken out."""

@@ -14,6 +14,7 @@ from beluga_mab.perception.blobs import Blob, Points
 from beluga_mab.perception.settings import TrackerSettings
 
 _MAX_ELONGATION = 10.0
+_BLUNT = 0.12  # skew below that of any whole airfoil
 _MIN_SOLIDITY = 0.55
 _PALE_SOLIDITY, _PALE_ELONGATION, _PALE_SKEW = 0.68, 2.0, 0.1
 
@@ -47,13 +48,18 @@ def measure(blob: Blob, depth: float) -> Shape:
         3 * c * m["mu12"] + s * m["mu03"]
     )
     spread = math.sqrt((mean + split) / area)
+    place, skew = complex(m["m10"], m["m01"]) / area, abs(third) / area / spread**3
+    if blob.dazzled is not None and skew < _BLUNT:  # so the end that glare hides is the tail
+        away = complex(*blob.points(depth, slice(blob.dazzled, None))[0]) - place
+        if abs(along := away.real * c + away.imag * s) > spread:
+            third = along
     return Shape(
-        place=complex(m["m10"], m["m01"]) / area,
+        place=place,
         yaw=wrap(axis + math.pi) if third > 0 else axis,
         area=area,
         spread=spread,
         elongation=math.sqrt((mean + split) / (mean - split)),
-        skew=abs(third) / area / spread**3,
+        skew=skew,
         corners=corners,
     )
 
