@@ -48,7 +48,7 @@ def report(name: str, runs: list[Summary], baseline: list[Summary]) -> None:
 
 def plot(words: list[str], path: Path) -> None:
     """Both laws on the same arms."""
-    figure = Figure(figsize=(11, 3.8), layout="constrained")
+    figure = Figure(figsize=(11, 4), layout="constrained")
     *plans, race = figure.subplots(1, 3)
     for plan, law, colour in zip(plans, ("thesis", "compensated"), ("C1", "C0"), strict=True):
         log = fly_one([*words, f"controller:={law}", "dwell:=0"])
@@ -69,7 +69,7 @@ def plot(words: list[str], path: Path) -> None:
 
 
 def main(folder: Path) -> None:
-    parser = options(__doc__, seeds=40)
+    parser = options(__doc__, seeds=32)
     parser.add_argument("--profile", type=Path, help="also fly a profile from `identify`")
     parser.add_argument("--plot", type=Path, help="where to draw both laws side by side")
     args = parser.parse_args()

@@ -80,7 +80,7 @@ def swing_inward(
     distance, error = _polar(state, arm)
     short, aside = distance * math.cos(error) - seconds * state.surge, distance * math.sin(error)
     radius = handling.gains.arrival_radius
-    if short < -_OVERSHOOT * radius or math.hypot(short, aside) > _STAY * radius:
+    if short < -_OVERSHOOT * radius or math.hypot(short, aside) + handling.pivot > _STAY * radius:
         return None
     side = _inward(state, arm, fence)
     return (None, side * math.pi / 2) if side else None

@@ -24,6 +24,7 @@ from beluga_mab.vehicle.settings import SafetySettings
 _STOP, _PASS = 0.09, 0.1
 _PASS_VEHICLE = 0.05  # m beyond the separation
 _SWAYING = 0.4  # extra room, as a share of the pivot, for a hull that sways as it turns
+_PIVOTING = 0.7  # the same at the wall: turning from it swings the centre towards it
 _LOOK_AHEAD = 1.5  # s of another vehicle's travel that routes avoid
 _SILENT = 0.5  # s without news, after which a vehicle is taken to be coasting
 _COAST = 2.5  # s at its last speed: about as far as it coasts
@@ -32,7 +33,7 @@ _UNSEEN = 0.4  # m, the most that it does: its tether holds it
 _FOLLOW = 1.5  # rad/s, the double pole of the filter on its sightings
 _SWING = 0.9  # s of the present turn that the speed limit allows for
 _SHARE = 0.3  # of the gap to another vehicle, within which this one must stop
-_SIDLE = 0.04  # m/s of sway towards an obstacle that a turn may cause at the line
+_SIDLE, _SIDLE_WALL = 0.03, 0.1  # m/s of sway towards an obstacle that a turn may cause at the line
 _FAR = 3.0  # m; a more distant obstacle sets no limit
 _HELD_UP = 0.1  # m/s
 _GRAZING = 0.3  # least share of the surge that counts as closing
@@ -116,15 +117,16 @@ class Surroundings:
             gap = math.hypot(cx - x, cy - y) - radius
             self.clearance = min(self.clearance, gap)
             if gap < _FAR:
-                ahead = bounds.add(math.atan2(cy - y, cx - x) - state.yaw, share * gap)
+                ahead = bounds.add(math.atan2(cy - y, cx - x) - state.yaw, share * gap, _SIDLE)
                 self.yielding |= share < 1 and ahead < _HELD_UP
         gap, angle = self.fence - math.hypot(x, y), math.atan2(y, x) - state.yaw
-        traffic, turns = bounds.ahead, (bounds.clockwise, bounds.anticlockwise)
-        bounds.add(angle, gap - _STOP)
+        gap -= _PIVOTING * handling.pivot * max(math.cos(angle), 0.0)
+        traffic = bounds.ahead
+        bounds.add(angle, gap - _STOP, _SIDLE_WALL)
         astern, ahead = bounds.astern, bounds.ahead
         if astern > ahead:  # never back away from one thing into another
             astern = ahead = clip(0.0, ahead, astern)
-        return Limits(astern, ahead, *turns, traffic, gap, angle)
+        return Limits(astern, ahead, bounds.clockwise, bounds.anticlockwise, traffic, gap, angle)
 
     def course(
         self, start: Point, goal: Point, last: list[Point], now: float, *, give_way: bool
@@ -191,14 +193,14 @@ class _Bounds:
         self.ahead = self.anticlockwise = math.inf
         self._state, self._handling = state, handling
 
-    def add(self, angle: float, room: float) -> float:
+    def add(self, angle: float, room: float, sidle: float) -> float:
         """Stay able to stop within `room` metres, `angle` off the bow. Returns its top speed."""
         state, handling = self._state, self._handling
         cos, sin = math.cos(angle), math.sin(angle)
         closing = handling.stopping_speed(room)
         if handling.pivot:
-            sidle = max(closing, _SIDLE + 2 * min(closing, 0.0), _SIDLE / 4) / handling.pivot
-            turn = max(closing, _SIDLE) / handling.pivot / _GRAZING
+            turn = max(closing, sidle) / handling.pivot / _GRAZING
+            sidle = max(closing, sidle + 2 * min(closing, 0.0), sidle / 3) / handling.pivot
             self.clockwise = max(self.clockwise, -turn, -sidle / sin if sin > 0 else -turn)
             self.anticlockwise = min(self.anticlockwise, turn, -sidle / sin if sin < 0 else turn)
         closing -= state.sway * sin

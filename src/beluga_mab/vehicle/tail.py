@@ -67,6 +67,10 @@ class Tail:
         if wrong_way or too_weak:
             self._sign = -self._sign
         sign = self._sign
+        if self._profile.motor_lag and sign * self._motor < -_QUIET:
+            # Swung across now, a propeller that is still running down would push the wrong way.
+            self._thrust = sign * gains.reverse_limit
+            return self._thrust, self._angle
         ahead = sign * max(sign * ahead, 0.0)
         wanted = math.atan2(sign * side, abs(ahead)) - self.misalignment
         urgency = min(1.0, math.hypot(ahead, side) / _QUIET) ** 2
