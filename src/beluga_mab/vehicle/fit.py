@@ -3,7 +3,9 @@
 Source: the prediction-error method (Ljung, System Identification, 1999), with a weak prior.
 """
 
+import math
 from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -33,7 +35,7 @@ _GUESSES = {
 _NAMES = [name for name in Profile.model_fields if name not in _FIXED]
 _TYPICAL_ERRORS = np.array([0.06, 0.06, 0.06, 0.15])[:, None, None]  # x, y, z and yaw
 _PRIOR_WEIGHT = 1.0  # typical errors that a factor of e from the guess costs
-_NUDGE = 1e-6
+_NUDGE = 3e-3
 
 
 def fit_profile(windows: Windows) -> Profile:
@@ -41,13 +43,21 @@ def fit_profile(windows: Windows) -> Profile:
     if not windows.inputs[:, ::2].any():
         raise InputError("no motor runs in these logs, so they say nothing of the vehicle")
     windows = windows.take(slice(None, None, -(-len(windows.run) // MAX_WINDOWS)))
+    # Single precision is ample, and its sines and cosines are several times as fast.
+    origin = np.zeros_like(windows.start)
+    origin[:2], origin[3] = windows.start[:2], math.tau * np.round(windows.start[3] / math.tau)
+    start, end = windows.start - origin, windows.end - origin[:4]
+    single: Any = [part.astype(np.float32) for part in (start, windows.inputs, end)]
+    windows = Windows(windows.run, windows.time, *single)
     lab = Profile().model_dump()
     guess = np.array([(lab | _GUESSES)[name] for name in _NAMES])
     low, high = np.array([_range(name) for name in _NAMES]).T
 
     def residuals(logs: Array) -> Array:
         """One row for each row of log-factors on the guess."""
-        values = dict(zip(_NAMES, (guess * np.exp(logs)).T[:, :, None], strict=True))
+        values = dict(
+            zip(_NAMES, (guess * np.exp(logs)).astype(np.float32).T[:, :, None], strict=True)
+        )
         predicted = predict(SimpleNamespace(**lab | values), windows)
         errors = (predicted - windows.end[:, None]) / _TYPICAL_ERRORS
         return np.hstack([*errors, _PRIOR_WEIGHT * logs])
