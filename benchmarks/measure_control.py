@@ -69,7 +69,7 @@ def plot(words: list[str], path: Path) -> None:
 
 
 def main(folder: Path) -> None:
-    parser = options(__doc__, seeds=32)
+    parser = options(__doc__, seeds=24)
     parser.add_argument("--profile", type=Path, help="also fly a profile from `identify`")
     parser.add_argument("--plot", type=Path, help="where to draw both laws side by side")
     args = parser.parse_args()

@@ -24,7 +24,7 @@ from beluga_mab.vehicle.settings import SafetySettings
 _STOP, _PASS = 0.09, 0.1
 _PASS_VEHICLE = 0.05  # m beyond the separation
 _SWAYING = 0.4  # extra room, as a share of the pivot, for a hull that sways as it turns
-_PIVOTING = 0.7  # the same at the wall: turning from it swings the centre towards it
+_PIVOTING = 0.85  # the same at the wall: turning from it swings the centre towards it
 _LOOK_AHEAD = 1.5  # s of another vehicle's travel that routes avoid
 _SILENT = 0.5  # s without news, after which a vehicle is taken to be coasting
 _COAST = 2.5  # s at its last speed: about as far as it coasts
@@ -33,7 +33,7 @@ _UNSEEN = 0.4  # m, the most that it does: its tether holds it
 _FOLLOW = 1.5  # rad/s, the double pole of the filter on its sightings
 _SWING = 0.9  # s of the present turn that the speed limit allows for
 _SHARE = 0.3  # of the gap to another vehicle, within which this one must stop
-_SIDLE, _SIDLE_WALL = 0.03, 0.1  # m/s of sway towards an obstacle that a turn may cause at the line
+_SIDLE, _SIDLE_WALL = 0.03, 0.2  # m/s of sway towards an obstacle that a turn may cause at the line
 _FAR = 3.0  # m; a more distant obstacle sets no limit
 _HELD_UP = 0.1  # m/s
 _GRAZING = 0.3  # least share of the surge that counts as closing
