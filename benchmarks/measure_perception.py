@@ -27,7 +27,7 @@ from beluga_mab.vehicle.settings import Profile
 
 TANK = Tank(water_level=LEVEL_2011)
 HEIGHTS = (0.4, 0.8, 1.2, 1.6, 2.0, 2.3)
-SEED = 2011
+SEED = 2013
 
 
 def rms(values):

@@ -15,7 +15,8 @@ from beluga_mab.perception.camera_files import read_lens
 from beluga_mab.perception.survey import fit_camera, read_survey
 
 FRAMES = (
-    Path(os.environ.get("BELUGA_MAB_DATA", Path(__file__).parents[2] / "shared/data")) / "frames"
+    Path(os.environ.get("BELUGA_MAB_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    / "frames"
 )
 LEVEL_2011 = 2.286
 LIGHTINGS = ("", "_green")

@@ -15,6 +15,7 @@ from beluga_mab.perception.settings import TrackerSettings
 
 _MAX_ELONGATION = 10.0
 _BLUNT = 0.12  # skew below that of any whole airfoil
+_END = 1.3  # spreads from the centroid beyond which glare lies on an end, not on a side
 _MIN_SOLIDITY = 0.55
 _PALE_SOLIDITY, _PALE_ELONGATION, _PALE_SKEW = 0.68, 2.0, 0.1
 
@@ -51,7 +52,7 @@ def measure(blob: Blob, depth: float) -> Shape:
     place, skew = complex(m["m10"], m["m01"]) / area, abs(third) / area / spread**3
     if blob.dazzled is not None and skew < _BLUNT:  # so the end that glare hides is the tail
         away = complex(*blob.points(depth, slice(blob.dazzled, None))[0]) - place
-        if abs(along := away.real * c + away.imag * s) > spread:
+        if abs(along := away.real * c + away.imag * s) > _END * spread:
             third = along
     return Shape(
         place=place,
