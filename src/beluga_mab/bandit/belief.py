@@ -197,6 +197,8 @@ def _weigh(belief: Belief) -> None:
             evidence[h, SCALE] = squares / max(trust + readings, 1.0)
             fit = evidence[h, LOG_VOLUME] + (trust + readings) * math.log(squares)
             evidence[h, WEIGHT] -= fit / 2
+        else:  # no size has been given or seen but that of the reading itself
+            evidence[h, SCALE] = belief.hypotheses[h, NOISE] * (belief.mean[h, 0] ** 2 or 1.0)
         top = max(top, evidence[h, WEIGHT])
     total = 0.0
     for h in range(len(evidence)):

@@ -34,7 +34,7 @@ CODES = {
 TIE = 1e-13
 """Scores this close, relatively, differ only by rounding: the lowest arm wins."""
 
-BONUS, REACH, SATURATION, TOLL = 1.4, 0.1, 3.0, 0.13
+BONUS, REACH, SATURATION, TOLL = 1.45, 0.06, 3.0, 0.0027
 
 _K = math.sqrt(2 * math.pi * math.e)
 _NORMAL = NormalDist()
@@ -102,7 +102,9 @@ def _adaptive_ucl(belief: Belief, policy: Policy, remaining: float, place: Float
         score[i] += policy.exploration * BONUS * math.sqrt(variance[i] * reach)
     if not math.isnan(place[0]):
         doubt = min(variance[here] / noise, 1.0)
-        toll = policy.travel * TOLL * math.sqrt(spread * (min(remaining, 1000) + 15)) * doubt**0.6
+        unit = (noise + spread / 4) / math.sqrt(spread + noise / 4)
+        choice = min(max(belief.arms, 30), 80) * (min(remaining, 1000) + 15) ** 0.3
+        toll = policy.travel * TOLL * math.sqrt(doubt) * unit * choice
         for i in range(belief.arms):
             score[i] -= toll * away[i]
 

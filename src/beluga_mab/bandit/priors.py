@@ -13,17 +13,17 @@ NOISE_FLOOR = 1e-4
 """The least noise assumed, as a share of the prior SD. Less would be lost in rounding."""
 
 # Length scales as shares of the layout's extent, and their prior odds.
-SCALES = ((0.06, 1.0), (0.2, 1.1), (0.7, 1.2), (2.4, 1.3), (8.0, 1.5))
+SCALES = ((0.12, 1.0), (0.3, 1.0), (0.8, 1.2), (2.5, 1.2), (8.0, 1.2))
 # The field's SD and its prior odds: over the stated prior SD, or else over the noise.
-AMPLITUDES = ((0.48, 0.1), (1.3, 1.0), (3.6, 0.01))
-OPEN_AMPLITUDES = ((0.8, 1.0), (2.5, 0.7), (8.0, 0.3), (30.0, 0.1), (150.0, 0.05))
+AMPLITUDES = ((0.46, 0.1), (1.3, 1.0), (4.0, 0.01))
+OPEN_AMPLITUDES = ((0.8, 1.5), (2.5, 0.7), (8.0, 0.3), (30.0, 0.1), (150.0, 0.05))
 
 # Prior variance of the level over that of the field, about a stated mean or the first reading.
-STATED_LEVEL, OPEN_LEVEL = 0.15, 25.0
+STATED_LEVEL, OPEN_LEVEL = 0.2, 25.0
 LEVEL_DOUBT = 5.0
 """A stated mean is dropped if the first reading is this many of its SDs away."""
 
-NOISE_TRUST = 20.0
+NOISE_TRUST = 100.0
 """How many readings a stated noise SD is worth."""
 
 
@@ -45,7 +45,11 @@ def fixed_belief(
 def learning_belief(
     points: Floats, *, noise_sd: float | None, prior_sd: float | None, has_mean: bool
 ) -> Belief:
-    """A belief that learns length scale, level, amplitude and noise, from any guesses given."""
+    """A belief that learns length scale, level, amplitude and noise, from any guesses given.
+
+    Fields weaker than the noise get lower odds: to assume one wrongly costs much regret, and to
+    overlook one costs little.
+    """
     trust, doubt = NOISE_TRUST, 0.0
     if noise_sd is not None and prior_sd is not None:
         noise_sd = max(noise_sd, prior_sd / 100)
@@ -65,7 +69,7 @@ def learning_belief(
             ratio**2,
             STATED_LEVEL * ratio**2 if doubt else OPEN_LEVEL * (ratio**2 + 1),
             noise**2,
-            math.log(scale_odds * size_odds) + trust * math.log(noise),
+            math.log(scale_odds * size_odds * min(ratio, 1) ** 2) + trust * math.log(noise),
         )
         for share, scale_odds in SCALES
         for ratio, noise, size_odds in sizes
