@@ -236,6 +236,8 @@ class Pilot:
             hindered=shut_out or around.yielding,
             detouring=len(corners) > 1 and bool(around.others),
         )
+        if verdict is Verdict.STALLED and shortfall and around.others:
+            verdict = Verdict.BLOCKED  # what little of the arrival circle is free was not enough
         if verdict is Verdict.GAINING:
             self._good_trim = self.law.trim
         elif verdict is Verdict.BLOCKED:
