@@ -76,6 +76,19 @@ def test_identities_survive_a_crossing_in_which_the_blobs_merge(rig, heights, ya
         assert max(row[3] for row in seen) < 8
 
 
+def test_a_merged_hull_leaving_the_frame_does_not_cling_to_its_edge(rig, cameras):
+    def pair(u):
+        places = [cameras[0].unproject(np.array(a), np.array(b), z) for a, b, z in spots(u)]
+        return [State(0, *places[0], 0.6, -1.5), State(0, *places[1], 2.2, 0.2)]
+
+    def spots(u):
+        return (u, 250.0, 0.6), (u + 12, 274.0 + max(u - 40, 0), 2.2)
+
+    one = named(rig, pair(100.0))
+    for u in np.arange(100.0, -15.0, -0.7):
+        assert max(row[2] for row in one.show(pair(u))) < 0.04
+
+
 def test_a_short_blackout_keeps_identities_and_a_long_one_needs_a_new_call(rig):
     one = named(rig, START[:2])
     one.time += 1.0

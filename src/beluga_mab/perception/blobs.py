@@ -43,7 +43,7 @@ class Blob(NamedTuple):
         """Pixels from a point to the blob; 0 inside."""
         return max(-cv2.pointPolygonTest(self.wrapping, (u, v), True), 0.0)
 
-    def points(self, depth: float, which: NDArray[np.int32] | slice) -> Points:
+    def points(self, depth: float, which: NDArray[np.integer] | slice) -> Points:
         """The x and y in the tank of some of the edge, if it lies `depth` below the surface."""
         rays = self.rays[which]
         return rays[:, :2] - np.float32(depth) * rays[:, 2:]

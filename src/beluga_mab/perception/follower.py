@@ -4,14 +4,16 @@ A hull that stands clear takes a glance: one threshold, and a check of its size.
 are traced and shared out, and outlines are fitted to those that are merged or part hidden.
 """
 
+import cmath
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from beluga_mab.common.records import Sighting
-from beluga_mab.perception.blobs import Blob
+from beluga_mab.perception.blobs import Blob, union
 from beluga_mab.perception.camera import WATER_INDEX
 from beluga_mab.perception.finder import BlobFinder, Window
 from beluga_mab.perception.images import Image
@@ -136,27 +138,33 @@ class Follower:
             first.track.review_outline(shape)
             if first.track.matches(shape):
                 return self._see(stamp, first, shape)
-        stride = sum(len(piece.edge) for piece in pieces) // (_FIT_POINTS * len(owners)) + 1
-        some = slice(None, None, stride)
-        edges = [
-            np.concatenate([piece.points(self._water_level - one.z, some) for piece in pieces])
-            for one in owners
-        ]
+        merged = reduce(union, pieces)
+        stride = len(merged.edge) // (_FIT_POINTS * len(owners)) + 1
+        some = np.flatnonzero(self._inside(*merged.edge.T))[
+            ::stride
+        ]  # the frame's edge is no hull's
+        if len(some) < _FIT_POINTS / 8:
+            return []
+        edges = [merged.points(self._water_level - one.z, some) for one in owners]
         fits = fit_outlines([o.track.outline for o in owners], edges, [o.pose for o in owners])
         found = []
         for one, fit in zip(owners, fits, strict=True):
-            if fit and (not blob.cut or self._in_view(one, fit.place, fit.yaw)):
+            if fit and (not merged.cut or self._in_view(one, fit.place, fit.yaw)):
                 one.track.move(self._index, stamp, fit.place, fit.yaw)
                 found += self.sighting(one, fit.position_sd, fit.yaw_sd)
         return self._see(stamp, first, shape) if whole and not found else found
 
     def _in_view(self, one: Expected, place: complex, yaw: float) -> bool:
-        """Whether enough of a hull's long axis is inside the frame."""
-        camera = self.finder.camera
-        axis = np.linspace(*one.track.outline.ends(place, yaw), 20)
-        u, v = camera.project(axis.real, axis.imag, one.z)
-        inside = (u > 0) & (u < camera.width - 1) & (v > 0) & (v < camera.height - 1)
+        """Whether enough of a hull is inside the frame, judging by a band along its axis."""
+        outline = one.track.outline
+        side = cmath.rect(outline.half_width, yaw + math.pi / 2)
+        band = np.linspace(*outline.ends(place, yaw), 20) + np.array([[side], [-side]])
+        inside = self._inside(*self.finder.camera.project(band.real, band.imag, one.z))
         return bool(inside.mean() >= self._settings.min_in_view)
+
+    def _inside(self, u: Any, v: Any) -> Any:
+        camera = self.finder.camera
+        return (u > 0) & (u < camera.width - 1) & (v > 0) & (v < camera.height - 1)
 
     def _see(self, stamp: float, one: Expected, shape: Shape) -> Found:
         doubt = one.track.mismatch(shape)
