@@ -30,6 +30,7 @@
   <exec_depend>visualization_msgs</exec_depend>
 
   <!-- pyproject.toml has the versions needed; pip supplies those that the system lacks. -->
+  <exec_depend>python3-lz4</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>

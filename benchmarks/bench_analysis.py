@@ -125,7 +125,7 @@ def rerun_rows(folder):
         rerun = Rerun(config, folder)
         for topic, index, _, data in read_search(folder, settings.source):
             rerun.feed(topic, index, data)
-        return rerun.tracked
+        return rerun.lookout.frames
 
     frames = track()
     seconds = timed(track, repeat=3) / frames

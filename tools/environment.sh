@@ -77,7 +77,8 @@ use_ros() {
     install_group ros
     export AMENT_PREFIX_PATH="$venv"
   fi
-  once build "$(digest CMakeLists.txt package.xml constraints.txt "$root"/msg/*.msg)" build
+  local inputs=(CMakeLists.txt package.xml constraints.txt tools/node.py.in "$root"/msg/*.msg)
+  once build "$(digest "${inputs[@]}" "$root"/launch/*.py)" build
   # The source comes first, so that edits need no build; the build adds the messages.
   local prefix="$venv/colcon/install"
   local built=("$prefix"/lib/python3*/site-packages)

@@ -13,21 +13,14 @@ from beluga_mab.analysis.sampling import Sampling
 from beluga_mab.analysis.schemas import unpack_standard
 from beluga_mab.common.codec import to_seconds
 from beluga_mab.perception.camera_files import load_cameras
-from beluga_mab.perception.images import Image, decode_compressed, view_image
+from beluga_mab.perception.frames import pixels
+from beluga_mab.perception.images import Image
 from beluga_mab.perception.settings import TrackerSettings
 
 SIZE = 660
 """Pixels across the tank."""
 
 OPACITY = 0.6
-
-
-def pixels(message: Any) -> Image:
-    """The RGB pixels of an Image or a CompressedImage."""
-    if not hasattr(message, "encoding"):
-        return decode_compressed(message.data)
-    layout = {key: getattr(message, key) for key in ("encoding", "width", "height", "step")}
-    return view_image(message.data, **layout)
 
 
 class Footage:

@@ -1,9 +1,6 @@
 """`replay`: a run played back for rviz, as `ros2 launch beluga_mab replay.launch.py` plays it."""
 
 import argparse
-from importlib.util import find_spec
-
-from beluga_mab.common.errors import BelugaError
 
 _ARGUMENTS = """\
   speed:=FACTOR        Times the recorded pace, or max
@@ -28,11 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Start the nodes and wait for the bag to end."""
     from beluga_mab.mission.replay_graph import replay_graph
-    from beluga_mab.nodes.supervisor import supervise
+    from beluga_mab.nodes.supervisor import require_ros, supervise
 
-    if not (find_spec("rclpy") and find_spec("beluga_mab.msg")):
-        raise BelugaError(
-            "replay needs ROS 2 and the built messages: use ./run replay in a checkout. "
-            "The report from `analyze` has a replay that needs neither"
-        )
+    require_ros("the report from `analyze` has a replay that needs neither")
     return supervise(replay_graph([f"bag:={args.bag.removeprefix('bag:=')}", *args.arguments]))

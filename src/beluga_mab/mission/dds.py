@@ -44,7 +44,8 @@ class Domain:
 
     def _claim(self, name: str) -> bool:
         stem = f"beluga_mab.{os.getuid()}.{self.id}{name.replace('/', '.')}.lock"
-        lock = self._locks.enter_context(Path(tempfile.gettempdir(), stem).open("w"))
+        path = Path(tempfile.gettempdir(), stem)
+        lock = self._locks.enter_context(path.open("w"))
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

@@ -15,7 +15,6 @@ from typing import Any
 
 from beluga_mab.analysis import motion
 from beluga_mab.analysis.bag_reader import FRAMES, UNREADABLE, read_bag
-from beluga_mab.analysis.footage import pixels
 from beluga_mab.analysis.log import Array
 from beluga_mab.analysis.outputs import write_outputs, write_series
 from beluga_mab.analysis.page import number
@@ -28,7 +27,6 @@ from beluga_mab.mission.bus import Bus
 from beluga_mab.mission.config import Config
 from beluga_mab.mission.lookout import Lookout
 from beluga_mab.mission.navigator import Navigator
-from beluga_mab.perception.images import Image
 
 REMADE = (topics.SIGHTING, topics.ODOMETRY)
 
@@ -41,12 +39,7 @@ class Rerun:
         self.lookout = Lookout(bus, config)
         self.log = log = read_bag(bag, namespace=namespace)
         """The run as it was, but for its sightings and estimates."""
-        self.frames: dict[int, Image] = {}
-        """Each camera's latest."""
-        self.tracked = 0
         self._config = config
-        self._raw: set[int] = set()
-        self._lenses: dict[int, dict[str, Any]] = {}
         fleet = range(config.vehicles)
         self._recorded = [self._estimate(vehicle) for vehicle in fleet]
         inputs = [(topics.STATUS, 0), *product((topics.HEIGHT, topics.COMMAND), fleet)]
@@ -70,27 +63,16 @@ class Rerun:
 
     def _look(self, topic: Topic, camera: int, message: Any) -> None:
         if topic not in FRAMES:
-            lens = {"width": message.width, "height": message.height}
-            lens |= {"k": list(message.k), "d": list(message.d), "model": message.distortion_model}
-            if message.k[0] and lens != self._lenses.get(camera):
-                self._lenses[camera] = lens
-                calibrated = self.lookout.cameras[camera].with_intrinsics(**lens)
-                self.lookout.tracker.set_camera(camera, calibrated)
+            self.lookout.take_info(camera, message)
             return
-        if topic is topics.IMAGE:
-            self._raw.add(camera)
-        elif camera in self._raw:
-            return
-        image, stamp = pixels(message), to_seconds(message.header.stamp)
+        stamp = to_seconds(message.header.stamp)
         self.bus.time = self.bus.elapsed = stamp
         while self._inputs and self._inputs[0][0].stamp < stamp:
             record, send = self._inputs.popleft()
             send(record)
         self.bus.deliver()
-        self.lookout.see(camera, stamp, image)
+        self.lookout.take_frame(camera, message)
         self.bus.deliver()
-        self.frames[camera] = image
-        self.tracked += 1
 
     def _estimate(self, vehicle: int) -> tuple[Array, dict[str, Any]]:
         poses = motion.poses(self.log, topics.ODOMETRY, vehicle)
@@ -106,7 +88,7 @@ class Rerun:
             figures["difference"] = _spread(motion.differences(after, before))
             vehicles.append(figures)
         notes = self.log.damage
-        return {"format": 1, "frames": self.tracked, "notes": notes, "vehicles": vehicles}
+        return {"format": 1, "frames": self.lookout.frames, "notes": notes, "vehicles": vehicles}
 
     def as_text(self) -> str:
         """The comparison, for a terminal."""

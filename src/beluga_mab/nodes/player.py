@@ -2,7 +2,6 @@
 
 import math
 import time
-from array import array
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -10,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import Image
 
 from beluga_mab.analysis import cdr
 from beluga_mab.analysis.bag_reader import UNREADABLE, read_search
@@ -21,6 +19,7 @@ from beluga_mab.common.records import Command
 from beluga_mab.common.topics import Topic
 from beluga_mab.mission.replay_graph import ReplaySettings
 from beluga_mab.nodes.base import BelugaNode, run
+from beluga_mab.nodes.overlay import publish_overlay
 
 if TYPE_CHECKING:
     from beluga_mab.mission.rerun import Rerun
@@ -134,29 +133,16 @@ class PlayerNode(BelugaNode):
 
     def _make_rerun(self) -> "Rerun":
         from beluga_mab.mission.rerun import REMADE, Rerun
-        from beluga_mab.nodes.tracker import OVERLAY_PERIOD_S, mosaic
 
         rerun = Rerun(self.config, self._settings.bag, namespace=self._settings.source)
-        overlay = self.advertise(topics.OVERLAY)
         for topic in REMADE:
             for vehicle in range(self.config.vehicles):
                 rerun.bus.listen(topic, vehicle, self._outlet(topic, vehicle))
-
-        def show() -> None:
-            if rerun.frames and overlay.get_subscription_count():
-                draw = rerun.lookout.tracker.overlay
-                views = {camera: draw(camera, frame) for camera, frame in rerun.frames.items()}
-                tiles = mosaic(views, self.config.cameras)
-                image = Image(height=len(tiles), width=len(tiles[0]), step=tiles[0].size)
-                image.encoding, image.data = "rgb8", array("B", tiles.tobytes())
-                image.header.frame_id = topics.MAP_FRAME
-                overlay.publish(image)
-
-        self.every(OVERLAY_PERIOD_S, show)
+        publish_overlay(self, rerun.lookout.overlays)
         return rerun
 
     def _conclude(self, rerun: "Rerun") -> None:
-        if not rerun.tracked:
+        if not rerun.lookout.frames:
             raise InputError(
                 "; ".join(["the bag has no images that can be tracked", *rerun.log.damage])
             )

@@ -6,13 +6,23 @@ import signal
 import subprocess
 import sys
 import time
+from importlib.util import find_spec
 
+from beluga_mab.common.errors import BelugaError
 from beluga_mab.mission.graph import PACKAGE, Graph, NodeSpec, describe_exit
 
 POLL_S = 0.02
 RESTART_DELAY_S = 0.5
 GRACE_S = {"main": 120.0, "needed": 5.0, "optional": 5.0}
 """How long a node may take to end; the main one may have a long report to write."""
+
+
+def require_ros(alternative: str) -> None:
+    """Refuse to go on in an installation that has no ROS."""
+    if not (find_spec("rclpy") and find_spec("beluga_mab.msg")):
+        raise BelugaError(
+            f"this needs ROS 2 and the built messages, which ./run provides; {alternative}"
+        )
 
 
 def supervise(graph: Graph) -> int:
