@@ -16,7 +16,7 @@ from beluga_mab.study import grid, runner
 from beluga_mab.study.problem import BLOCK, prepare
 from beluga_mab.study.trials import play_compiled
 
-SEED = 77
+SEED = 2077
 SCALES = [1, 5, 25]
 METRICS = ("regret", "distance_m")
 
@@ -41,8 +41,8 @@ def in_tank(policy, steps, trials):
 def tank():
     table("Steps", "Regret", "at λ* = 1", "5", "25", "Distance")
     for steps, known in ((1000, True), (120, True), (1000, False), (120, False)):
-        ours = means(in_tank({"knows_horizon": known}, steps, 4000 if known else 1000))
-        ucl = means(in_tank("ucl", steps, 4000 if known else 1000))
+        ours = means(in_tank({"knows_horizon": known}, steps, 10_000 if known else 1000))
+        ucl = means(in_tank("ucl", steps, 10_000 if known else 1000))
         regret, distance = ours.sum(axis=0) / ucl.sum(axis=0)
         name = f"{steps:,}" + ("" if known else ", not told")
         row(name, f"{regret:.3f}", *(ours / ucl)[:, 0], f"{distance:.3f}")
@@ -95,7 +95,7 @@ def made_up(kind, rng):
     }[kind]
 
 
-def against_ucl(make, rng, *, fields=40, trials=25):
+def against_ucl(make, rng, *, fields=100, trials=15):
     """Regret and distance over those of `ucl`, on sets of 100 points scaled to the tank."""
     description = {"steps": 500, "trials": trials, "policy": ["adaptive_ucl", "ucl"]}
     sums = np.zeros((2, 2))

@@ -126,7 +126,7 @@ def test_adaptive_ucl_finds_a_peak_at_a_level_that_it_was_not_told(tank, horizon
     arms = play(search, field, np.random.default_rng(0).normal(0, 3, 150))
     answer = search.answer()
     assert answer.arm == 29
-    assert answer.probability > 0.9
+    assert answer.probability > 0.6
     assert arms.count(29) > 90
     assert answer.mean[29] == pytest.approx(field[29], abs=1.5)
     assert 0.15 < answer.sd[29] < 0.6

@@ -84,9 +84,10 @@ def test_adaptive_ucl_starts_near_the_vehicle(make, tank):
 
 @pytest.mark.parametrize("policy", ["adaptive_ucl", "ucl"])
 def test_the_probability_of_being_best_is_calibrated(make, tank, policy):
-    stated, right = [], []
-    for seed, unit in enumerate(draw_fields(tank, EXPONENTIAL, 3, np.random.default_rng(0), 300)):
-        search = make(policy, prior_sd=25, length_scale=3, horizon=100)
+    stated, right, rng = [], [], np.random.default_rng(0)
+    for seed, scale in enumerate([1, 5, 25] * 150):
+        unit = draw_fields(tank, EXPONENTIAL, scale, rng, 1)[0]
+        search = make(policy, prior_sd=25, length_scale=scale, horizon=100)
         play(search, 75 + 25 * unit, 100, seed)
         stated.append(search.answer().probability)
         right.append(search.best() == unit.argmax())

@@ -91,7 +91,7 @@ def test_other_results_are_never_overwritten(study, tmp_path, capsys):
 @pytest.mark.parametrize("name", catalogue.THESIS + catalogue.QUESTIONS)
 def test_each_named_study_draws_its_exhibits(name):
     (study,) = catalogue.find(name)
-    small = [cell.model_copy(update={"trials": 2, "steps": 2}) for cell in study.cells]
+    small = [cell.model_copy(update={"trials": 2, "steps": 3}) for cell in study.cells]
     exhibits = list(study.show(runner.run(prepare(small), workers=1)))
     assert len({exhibit.name for exhibit in exhibits if isinstance(exhibit, Picture)}) >= 1
     for exhibit in {e.draw.__code__: e for e in exhibits if isinstance(e, Picture)}.values():

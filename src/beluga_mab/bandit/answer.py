@@ -66,7 +66,7 @@ def probability_best(belief: Belief, mean: Floats, sd: Floats, arm: int, rivals:
         gaps = joint[1:, 1:] - joint[1:, :1] - joint[:1, 1:] + joint[0, 0]
         margin = (belief.mean[h, arm] - belief.mean[h, rivals]) / belief.evidence[h, SCALE] ** 0.5
         beaten = _square_root(gaps) @ normals > margin[:, None]
-        wins += normals.shape[1] - np.count_nonzero(beaten.any(axis=0))
+        wins += int((~beaten.any(axis=0)).sum())
     return wins / DRAWS
 
 

@@ -34,7 +34,7 @@ CODES = {
 TIE = 1e-13
 """Scores this close, relatively, differ only by rounding: the lowest arm wins."""
 
-BONUS, REACH, SATURATION, TOLL = 1.45, 0.06, 3.0, 0.0027
+BONUS, REACH, SATURATION, TOLL = 1.45, 0.06, 3.0, 0.00262
 
 _K = math.sqrt(2 * math.pi * math.e)
 _NORMAL = NormalDist()
@@ -103,7 +103,7 @@ def _adaptive_ucl(belief: Belief, policy: Policy, remaining: float, place: Float
     if not math.isnan(place[0]):
         doubt = min(variance[here] / noise, 1.0)
         unit = (noise + spread / 4) / math.sqrt(spread + noise / 4)
-        choice = min(max(belief.arms, 30), 80) * (min(remaining, 1000) + 15) ** 0.3
+        choice = min(max(belief.arms, 30), 75) * (min(remaining, 1000) + 15) ** 0.3
         toll = policy.travel * TOLL * math.sqrt(doubt) * unit * choice
         for i in range(belief.arms):
             score[i] -= toll * away[i]

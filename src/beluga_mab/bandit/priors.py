@@ -1,6 +1,7 @@
 """The hypotheses that a belief starts from: one if the field's statistics are given, else many."""
 
 import math
+from itertools import product
 
 import numpy as np
 
@@ -8,18 +9,18 @@ from beluga_mab.bandit.belief import LANES, Belief
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.kernels import EXPONENTIAL, Floats, extent
 
+Amplitudes = tuple[tuple[float, float, float], ...]
+
 MAX_BELIEF_BYTES = 8 * 2**30
 NOISE_FLOOR = 1e-4
 """The least noise assumed, as a share of the prior SD. Less would be lost in rounding."""
 
-# Length scales as shares of the layout's extent, and their prior odds.
-SCALES = ((0.12, 1.0), (0.3, 1.0), (0.8, 1.2), (2.5, 1.2), (8.0, 1.2))
-# The field's SD and its prior odds: over the stated prior SD, or else over the noise.
-AMPLITUDES = ((0.46, 0.1), (1.3, 1.0), (4.0, 0.01))
-OPEN_AMPLITUDES = ((0.8, 1.5), (2.5, 0.7), (8.0, 0.3), (30.0, 0.1), (150.0, 0.05))
+# In place of `_stated_amplitudes`, where the prior SD or the noise is not stated.
+OPEN_AMPLITUDES = ((0.8, 1, 1.5), (2.5, 1, 0.7), (8.0, 1, 0.3), (30.0, 1, 0.1), (150.0, 1, 0.05))
 
-# Prior variance of the level over that of the field, about a stated mean or the first reading.
-STATED_LEVEL, OPEN_LEVEL = 0.2, 25.0
+OPEN_LEVEL = 25.0
+"""Without a stated mean: the level's variance about the first reading, over that of a reading."""
+
 LEVEL_DOUBT = 5.0
 """A stated mean is dropped if the first reading is this many of its SDs away."""
 
@@ -50,31 +51,41 @@ def learning_belief(
     Fields weaker than the noise get lower odds: to assume one wrongly costs much regret, and to
     overlook one costs little.
     """
+    sizes: Amplitudes = OPEN_AMPLITUDES
     trust, doubt = NOISE_TRUST, 0.0
     if noise_sd is not None and prior_sd is not None:
         noise_sd = max(noise_sd, prior_sd / 100)
-        sizes = [(share * prior_sd / noise_sd, noise_sd, odds) for share, odds in AMPLITUDES]
-    elif noise_sd:
-        sizes = [(ratio, noise_sd, odds) for ratio, odds in OPEN_AMPLITUDES]
-    else:
+        sizes = _stated_amplitudes(prior_sd / noise_sd)
+    elif not noise_sd:
         trust = 2.0 if prior_sd else 0.0
-        sizes = [(ratio, (prior_sd or 1.0) / ratio, odds) for ratio, odds in OPEN_AMPLITUDES]
     if has_mean and prior_sd:
         doubt = LEVEL_DOUBT * math.hypot(prior_sd, noise_sd or prior_sd)
-    size = extent(points)
-    hypotheses = [
-        (
-            EXPONENTIAL,
-            share * size,
-            ratio**2,
-            STATED_LEVEL * ratio**2 if doubt else OPEN_LEVEL * (ratio**2 + 1),
-            noise**2,
-            math.log(scale_odds * size_odds * min(ratio, 1) ** 2) + trust * math.log(noise),
-        )
-        for share, scale_odds in SCALES
-        for ratio, noise, size_odds in sizes
-    ]
+    hypotheses = []
+    for (length, scale_odds), (ratio, level, size_odds) in product(_scales(points), sizes):
+        noise = noise_sd or (prior_sd or 1.0) / ratio
+        variance = (level * ratio) ** 2 if doubt else OPEN_LEVEL * (ratio**2 + 1)
+        odds = math.log(scale_odds * size_odds * min(ratio, 1) ** 2) + trust * math.log(noise)
+        hypotheses.append((EXPONENTIAL, length, ratio**2, variance, noise**2, odds))
     return _allocate(points, np.array(hypotheses), doubt, trust)
+
+
+def _scales(points: Floats) -> list[tuple[float, float]]:
+    """Length scales and their prior odds. More arms resolve the fine detail of real fields."""
+    arms = min(max(len(points), 37), 100)
+    lengths = extent(points) * np.geomspace(0.7 / arms**0.5, 8, 5)
+    return list(
+        zip(lengths.tolist(), ((arms / 37) ** 0.7, (arms / 37) ** 0.35, 1.2, 1.2, 1.2), strict=True)
+    )
+
+
+def _stated_amplitudes(ratio: float) -> Amplitudes:
+    """The field's SD over the noise, its level's SD over the field's, and the prior odds."""
+    return (
+        (1.3 * ratio, 0.4, 1.0),
+        (max(1.3 * ratio, 0.85), 1.8, 0.08),  # the mean is wrong, or the SD is stated too modestly
+        (0.46 * ratio, 0.4, 0.1),
+        (4 * ratio, 0.4, 1e-5),
+    )
 
 
 def check_capacity(belief: Belief, samples: int) -> None:

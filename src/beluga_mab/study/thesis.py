@@ -144,7 +144,9 @@ def robot() -> Study:
             series = [Series(name, steps, Estimate(y, 0 * y)) for name, y in first]
             yield lines(f"robot_one_{metric}", "The first trial", ("Step", AXIS[metric]), series)
         visits: dict[str, Floats] = {
-            label(result): np.bincount(result.arrays["first_arms"], minlength=len(field)).astype(float)
+            label(result): np.bincount(result.arrays["first_arms"], minlength=len(field)).astype(
+                float
+            )
             for result in played
         }
         title = "The first trial's field, and visits to each arm"
