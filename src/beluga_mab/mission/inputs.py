@@ -59,7 +59,7 @@ def prepare(config: Config) -> tuple[Config, Inputs]:
         points, values = build_arms(config.field, config.tank), np.empty(0)
     else:
         points, values = build_field(config.field, config.tank, config.rng("field"))
-    _check_arms(config, points)
+    check_arms(config, points)
     sequence = read_sequence(config.sequence, points) if config.sequence else []
     prior = _read_prior(config.prior, points) if config.prior else []
     update = _scales(config, values) | {"steps": _steps(config, sequence)}
@@ -86,7 +86,7 @@ def _check_files(config: Config) -> None:
             raise InputError(f"{path}: no such file")
 
 
-def _check_arms(config: Config, points: np.ndarray) -> None:
+def check_arms(config: Config, points: np.ndarray) -> None:
     safety, tank = config.safety, config.tank
     if len(points) > MAX_FLOWN_ARMS:
         raise InputError(
