@@ -90,9 +90,7 @@ class Tap(Tank):
 def on_tank(scratch, name):
     tank = Tap(scratch / f"{name}.port")
     tour = "policy:=lawnmower", "steps:=5000", "dwell:=0"
-    run = Launch(
-        scratch / name, "backend:=tank", f"port:={tank.terminal.path}", *tour, root="/tank"
-    )
+    run = Launch(scratch / name, *tank.arguments, *tour, root="/tank")
     tank.connect(run.node)
     run.until(lambda: run.status and run.status.reason == "ready; call start")
     run.call("start")

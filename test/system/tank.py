@@ -10,6 +10,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from beluga_mab.common import codec
 from beluga_mab.common.records import RATE
+from beluga_mab.common.share import SHARE
 from beluga_mab.mission.arguments import load_config
 from beluga_mab.mission.bus import Bus
 from beluga_mab.mission.stage import Stage
@@ -34,6 +35,11 @@ class Tank(threading.Thread):
         self._stage = Stage(
             self._bus, load_config([]), on_frame=self._expose, folder=None, height_rate=FULL_RATE
         )
+
+    @property
+    def arguments(self):
+        cameras = ",".join(str(SHARE / "config" / "cameras" / f"camera{n}.yaml") for n in "1234")
+        return "backend:=tank", f"port:={self.terminal.path}", f"tracker.cameras:={cameras}"
 
     def connect(self, node):
         for index in range(4):

@@ -1,5 +1,8 @@
 """`backend:=tank` against a stand-in board and camera drivers."""
 
+import os
+import subprocess
+import sys
 import time
 
 import pytest
@@ -22,9 +25,9 @@ def start(run):
     run.until(lambda: run.call("start").success or run.spin(0.3))
 
 
-def test_a_day_at_the_tank(launch, tank, tmp_path):
+def test_a_day_at_the_tank(launch, tank):
     tank.cameras.remove(3)
-    run = launch("backend:=tank", f"port:={tmp_path / 'port'}", "policy:=ucb", root="/tank")
+    run = launch(*tank.arguments, "policy:=ucb", root="/tank")
     tank.connect(run.node)
 
     # Reliable, best-effort and compressed cameras work; the absent one is named.
@@ -55,6 +58,11 @@ def test_a_day_at_the_tank(launch, tank, tmp_path):
     beside.wait()
     assert not any(tank.motors)
 
+    call = [sys.executable, "-m", "beluga_mab", "call", "resume"]
+    domain = {"ROS_DOMAIN_ID": str(run.domain)}
+    refusal = subprocess.run(call, env=os.environ | domain, capture_output=True, text=True)
+    assert (refusal.returncode, refusal.stderr) == (1, "the search has not started; call start\n")
+
     start(run)
     run.until(lambda: run.samples)
     assert any(tank.motors)
@@ -63,3 +71,12 @@ def test_a_day_at_the_tank(launch, tank, tmp_path):
     assert tank.motors[-1] == 0
     assert run.summary["steps"] == len(run.samples)
     assert run.summary.get("pose_rms_m") is None
+
+
+def test_with_nothing_connected_start_names_everything_that_is_missing(launch, tmp_path):
+    run = launch("backend:=tank", f"port:={tmp_path / 'absent'}", root="/tank")
+    run.until(lambda: run.status and "not running" not in run.status.reason)
+    refusal = run.call("start")
+    assert not refusal.success
+    for cause in ("no such port", "height", "no frames", "not calibrated", "pose"):
+        assert cause in refusal.message

@@ -14,6 +14,7 @@ from beluga_mab.common.errors import BelugaError
 COMMANDS = {
     "search": "Fly a search on the ROS 2 graph",
     "simulate": "Fly the same search in one process, without ROS",
+    "call": "Start, pause or stop a running search",
     "study": "Run Monte-Carlo studies of the policies",
     "analyze": "Make a report from one bag, or compare several",
     "replay": "Play a run back on ROS 2, for rviz",

@@ -108,4 +108,7 @@ DIAGNOSTICS = Topic(
     "/diagnostics", "diagnostic_msgs/msg/DiagnosticArray", "stream", None, "Health of each part"
 )
 
+SERVICES = ("start", "pause", "resume", "manual", "stop", "emergency_stop", "reset")
+"""The operator's services, each a method of `mission.planner.Planner`."""
+
 TOPICS = tuple(value for value in list(globals().values()) if isinstance(value, Topic))

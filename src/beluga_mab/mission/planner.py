@@ -18,9 +18,6 @@ from beluga_mab.mission.journal import Journal
 from beluga_mab.mission.readiness import Readiness
 from beluga_mab.mission.roll_call import RollCall
 
-SERVICES = ("start", "pause", "resume", "manual", "stop", "emergency_stop", "reset")
-"""The methods of `Planner` that the operator may call."""
-
 HEARTBEAT_S = 0.2
 RETIRE_AFTER_S = 3.0
 """How long a vehicle may be out of action before the others take over its arms."""

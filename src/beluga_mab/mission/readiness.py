@@ -14,6 +14,7 @@ class Readiness:
     def __init__(self, wire: Wire, config: Config) -> None:
         self._wire = wire
         self._vehicles = config.vehicles
+        self._uncalibrated = config.backend == "tank" and not config.tracker.cameras
         link = ["link"] if config.board == "rosserial" else []
         self._vehicle_parts = [*link, "height", "controller", "pose"]
         self._latest: dict[str, tuple[Health, float]] = {}
@@ -52,6 +53,8 @@ class Readiness:
     def missing(self) -> list[str]:
         """Everything that stands in the way of a start, which needs every camera."""
         missing = self._faults(["cameras"], Level.WARN) + self._faults(["sensor", "recorder"])
+        if self._uncalibrated:
+            missing.append("cameras: not calibrated; name their files in tracker.cameras")
         unnamed = self.unnamed()
         for vehicle in range(self._vehicles):
             missing += self.vehicle_faults(vehicle, pose=vehicle not in unnamed)

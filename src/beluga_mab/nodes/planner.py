@@ -11,7 +11,7 @@ from beluga_mab.common import codec, topics
 from beluga_mab.mission.graph import interruption
 from beluga_mab.mission.inputs import read_inputs
 from beluga_mab.mission.journal import JOURNAL, Journal
-from beluga_mab.mission.planner import SERVICES, Planner, RefusalError
+from beluga_mab.mission.planner import Planner, RefusalError
 from beluga_mab.nodes.base import BelugaNode, run
 
 LINGER_S = 0.2
@@ -29,7 +29,7 @@ class PlannerNode(BelugaNode):
             Journal(self.folder / JOURNAL),
             memory=self.scratch / "planner.json",
         )
-        for name in SERVICES:
+        for name in topics.SERVICES:
             self.create_service(Trigger, name, partial(self._serve, getattr(self._planner, name)))
         for vehicle in range(self.config.vehicles):
             self.listen(topics.GOAL, vehicle, partial(self._on_goal, vehicle))
