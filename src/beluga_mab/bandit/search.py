@@ -23,6 +23,11 @@ from beluga_mab.common.kernels import KERNELS, Floats, correlation_factor, exten
 
 THOMPSON_WAVES = 512
 MAX_REWARD = 1e100
+BOLDNESS = 1.3
+"""Factor on adaptive_ucl's bonus where the field may stand far above the noise.
+
+One reading then settles an arm, so a look is cheap, and a flat start says little about a peak.
+"""
 
 _NEEDS = {
     "ucb": ("noise_sd",),
@@ -241,9 +246,11 @@ def _policy(
         rng = np.random.default_rng(0)
         exact = correlation_factor(points, kernel, scale, rng, waves=THOMPSON_WAVES)
         factor = np.ascontiguousarray(exact, np.float32)
+    noise_sd, prior_sd = settings.noise_sd, settings.prior_sd
+    bold = name == "adaptive_ucl" and not (noise_sd and prior_sd and prior_sd < 2.5 * noise_sd)
     return Policy(
         policies.CODES.get(name, policies.OWN),
-        settings.exploration,
+        settings.exploration * (BOLDNESS if bold else 1.0),
         settings.travel_weight / extent(points),
         *routes.turns_by_arm(route, len(points)),
         factor,

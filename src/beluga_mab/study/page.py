@@ -62,7 +62,7 @@ def as_text(rows: list[Row]) -> list[list[str]]:
 def _cell(value: Any, ci95: float | None) -> str:
     if not isinstance(value, float):
         return "" if value is None else str(value)
-    if ci95 is None or not ci95 > 0:
+    if ci95 is None or not ci95 > 1e-9 * abs(value):
         return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
     digits = min(max(1 - math.floor(math.log10(ci95)), 0), 12)
     return f"{value:,.{digits}f} ± {ci95:,.{digits}f}"
