@@ -1,8 +1,8 @@
 """Other families of policy, each given the true prior, beside `adaptive_ucl`, which is not.
 
 Run as `python benchmarks/measure_families.py [TRIALS]`. Figures are ratios to `ucl` given the true
-length scale, summed over λ* = 1, 5 and 25, at 1,000 steps. Each family is tried at two prices of
-travel. As in `adaptive_ucl`, a metre costs that price times the SD at the present arm.
+length scale, summed over λ* = 1, 5 and 25, at 1,000 steps. The families are tried at the prices of
+travel listed below: a metre costs that price times the SD at the present arm.
 """
 
 import sys
@@ -21,7 +21,7 @@ WEIGHTS = np.exp(-(GRID**2) / 2) / np.exp(-(GRID**2) / 2).sum()
 INDEX, ROUTE, GRADIENT, INFORMATION = range(4)
 FAMILIES = {
     "Horizon index": (INDEX, (0.0, 0.25)),
-    "Index with a two-arm route look-ahead": (ROUTE, (0.0, 0.25)),
+    "Index with a two-arm route look-ahead": (ROUTE, (0.25,)),
     "Knowledge gradient, best of 1 and 8 samples": (GRADIENT, (0.0, 1.0)),
     "Information-directed sampling": (INFORMATION, (0.0, 0.25)),
 }
@@ -135,7 +135,7 @@ def main(trials):
         adaptive = problems({"policy": "adaptive_ucl", "travel_weight": weight})
         row("`adaptive_ucl`", f"`travel_weight` {weight}", totals(built_in, adaptive, trials))
     for name, (family, prices) in FAMILIES.items():
-        for price in prices[family == ROUTE :]:
+        for price in prices:
 
             def choose(problem, draws, apart, family=family, price=price):
                 prior = 625 * np.exp(-apart / problem.cell.field.length_scale)

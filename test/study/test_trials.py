@@ -66,7 +66,7 @@ def test_the_tank_study_meets_its_reference_values(policy, regret, distance):
 @pytest.mark.parametrize(("steps", "regret", "distance"), [(1000, 0.8, 0.2), (120, 0.95, 0.35)])
 def test_adaptive_ucl_beats_ucl_that_knows_the_length_scale(steps, regret, distance):
     field = {"length_scale": [1, 5, 25]}
-    results = run(policy=["adaptive_ucl", "ucl"], field=field, steps=steps, trials=500)
+    results = run(policy=["adaptive_ucl", "ucl"], field=field, steps=steps, trials=500_000 // steps)
     for metric, limit in (("regret", regret), ("distance_m", distance)):
         means = [result.total(metric).mean for result in results]
         assert sum(means[::2]) < limit * sum(means[1::2])
