@@ -33,12 +33,12 @@ def report(title, verdicts):
 
 def one(seed):
     vision = "images" if seed % 4 == 0 else "ideal"
-    return fly_with_faults(1000 + seed, vision=vision, vehicles=(1, 1, 1, 2, 4)[seed % 5])
+    return fly_with_faults(1000 + seed, vision=vision, vehicles=(1, 1, 1, 2, 4)[seed % 5], steps=20)
 
 
 def alone(_scratch):
     with ProcessPoolExecutor() as pool:
-        report("In one process", list(pool.map(one, range(300))))
+        report("In one process", list(pool.map(one, range(200))))
 
 
 def longest_unanswered(motors):

@@ -25,7 +25,7 @@ def test_a_wheel_simulates_and_analyses_outside_the_checkout(tmp_path):
     assert [name for name in wanted if not (site / "beluga_mab" / name).is_file()] == []
 
     def run(*words):
-        environment = os.environ | {"PYTHONPATH": str(site), "NUMBA_DISABLE_JIT": "1"}
+        environment = os.environ | {"PYTHONPATH": str(site)}
         done = subprocess.run(
             [sys.executable, *words], cwd=tmp_path, env=environment, capture_output=True, text=True
         )

@@ -5,6 +5,7 @@ inside `run`, which keeps `--help` quick.
 """
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -34,6 +35,8 @@ def _usage(prefix: str) -> str:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. The status is 0 for success, 1 for a failed job and 2 for bad input."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     words = list(sys.argv[1:] if argv is None else argv)
     group = "calibrate" if words[:1] == ["calibrate"] else ""
     length = 2 if group else 1

@@ -16,7 +16,8 @@ MAX_TABLE_BYTES = 100_000_000
 HEADER_WITHIN_LINES = 100
 
 _SEPARATORS = (",", ";", "\t", "|", " ")
-_HEADING = re.compile(r"#?\s*(.*?)\s*(?:[(\[](.*)[)\]])?")
+_HEADING = re.compile(r"(.*?)\s*(?:[(\[](.*)[)\]])?")
+_REMARK = re.compile(r"#(?!N/A|[A-Z/0]+[!?]|#+$)")  # but not a spreadsheet's error, such as #REF!
 _TO_SI = {"mm": 1e-3, "cm": 1e-2, "km": 1e3, "ft": 0.3048, "in": 0.0254, "ms": 1e-3}
 _TO_SI |= dict.fromkeys(("deg", "degrees", "°", "\ufffd"), math.pi / 180)  # last: ° in Latin-1
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
@@ -71,8 +72,9 @@ def _find_header(
 ) -> tuple[int, str, list[str]]:
     missing = list(required)
     for number, line in enumerate(lines[:HEADER_WITHIN_LINES]):
+        text = line[:100_000].removeprefix("#").lstrip(" ")
         for separator in _SEPARATORS:
-            cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
+            cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
             found = {names.get(_split_heading(cell)[0]) for cell in cells}
             absent = [name for name in required if name not in found]
             if not absent:
@@ -89,7 +91,7 @@ def _body(path: Path, lines: list[str], start: int, separator: str, header: list
     rows = []
     try:
         for cells in reader:
-            if not "".join(cells).strip() or cells[0].startswith("#") or cells == header:
+            if not "".join(cells).strip() or _REMARK.match(cells[0]) or cells == header:
                 continue
             number = start + 1 + reader.line_num
             if len(cells) > len(header) and "".join(cells[len(header) :]).strip():
