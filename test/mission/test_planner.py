@@ -4,6 +4,7 @@ import math
 
 import pytest
 
+from beluga_mab.analysis.summary import summarise
 from beluga_mab.common import topics
 from beluga_mab.common.records import Phase
 from beluga_mab.link.messages import AIR, FLOOR
@@ -129,3 +130,4 @@ def test_the_search_goes_on_after_the_clock_jumps(flight, jump):
     mission = flight("steps:=10", f"faults:=[{{kind: clock_jump, at: 10, duration: {jump}}}]").run()
     assert (mission.status.phase, len(mission.log.samples)) == (Phase.COMPLETED, 10)
     assert mission.simulator.elapsed < 90
+    assert summarise(mission.log)["pose_rms_m"] < 0.02

@@ -52,15 +52,20 @@ def odometer(rows: Array, first: float, last: float) -> Array:
 
 
 def interpolate(rows: Array, stamps: Array) -> Array:
-    """Poses at the given stamps. Those in a gap of the rows, or beyond them, are NaN."""
+    """Poses at the given stamps. NaN in a gap, beyond the rows, or where the clock ran twice."""
     result = np.full((len(stamps), 5), np.nan)
     result[:, 0] = stamps
     if len(rows):
+        reached = np.maximum.accumulate(rows[:, 0])
+        jumps = np.flatnonzero(np.diff(rows[:, 0]) < -_MAX_GAP / 2) + 1
+        repeated = list(zip(rows[jumps, 0] - _MAX_GAP, reached[jumps] + _MAX_GAP, strict=True))
         rows = in_order(rows)
         rows[:, 4] = np.unwrap(rows[:, 4])
         times = np.concatenate([[-np.inf], rows[:, 0], [np.inf]])
         before = times[np.searchsorted(times, stamps, side="right") - 1]
         known = times[np.searchsorted(times, stamps)] - before <= _MAX_GAP
+        for first, last in repeated:
+            known &= (stamps < first) | (stamps > last)
         for column in range(1, 5):
             result[known, column] = np.interp(stamps[known], rows[:, 0], rows[:, column])
     return result
