@@ -47,10 +47,10 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return content or {}
 
 
-def dump_yaml(content: object) -> str:
-    """YAML text with the keys in their given order."""
+def dump_yaml(content: object, *, compact: bool = True) -> str:
+    """YAML text with the keys in their given order. If not `compact`, each value has a line."""
     yaml = YAML(typ="safe", pure=True)
-    yaml.default_flow_style = None
+    yaml.default_flow_style = None if compact else False
     yaml.representer.sort_base_mapping_type_on_output = False
     stream = io.StringIO()
     yaml.dump(content, stream)

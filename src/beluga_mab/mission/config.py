@@ -197,7 +197,7 @@ class Config(PolicySettings):
         """Every value, as a file for `config:=`."""
         from beluga_mab.common.files import dump_yaml
 
-        return dump_yaml(self.model_dump(mode="json", exclude={"out", "resume"}))
+        return dump_yaml(self.model_dump(mode="json", exclude={"out", "resume"}), compact=False)
 
 
 def read_resolved(path: Path) -> Config:
