@@ -3,6 +3,8 @@
 
 venv="$root/.venv${ROS_DISTRO:+-$ROS_DISTRO}"
 
+unset PYTHONDONTWRITEBYTECODE  # without cached bytecode, every node takes seconds to start
+
 say() { echo "beluga_mab: $*" >&2; }
 
 fail() { say "$@"; exit 2; }
@@ -66,7 +68,7 @@ build() {
   [[ -n ${ROS_DISTRO:-} ]] || python "$root/tools/localise_wheels.py"
   say "building the messages with colcon"
   rm -rf "$venv/colcon"
-  (cd "$root" && colcon --log-base "$venv/colcon/log" build --paths . --merge-install \
+  (cd "$root" && colcon --log-level error --log-base "$venv/colcon/log" build --paths . --merge-install \
     --symlink-install --build-base "$venv/colcon/build" --install-base "$venv/colcon/install" \
     --cmake-args -Wno-dev -DBUILD_TESTING=OFF "-DPython3_EXECUTABLE=$venv/bin/python")
 }
