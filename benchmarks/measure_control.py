@@ -69,7 +69,7 @@ def plot(words: list[str], path: Path) -> None:
 
 
 def main(folder: Path) -> None:
-    parser = options(__doc__, seeds=24)
+    parser = options(__doc__, seeds=100)
     parser.add_argument("--profile", type=Path, help="also fly a profile from `identify`")
     parser.add_argument("--plot", type=Path, help="where to draw both laws side by side")
     args = parser.parse_args()
@@ -83,7 +83,7 @@ def main(folder: Path) -> None:
         off = f"{seconds.mean() / real - 1:+.0%}"
         mean_speed = f"{metres.sum() / seconds.sum():.3f}"
         row(scale, interval(seconds), real, off, interval(metres), mean_speed, f"{speed:.3f}")
-        thesis += runs[: max(1, args.seeds // 4)]
+        thesis += runs[:6]
     again = [replay(folder, run) for run in thesis]
     if args.plot:
         plot(replay(folder, thesis[len(thesis) // 2], 40), args.plot)

@@ -11,6 +11,15 @@
   </transport_descriptors>
   <participant profile_name="beluga_mab" is_default_profile="true">
     <rtps>
+      <builtin>
+        <discovery_config>
+          <!-- Nodes that start together miss the default five, and then wait 3 s for the next. -->
+          <initialAnnouncements>
+            <count>30</count>
+            <period><sec>0</sec><nanosec>150000000</nanosec></period>
+          </initialAnnouncements>
+        </discovery_config>
+      </builtin>
       <userTransports>
         <transport_id>frames</transport_id>
       </userTransports>

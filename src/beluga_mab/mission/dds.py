@@ -81,12 +81,11 @@ def _profile(*, frames: bool, local: bool) -> bytes:
     """
     ElementTree.register_namespace("", _XMLNS)
     root = ElementTree.parse(SHARE / "config" / "fastdds.xml").getroot()
-    (rtps,) = root.iter(f"{{{_XMLNS}}}rtps")
+    elements = {element.tag.partition("}")[2]: element for element in root.iter()}
     if not frames:
-        rtps.clear()
+        elements["rtps"].remove(elements["userTransports"])
     if local:
-        for tag in ("builtin", "discovery_config", "ignoreParticipantFlags"):
-            rtps = ElementTree.SubElement(rtps, f"{{{_XMLNS}}}{tag}")
-        rtps.text = "FILTER_DIFFERENT_HOST"
+        tag = f"{{{_XMLNS}}}ignoreParticipantFlags"
+        ElementTree.SubElement(elements["discovery_config"], tag).text = "FILTER_DIFFERENT_HOST"
     profile: bytes = ElementTree.tostring(root)
     return profile

@@ -24,7 +24,7 @@ AVOID_BLOCKED_S = 10.0
 NO_SAMPLE_WITHIN_S = 600.0
 
 # Metres beyond the separation between an arm and a vehicle that holds its place, or drifts.
-_MARGIN = (0.05, 0.2)
+_MARGIN = (0.05, 0.45)
 
 
 @dataclass

@@ -58,6 +58,7 @@ class Helm:
         for other in range(config.vehicles):
             if other != vehicle:
                 wire.listen(topics.ODOMETRY, other, partial(self.pilot.observe, other))
+                wire.listen(topics.SIGHTING, other, partial(self.pilot.observe_sighting, other))
                 wire.listen(topics.WAYPOINT, other, partial(self.pilot.observe_waypoint, other))
         if config.vehicles > 1:
             wire.listen(topics.HEIGHT, vehicle, self._on_height)

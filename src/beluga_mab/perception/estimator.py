@@ -33,7 +33,7 @@ class Estimator:
     def __init__(self, settings: EstimatorSettings, *, profile: Profile, tank: Tank) -> None:
         self._settings, self._profile, self._tank = settings, profile, tank
         self._command = Command(-math.inf)
-        self._tail = 0.0
+        self._thrust = self._tail = self._vertical = 0.0
         self._bad_height: float | None = None
         self._rejected = 0
         self._restart(-math.inf)
@@ -186,14 +186,18 @@ class Estimator:
             sent, thrust, tail, vertical, _ = self._command
             if abs(self._time - sent) > _COMMAND_LIFE:
                 thrust = vertical = 0.0
-            self._tail = follow(self._tail, tail, self._settings.servo_lag, dt)
+            lag = self._profile.motor_lag
+            self._thrust = follow(self._thrust, thrust, lag, dt)
+            self._vertical = follow(self._vertical, vertical, lag, dt)
+            lag = max(self._settings.servo_lag, self._profile.servo_lag)
+            self._tail = follow(self._tail, tail, lag, dt)
             body = position.rate * cmath.rect(1.0, -heading.value)
             motion = (
                 *(position.value.real, position.value.imag, height.value, heading.value),
                 *(body.real, body.imag, height.rate, heading.rate),
             )
             x, y, z, yaw, surge, sway, heave, turn = advance(
-                self._profile, motion, thrust, self._tail, vertical, dt
+                self._profile, motion, self._thrust, self._tail, self._vertical, dt
             )
             self._time += dt
             place = complex(x, y) + self._offsets.centre(self._time, dt)

@@ -50,7 +50,7 @@ class EstimatorSettings(Settings):
     max_disagreement: float = param(
         0.35, "m", "Largest steady offset of one camera from the others", ge=0, le=2
     )
-    servo_lag: float = param(0.12, "s", "Time constant of the tail servo", ge=0, le=2)
+    servo_lag: float = param(0.12, "s", "Least time constant of the tail servo", ge=0, le=2)
     speed_noise: float = param(0.03, "m/s/√s", "Random change of horizontal speed", gt=0, le=10)
     heave_noise: float = param(0.02, "m/s/√s", "Random change of vertical speed", gt=0, le=10)
     turn_noise: float = param(0.15, "rad/s/√s", "Random change of yaw rate", gt=0, le=100)
