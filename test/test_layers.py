@@ -34,7 +34,7 @@ def test_every_layer_has_a_rule():
     assert {path.parent.name for path in SOURCE.glob("*/__init__.py")} == MAY_IMPORT.keys()
 
 
-@pytest.mark.parametrize("layer", MAY_IMPORT)
+@pytest.mark.parametrize("layer", sorted(MAY_IMPORT))
 def test_a_layer_imports_only_those_below_it(layer):
     allowed = MAY_IMPORT[layer] | {layer}
     wrong = [
