@@ -60,6 +60,13 @@ def test_arguments_override_the_file_and_keep_its_other_keys(tmp_path):
     assert config.field.table == tmp_path / "f.csv"
 
 
+def test_choices_may_be_in_any_letter_case_and_an_empty_file_is_refused(tmp_path):
+    config = from_file(tmp_path, "policy: UCL\ncontroller: Thesis\nspeed: MAX\n")
+    assert (config.policy, config.controller, config.speed) == ("ucl", "thesis", "max")
+    with pytest.raises(InputError, match="is empty"):
+        from_file(tmp_path, "# nothing\n")
+
+
 def test_the_resolved_config_reads_back_unchanged(tmp_path):
     config, _ = prepare(load_config(["config:=thesis", "faults:=[{kind: snag, at: 3}]"]))
     assert (config.policy, config.controller, config.dwell) == ("ucl", "thesis", 0.0)

@@ -86,6 +86,7 @@ def test_resuming_cannot_change_the_experiment(tmp_path, capsys):
     simulate(tmp_path, "steps:=1")
     assert main(["simulate", f"resume:={tmp_path}", "policy:=ucb"]) == 2
     assert "policy: cannot be changed" in capsys.readouterr().err
+    assert simulate(tmp_path, f"resume:={tmp_path}", "seed:=0", "steps:=2")["steps"] == 2
 
 
 def test_an_earlier_run_can_be_the_prior(tmp_path):

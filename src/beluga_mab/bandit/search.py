@@ -77,11 +77,12 @@ class Search:
         numbers |= {"travel_weight": travel_weight, "exploration": exploration}
         name = DEFAULT_POLICY if callable(policy) else policy
         settings = PolicySettings.parse({"policy": name, "kernel": kernel, **numbers})
+        name = settings.policy
         given = {**numbers, "prior_mean": prior_mean}
         if missing := [key for key in _NEEDS.get(name, ()) if given[key] is None]:
             raise InputError(f"{name} needs {', '.join(missing)}; adaptive_ucl can do without")
         self._scorer = None
-        if callable(policy) or policy not in policies.CODES:
+        if callable(policy) or name not in policies.CODES:
             scorer = policy if callable(policy) else load_policy(policy)
             self._scorer = checks.scorer(partial(scorer, **(options or {})))
             name = "own"

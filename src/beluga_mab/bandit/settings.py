@@ -21,7 +21,9 @@ DEFAULT_ALLOCATION: Allocation = "free"
 
 def check_policy(name: str) -> str:
     """Return the name of a built-in policy, or a reference to a user's, or say what is wrong."""
-    if name in POLICIES or re.fullmatch(r".+\.py:\w+", name):
+    if name.lower() in POLICIES:
+        return name.lower()
+    if re.fullmatch(r".+\.py:\w+", name):
         return name
     close = difflib.get_close_matches(name.lower(), POLICIES, n=1)
     cure = f"did you mean {close[0]!r}?" if close else f"use one of {', '.join(POLICIES)}"

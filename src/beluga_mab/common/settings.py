@@ -2,11 +2,13 @@
 
 import difflib
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from beluga_mab.common.errors import InputError
+
+_NUMBERS = (int, float, int | None, float | None)
 
 
 def param(default: Any, unit: str, meaning: str, **limits: Any) -> Any:
@@ -34,9 +36,10 @@ class Settings(BaseModel):
                 raise ValueError(f"unknown key {given!r}; {cure}")
             if key in checked:
                 raise ValueError(f"the key {key!r} is given twice")
-            if isinstance(value, bool) and cls.model_fields[key].annotation in _NUMBERS:
+            annotation = cls.model_fields[key].annotation
+            if isinstance(value, bool) and annotation in _NUMBERS:
                 raise ValueError(f"{key} should be a number, not {str(value).lower()}")
-            checked[key] = value
+            checked[key] = value.strip().lower() if _is_choice(annotation, value) else value
         return checked
 
     @classmethod
@@ -53,4 +56,7 @@ class Settings(BaseModel):
             raise InputError(": ".join(str(part) for part in (source, key, text) if part)) from None
 
 
-_NUMBERS = (int, float, int | None, float | None)
+def _is_choice(annotation: Any, value: Any) -> bool:
+    """Whether `value` is one of a parameter's fixed words, in any letter case."""
+    words = [word for part in (annotation, *get_args(annotation)) for word in get_args(part)]
+    return isinstance(value, str) and value.strip().lower() in words

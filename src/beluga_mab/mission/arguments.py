@@ -36,21 +36,35 @@ def load_config(arguments: Iterable[str]) -> Config:
             raise InputError(f"{argument!r} is not of the form name:=value")
         _merge(given, _nest(name, _value(name, text)))
     file = given.pop("config", None)
-    values: Tree = {}
-    if resume := given.get("resume"):
-        if fixed := sorted(given.keys() - FREE_ON_RESUME) or (file and ["config"]):
-            raise InputError(f"{fixed[0]}: cannot be changed when a run is resumed")
-        file = Path(resume).expanduser() / "config.yaml"
-        if not file.is_file():
-            raise InputError(f"resume: {resume} is not a run's folder: it has no config.yaml")
-    if file:
-        path = _find(str(file))
-        for name, value in read_yaml(path).items():
-            _merge(values, _nest(str(name), value))
-        _anchor(values, Config, path.parent)
+    values = _read(_find(str(file))) if file else {}
     _anchor(given, Config, Path.cwd())
     _merge(values, given)
-    return Config.parse(values)
+    return _resumed(values) if values.get("resume") else Config.parse(values)
+
+
+def _read(path: Path) -> Tree:
+    values: Tree = {}
+    for name, value in read_yaml(path).items():
+        _merge(values, _nest(str(name), value))
+    if not values:
+        raise InputError(f"{path}: is empty")
+    _anchor(values, Config, path.parent)
+    return values
+
+
+def _resumed(changes: Tree) -> Config:
+    """The stored configuration with `changes`, which may repeat the experiment but not alter it."""
+    folder = Path(changes["resume"])
+    if not (folder / "config.yaml").is_file():
+        raise InputError(f"resume: {folder} is not a run's folder: it has no config.yaml")
+    values = _read(folder / "config.yaml") | {"out": folder}
+    stored = Config.parse(values, source=folder / "config.yaml")
+    _merge(values, changes)
+    config = Config.parse(values)
+    for name, value in config:
+        if name not in FREE_ON_RESUME and value != getattr(stored, name):
+            raise InputError(f"{name}: cannot be changed when a run is resumed")
+    return config
 
 
 def describe_arguments() -> dict[str, tuple[str, str]]:

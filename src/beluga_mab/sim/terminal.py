@@ -21,11 +21,6 @@ class Terminal:
     def __exit__(self, *_: object) -> None:
         self.unplug()
 
-    @property
-    def plugged(self) -> bool:
-        """Whether the port exists."""
-        return bool(self._ends)
-
     def fileno(self) -> int:
         """The descriptor to wait on, while plugged in. It changes with each `plug`."""
         return self._ends[0]
