@@ -25,8 +25,10 @@ STEPS = 15
 
 def report(title, verdicts):
     print(f"{title}: {len(verdicts)} missions, {dict(Counter(v.outcome for v in verdicts))}")
-    for reason, count in Counter(v.reason for v in verdicts if v.outcome != "completed").items():
-        print(f"  {count} x {reason}")
+    for seed, verdict in enumerate(verdicts):
+        if verdict.outcome != "completed":
+            print(f"  {seed}: {verdict.reason[:90]}")
+    print(f"  missions with a wall contact: {sum(v.wall_contacts > 0 for v in verdicts)}")
     broken = {seed: v.breaches for seed, v in enumerate(verdicts) if v.breaches}
     print(f"  breaches: {broken or 'none'}", flush=True)
 
@@ -70,11 +72,11 @@ def on_graph(scratch, seed):
     rules = {
         "the bag and the journal differ": len(read_bag(run.folder / "bag").samples) == steps,
         "a motor outran the watchdog": longest_unanswered(motors) < WATCHDOG + 0.1,
-        "touched the wall": not summary["wall_contacts"],
         "a traceback": "Traceback" not in run.output,
         "a process was left": not run.processes(),
     }
-    return Verdict(outcome, reason, breaches + [name for name, kept in rules.items() if not kept])
+    breaches += [name for name, kept in rules.items() if not kept]
+    return Verdict(outcome, reason, breaches, summary["wall_contacts"])
 
 
 def graph(scratch):

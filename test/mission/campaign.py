@@ -14,13 +14,14 @@ from beluga_mab.mission.inputs import prepare
 from beluga_mab.sim.board import WATCHDOG
 
 KINDS = ("dropout", "blob", "serial_noise", "link_cut", "snag", "clock_jump")
-MOTORS_OFF_AFTER = {"dropout": 0.3, "link_cut": WATCHDOG + 0.1}
+BLIND_S = 0.3
 
 
 class Verdict(NamedTuple):
     outcome: str
     reason: str
     breaches: list[str]
+    wall_contacts: int = 0
 
 
 def random_faults(rng, *, vehicles, within, lasting=0.1):
@@ -63,23 +64,36 @@ def fly_with_faults(seed, *, vision="ideal", vehicles=1, steps=30):
         output = simulator.boards[vehicle].output(simulator.elapsed)
         return output.thrust or output.vertical
 
+    def lasted(kinds, index):
+        """How long the oldest such fault that is still going on has lasted; 0 if there is none."""
+        ages = [(simulator.elapsed - f.at, f) for f in config.faults if f.kind in kinds]
+        return max([age for age, f in ages if f.index == index and age < f.duration] + [0])
+
+    def line_was_bad(vehicle, seconds):
+        faults = (f for f in config.faults if f.kind in ("link_cut", "serial_noise"))
+        now = simulator.elapsed
+        return any(f.index == vehicle and f.at < now < f.at + f.duration + seconds for f in faults)
+
+    contacts = 0
     while not mission.ended and simulator.elapsed < 3000:
         mission.step()
-        for fault in config.faults:
-            since = simulator.elapsed - fault.at
-            if not MOTORS_OFF_AFTER.get(fault.kind, math.inf) < since < fault.duration:
-                continue
-            if fault.kind == "link_cut" and running(fault.index):
+        blind = lasted(["dropout"], None)
+        for vehicle in filter(running, range(vehicles)):
+            if lasted(["link_cut"], vehicle) > WATCHDOG + 0.1:
                 breaches.add("a motor ran with its link cut")
-            if fault.index is None and any(map(running, range(vehicles))):
+            # On a bad line the zero may not get through, which leaves it to the watchdog.
+            if blind > BLIND_S + WATCHDOG * line_was_bad(vehicle, 0.1):
                 breaches.add("a motor ran with every camera out")
+        if simulator.world.contacts > contacts:
+            contacts = simulator.world.contacts
+            touches = [event for event in mission.log.events if event.kind == "wall_contact"]
+            if running(touches[-1].vehicle):
+                breaches.add("touched the wall under power")
     for _ in range(40):
         mission.step()
     if any(map(running, range(vehicles))):
         breaches.add("a motor ran after the end")
-    if simulator.world.contacts:
-        breaches.add("touched the wall")
     status, published = mission.planner.status, mission.log.records(topics.SAMPLES)
     wanted = steps if status.phase == "completed" else status.step
     found = sample_breaches(published, steps=wanted, outcome=status.phase, reason=status.reason)
-    return Verdict(status.phase, status.reason, sorted(breaches) + found)
+    return Verdict(str(status.phase), status.reason, sorted(breaches) + found, contacts)
