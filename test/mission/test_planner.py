@@ -131,3 +131,10 @@ def test_the_search_goes_on_after_the_clock_jumps(flight, jump):
     assert (mission.status.phase, len(mission.log.samples)) == (Phase.COMPLETED, 10)
     assert mission.simulator.elapsed < 90
     assert summarise(mission.log)["pose_rms_m"] < 0.02
+
+
+def test_a_false_blob_that_every_camera_sees_does_not_capture_the_estimate(flight):
+    for seed in range(4):
+        faults = "faults:=[{kind: blob, at: 3, duration: 999}]"
+        summary = summarise(flight("steps:=4", f"seed:={seed}", faults).run(120).log)
+        assert (summary["outcome"], summary["pose_rms_m"] < 0.02) == ("completed", True)

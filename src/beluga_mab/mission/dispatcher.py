@@ -115,7 +115,7 @@ class Dispatcher:
         elif ledger.exhausted():
             self._end(Phase.FAILED, "every arm has been given up as unreachable")
         elif self._flown - self._last_sample > NO_SAMPLE_WITHIN_S + self._config.dwell:
-            self._end(Phase.FAILED, f"no sample for {NO_SAMPLE_WITHIN_S:g} s: no arm is in reach")
+            self._end(Phase.FAILED, f"no sample for {NO_SAMPLE_WITHIN_S:g} s; see the events")
         for index, vehicle in enumerate(self._vehicles):
             busy = vehicle.retired or index in ledger.under_way
             if busy or not vehicle.place or self._phase != Phase.RUNNING:

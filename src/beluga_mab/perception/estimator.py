@@ -22,6 +22,7 @@ _MAX_LEAD = 0.035  # a measurement further ahead of the filter moves the filter 
 _CLOCK_BACK, _CLOCK_ON = 0.5, 1.0  # stamps further from the filter's time are on another clock
 _FORGET = 1.0  # seconds without a measurement after which the next one starts afresh
 _AGREEING = 3  # measurements in a row that prove a jump, of the clock or of the vehicle
+_PERSISTENT = 0.07  # seconds that they must span, since several cameras can share one false blob
 _COMMAND_LIFE = 0.5
 _SPEED_SD, _TURN_SD, _HEAVE_SD = 0.3, 0.8, 0.15  # of a rate that is unknown
 _DISAGREEMENT = 0.1  # RMS metres between cameras that earn a warning
@@ -92,7 +93,7 @@ class Estimator:
         age = stamp - self._pose_stamp
         if age < _FORGET and self._correct_position(camera, stamp, place, position_sd, lead):
             self._correct_heading(stamp, yaw, yaw_sd, lead)
-        elif age >= _FORGET or self._misses >= _AGREEING:
+        elif age >= _FORGET or (self._misses >= _AGREEING and age > _PERSISTENT):
             self._start_position(sighting, place)
             self._start_heading(stamp, yaw, yaw_sd)
         else:
