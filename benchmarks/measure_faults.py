@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -80,7 +81,9 @@ def on_graph(scratch, seed):
 
 
 def graph(scratch):
-    report("On the graph, two nodes killed", [on_graph(scratch, seed) for seed in range(20)])
+    with ProcessPoolExecutor(3) as pool:
+        verdicts = list(pool.map(partial(on_graph, scratch), range(20)))
+    report("On the graph, two nodes killed", verdicts)
 
 
 def signals(scratch):

@@ -31,7 +31,7 @@ def assert_whole(run, steps):
 
 @pytest.mark.parametrize(
     ("node", "number"),
-    [("estimator", signal.SIGKILL), ("bridge", signal.SIGTERM), ("recorder", signal.SIGKILL)],
+    [("estimator", signal.SIGKILL), ("planner", signal.SIGTERM), ("recorder", signal.SIGINT)],
 )
 def test_a_node_that_dies_ends_the_launch_and_is_named(launch, node, number):
     run = launch(*TOUR, "vision:=ideal", "speed:=3")
@@ -103,7 +103,7 @@ def test_every_node_can_be_killed_and_restarted_in_mid_search(launch):
         count = len(run.samples)
         run.until(lambda count=count: len(run.samples) > count + 1)
         (process,) = run.find(node)
-        process.send_signal(SIGNALS[turn % 3] if node != "recorder" else signal.SIGKILL)
+        process.send_signal(SIGNALS[turn % 3])
         run.until(lambda node=node, old=process: run.find(node) not in ([], [old]))
     count = len(run.samples)
     run.until(lambda: len(run.samples) > count + 2)

@@ -153,5 +153,5 @@ def interruption(scratch: Path) -> tuple[Phase, str]:
 
 def describe_exit(node: NodeSpec, code: int) -> str:
     """How a node ended, in words."""
-    how = f"was killed by {Signals(-code).name}" if code < 0 else f"ended with status {code}"
+    how = f"was killed by {Signals(-code).name}" if code < 0 else f"ended early, with status {code}"
     return f"the node {node.label} {how}"

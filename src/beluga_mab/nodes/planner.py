@@ -1,6 +1,5 @@
 """The planner node: waypoints, belief and status out, and the operator's services."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 
@@ -8,13 +7,10 @@ from geometry_msgs.msg import PoseStamped
 from std_srvs.srv import Trigger
 
 from beluga_mab.common import codec, topics
-from beluga_mab.mission.graph import interruption
 from beluga_mab.mission.inputs import read_inputs
 from beluga_mab.mission.journal import JOURNAL, Journal
 from beluga_mab.mission.planner import Planner, RefusalError
 from beluga_mab.nodes.base import BelugaNode, run
-
-LINGER_S = 0.2
 
 
 class PlannerNode(BelugaNode):
@@ -55,13 +51,6 @@ class PlannerNode(BelugaNode):
             self._planner.go_to(vehicle, goal.pose.position.x, goal.pose.position.y)
         except RefusalError as refusal:
             self.get_logger().warning(f"goal refused: {refusal}")
-
-    def interrupt(self) -> None:
-        """End the search, unless this node alone was told to end and will be started again."""
-        if not self.config.respawn:
-            self._planner.end(*interruption(self.scratch))
-            time.sleep(LINGER_S)  # for the last status to reach the recorder
-        super().interrupt()
 
 
 if __name__ == "__main__":

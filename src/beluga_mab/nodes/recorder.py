@@ -15,7 +15,7 @@ from beluga_mab.nodes.base import FRESH_S, BelugaNode, run
 
 FLUSH_PERIOD_S = 1.0
 DRAIN_S = 0.2
-AWAIT_OUTCOME_S = 1.0
+LINGER_S = 1.0
 STAMP = struct.Struct("<4xi")
 """The whole seconds of the header with which a serialised message begins."""
 
@@ -29,7 +29,7 @@ class RecorderNode(BelugaNode):
         self._recording = Recording(self.folder, config)
         self._console = Console()
         self._status = Status(0.0, Phase.WAITING)
-        self._deadline = math.inf
+        self._deadline, self._planner_heard = math.inf, -math.inf
         wanted = list(recorded_topics(config))
         if config.record_images:
             kinds = topics.IMAGE, topics.COMPRESSED, topics.CAMERA_INFO
@@ -57,23 +57,27 @@ class RecorderNode(BelugaNode):
             self._recording.write_raw(topic, index, data, self.stamp())
 
     def _on_status(self, status: Status) -> None:
-        self._status = status
+        self._status, self._planner_heard = status, self.steady()
         self._console.show(status)
         if status.phase in OUTCOMES:
             self._deadline = min(self._deadline, self.steady() + DRAIN_S)
 
     def interrupt(self) -> None:
-        """Give the planner a moment to announce the outcome."""
-        self._deadline = min(self._deadline, self.steady() + AWAIT_OUTCOME_S)
+        """Record on for a moment, which shows whether the other nodes are ending too."""
+        self._deadline = min(self._deadline, self.steady() + LINGER_S)
 
     def _finish_when_due(self) -> None:
         if self.steady() < self._deadline or self.exit_status is not None:
             return
+        self._console.close()
         if self._status.phase not in OUTCOMES:
+            if self.steady() - self._planner_heard < LINGER_S / 2:  # the search goes on without us
+                self._recording.close()
+                self.exit_status = 1
+                return
             phase, reason = interruption(self.scratch)
             self._status = self._status._replace(phase=phase, reason=reason)
             self._recording.write(topics.STATUS, 0, self._status, self.stamp())
-        self._console.close()
         self._recording.close()
         self.exit_status = write_results(self.folder, self._status)
 

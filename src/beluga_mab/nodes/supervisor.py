@@ -43,7 +43,7 @@ def supervise(graph: Graph) -> int:
                 if (code := process.poll()) is None:
                     continue
                 del running[node]
-                action = graph.on_exit(node, code)
+                action = graph.on_exit(node, code, ending=ending or bool(signals))
                 ending |= action == "shut down"
                 if action == "restart":
                     print(f"{describe_exit(node, code)}; restarting it", file=sys.stderr)
