@@ -103,8 +103,8 @@ def latency(scratch):
     first = len(tank.exposed)
     time.sleep(60)
     exposed = np.array(tank.exposed[first:-3])
-    run.close()
     tank.close()
+    run.close()
     arrived, stamped = np.transpose([(now, command.stamp) for now, command in tank.commands])
     delays = 1e3 * (arrived[np.searchsorted(stamped, exposed)] - exposed)
     median, tail = np.percentile(delays, [50, 99])
@@ -136,8 +136,8 @@ def stopping(scratch):
             if process:
                 process.send_signal(signal.SIGCONT)
         print(f"| {lost} | {np.median(delays):.0f} ms | {max(delays):.0f} ms |")
-    run.close()
     tank.close()
+    run.close()
 
 
 def memory(scratch):
@@ -153,6 +153,7 @@ def memory(scratch):
 
 
 if __name__ == "__main__":
+    sys.stdout.reconfigure(line_buffering=True)
     for prefix in ("FASTRTPS", "FASTDDS"):  # this process stands in for the camera drivers
         os.environ[f"{prefix}_DEFAULT_PROFILES_FILE"] = str(SHARE / "config" / "fastdds.xml")
     with tempfile.TemporaryDirectory() as folder:

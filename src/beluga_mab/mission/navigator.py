@@ -51,7 +51,8 @@ class Navigator:
         self._heights_since_step += 1
         if self._heights_since_step >= 2:
             self._heights_since_step = 1
-            self._due += PERIOD
+            if not self._on_tank:  # there a frame is always answered; here one step is one command
+                self._due += PERIOD
             stamp = self._last_step + PERIOD
             self._step(stamp if abs(height.stamp - stamp) < 2 * PERIOD else height.stamp - PERIOD)
 
