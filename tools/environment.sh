@@ -47,7 +47,7 @@ pins() {
 install_packages() {
   say "installing Python packages"
   pins >"$venv/pins.txt"
-  (cd "$root" && "$venv/bin/uv" pip install --quiet --python "$venv" \
+  (cd "$root" && "$venv/bin/python" -m uv pip install --quiet --python "$venv" \
     --constraint "$venv/pins.txt" "$@")
 }
 
