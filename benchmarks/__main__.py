@@ -45,7 +45,7 @@ def main() -> None:
             print(line(row), end="", flush=True)
         if args.write:
             marked = re.compile(rf"(?<=<!-- {suite} -->\n).*?(?=\n<!-- end -->)", re.DOTALL)
-            PAGE.write_text(marked.sub(table.replace("\\", "\\\\"), PAGE.read_text()))
+            PAGE.write_text(marked.sub(table.replace("\\", "\\\\"), PAGE.read_text(), count=1))
 
 
 main()

@@ -56,7 +56,6 @@ def search_rows(scratch):
         ("ideal", 120, 1),
         ("ideal", 1200, 1),
         ("images", 120, 1),
-        ("images", 120, 4),
     ):
         folder = scratch / f"ros_{vision}{steps}_{vehicles}"
         arguments = f"vision:={vision}", f"steps:={steps}", f"vehicles:={vehicles}", "seed:=71"

@@ -16,7 +16,8 @@ class Pacer:
     """Above real time, no step is taken until the one before last has been answered.
 
     A follower is a vehicle, which answers with a command frame, or the tracker. So no frame or
-    control step is dropped however fast the simulation runs. One that falls silent is left behind.
+    control step is dropped however fast the simulation runs. One that falls silent is left behind;
+    while it answers late, the pace drops to real time so that it can catch up.
     At real time or below nobody is waited for, as on the tank.
     """
 
@@ -26,6 +27,7 @@ class Pacer:
         self._pace = pace
         self._answers = [-math.inf] * followers
         self._silent = set(range(followers))
+        self._lagging_until = -math.inf
         self._stamps: deque[float] = deque(maxlen=3)
         self._due = self._stepped = -math.inf
 
@@ -34,6 +36,8 @@ class Pacer:
         self._answers[follower] = stamp
         if self._stamps and stamp > self._stamps[0] - 1 / RATE:
             self._silent.discard(follower)
+        elif follower in self._silent:
+            self._lagging_until = self._stepped + GIVE_UP_S
 
     def wait(self, now: float) -> float:
         """Seconds until it is worth asking again; 0 to step now."""
@@ -58,4 +62,5 @@ class Pacer:
         self._stepped = now
 
     def _hurrying(self) -> bool:
-        return self.hurry and self._pace > 1 and len(self._silent) < len(self._answers)
+        followed = len(self._silent) < len(self._answers) and self._stepped > self._lagging_until
+        return self.hurry and self._pace > 1 and followed
