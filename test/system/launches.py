@@ -62,6 +62,7 @@ class Launch:
                 stdout=output,
                 stderr=subprocess.STDOUT,
                 start_new_session=True,
+                pass_fds=[self._lock.fileno()] if self._lock else [],  # in case it outlives us
             )
         self._context = rclpy.Context()
         rclpy.init(
