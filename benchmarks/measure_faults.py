@@ -66,6 +66,8 @@ def on_graph(scratch, seed):
             process.kill()
     run.wait(timeout=900)
     run.close()
+    if not (run.folder / "summary.json").exists():
+        return Verdict("none", run.output[-90:], ["no summary"])
     summary = run.summary
     outcome, reason = summary["outcome"], summary["reason"]
     steps = STEPS if outcome == "completed" else summary["steps"]

@@ -5,9 +5,7 @@ from missions import column, count, fly_all, heading, interval, options, row
 
 
 def main() -> None:
-    parser = options(__doc__, seeds=200)
-    parser.add_argument("--cuts", type=int, help="fewer missions for the row with a link cut")
-    args = parser.parse_args()
+    args = options(__doc__, seeds=200).parse_args()
     seeds = range(args.first, args.first + args.seeds)
     cut = "faults:=[{{kind: link_cut, at: {}, duration: 1000, index: {}}}]"
     cases = {
@@ -22,9 +20,7 @@ def main() -> None:
     )
     alone = None
     for name, words in cases.items():
-        flown = seeds[: args.cuts] if "cut" in name else seeds
-        runs = fly_all([[f"seed:={seed}", *words(seed)] for seed in flown], args.jobs)
-        paired = slice(len(runs))
+        runs = fly_all([[f"seed:={seed}", *words(seed)] for seed in seeds], args.jobs)
         seconds = column(runs, "time_s")
         shortfall = np.array([run["answer"]["shortfall"] for run in runs])
         alone = alone or (seconds, shortfall)
@@ -33,9 +29,9 @@ def main() -> None:
             name,
             f"{(column(runs, 'outcome') == 'completed').sum()} of {len(runs)}",
             interval(seconds),
-            f"{seconds.mean() / alone[0][paired].mean():.2f}",
+            f"{seconds.mean() / alone[0].mean():.2f}",
             interval(shortfall, 2),
-            interval(shortfall - alone[1][paired], 2),
+            interval(shortfall - alone[1], 2),
             interval(column(runs, "regret")),
             f"{gaps.min():.3f}" if np.isfinite(gaps.min()) else "",
             (gaps < 0.7).sum(),
