@@ -1,0 +1,150 @@
+policy: adaptive_ucl
+length_scale: 5.0
+kernel: exponential
+noise_sd: 30.0
+prior_mean: 75.0
+prior_sd: 20.0
+travel_weight: 1.0
+exploration: 1.0
+sequence: null
+options: {}
+format: 1
+steps: 6
+time_budget: null
+stop_probability: null
+prior: null
+seed: 0
+dwell: 1.0
+controller: compensated
+profile: null
+vehicles: 1
+allocation: free
+patience: 1.0
+backend: sim
+port: []
+board: rosserial
+vision: ideal
+speed: 1.0
+rviz: null
+network: localhost
+namespace: null
+autostart: null
+respawn: false
+log_level: info
+params_file: null
+record_images: false
+tank:
+  radius: 3.2
+  water_level: 2.38
+field:
+  table: null
+  minimise: false
+  length_scale: 5.0
+  kernel: exponential
+  mean: 75.0
+  sd: 25.0
+  standardise: false
+  max_arms: 2500
+  spacing: 0.8
+  clearance: 0.5
+  heights:
+  - 2.0
+  keep_out: []
+sensor:
+  topic: null
+  timeout: 5.0
+  noise_sd: 30.0
+  on_the_way: false
+  reach: 0.25
+control:
+  arrival_radius: 0.15
+  arrival_height: 0.1
+  hold_factor: 1.5
+  max_speed: 0.5
+  reverse_limit: 100.0
+  braking: 0.13
+  speed_p: 2.2
+  speed_i: 1.0
+  heading_p: 2.2
+  turn_p: 2.5
+  height_p: 1500.0
+  height_i: 300.0
+  height_d: 1200.0
+  tail_learning: 1.0
+  servo_lag: 0.1
+  thesis_range_p: 100.0
+  thesis_range_i: 10.0
+  thesis_heading_p: 100.0
+  thesis_height_p: 600.0
+  thesis_height_i: 25.0
+  thesis_inner_radius: 0.75
+safety:
+  wall_margin: 0.4
+  min_height: 0.45
+  surface_margin: 0.12
+  stall_time: 10.0
+  back_off_time: 2.0
+  retries: 2
+  separation: 0.8
+  blocked_time: 5.0
+tracker:
+  cameras: []
+  colour: null
+  min_area: 0.012
+  max_area: 0.25
+  min_elongation: 1.5
+  pixel_sd: 0.25
+  ripple: 0.008
+  min_in_view: 1.0
+  memory: 1.5
+estimator:
+  pose_timeout: 0.15
+  height_timeout: 0.5
+  gate: 4.5
+  height_sd: 0.003
+  calibration_sd: 0.001
+  max_disagreement: 0.35
+  servo_lag: 0.12
+  speed_noise: 0.03
+  heave_noise: 0.02
+  turn_noise: 0.15
+  model_time: 0.4
+link:
+  baud: 57600
+  command_timeout: 0.18
+  silence_timeout: 1.0
+  height_rate: 30.0
+  parameters: {}
+world:
+  tether_pull: 0.3
+  tether_slack: 0.5
+  tail_misalignment: 0.05
+  servo_lag: 0.1
+  reverse_efficiency: 0.7
+  mass_factor: 1.0
+  drag_factor: 1.0
+  spin_factor: 1.0
+  buoyancy: 0.0
+  hull_radius: 0.35
+  floor_height: 0.381
+  start_height: 2.0
+rendering:
+  hull_length: 0.6
+  hull_width: 0.16
+  hull_colour:
+  - 235
+  - 45
+  - 200
+  dimming: 0.4
+  ripple: 0.008
+  noise: 3.0
+  glare: 2
+  tether: 0.012
+  backgrounds: []
+  ideal_position_sd: 0.004
+  ideal_yaw_sd: 0.015
+faults:
+- kind: link_cut
+  at: 12.0
+  duration: 3.0
+  index: null
