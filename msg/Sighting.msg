@@ -9,3 +9,4 @@ float64 dy_dz  # m/m
 float64 yaw  # rad, counter-clockwise from +x
 float64 position_sd  # m
 float64 yaw_sd  # rad
+float64 lever  # m ahead of (x, y) at which the part in view lies; position_sd holds there

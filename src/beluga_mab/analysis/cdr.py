@@ -11,7 +11,7 @@ from itertools import groupby
 from struct import Struct, pack, unpack_from
 from typing import Any
 
-from beluga_mab.common.records import State
+from beluga_mab.common.records import Sighting, State
 from beluga_mab.common.share import SHARE
 from beluga_mab.common.topics import MAP_FRAME, Topic, body_frame
 
@@ -114,6 +114,8 @@ def _unpack_flat(kind: Any, segments: tuple[str, ...], data: bytes) -> Any:
     sec, nanosec, frame = _STAMP[order].unpack_from(data)
     offset = 16 + frame
     values: list[Any] = [sec + nanosec / 1e9]
+    if kind is Sighting and len(data) - offset < _aligned(order, segments[0], offset % 8).size:
+        segments = (segments[0][:-1],)  # format 1 has no `lever`
     for segment in segments:
         if segment == "string":
             text, offset = _read_string(data, offset, order)
@@ -130,7 +132,7 @@ def _unpack_flat(kind: Any, segments: tuple[str, ...], data: bytes) -> Any:
             offset += layout.size
     if not 0 <= len(data) - offset < 8:
         raise ValueError(f"not a {kind.__name__} of this version")
-    return kind._make(values)
+    return kind(*values)
 
 
 def _pack_state(frames: bytes, state: State) -> bytes:

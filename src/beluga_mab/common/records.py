@@ -10,7 +10,7 @@ MOTOR_LIMIT = 255.0
 """Largest motor command, in counts."""
 
 RATE = 30.0
-"""Frames a second of each camera, and control steps a second."""
+"""Control steps a second."""
 
 
 class Command(NamedTuple):
@@ -34,6 +34,8 @@ class Sighting(NamedTuple):
     """One camera's view of one vehicle, worked out for the height `z`.
 
     At another height h the position is (x + dx_dz·(h - z), y + dy_dz·(h - z)).
+    `position_sd` is that of the point `lever` metres ahead of the centre: where the camera sees
+    only one end of the hull, that end is known well, and the centre only through `yaw`.
     """
 
     stamp: float
@@ -46,6 +48,32 @@ class Sighting(NamedTuple):
     yaw: float
     position_sd: float
     yaw_sd: float
+    lever: float = 0.0
+
+
+class Cameras(NamedTuple):
+    """The tracker's heartbeat. Bit n of `live` is set unless camera n is lost."""
+
+    stamp: float
+    live: int
+    session: str = ""
+
+
+class Model(NamedTuple):
+    """What has been learnt in flight about one vehicle.
+
+    `profile` is a `vehicle.settings.Profile` as JSON. It is `learnt` once thrust, braking and
+    turning are known well enough to fly at full speed. The sightings' stamps follow the exposures
+    by `delay` seconds. `reversed` names, with spaces between, what acts the wrong way.
+    """
+
+    stamp: float
+    profile: str
+    learnt: bool = False
+    delay: float = 0.0
+    delay_sd: float = 0.0
+    reversed: str = ""
+    session: str = ""
 
 
 class State(NamedTuple):

@@ -17,6 +17,7 @@ from beluga_mab.sim.board import SimulatedBoard
 from beluga_mab.sim.ideal import IdealVision
 from beluga_mab.sim.simulator import CHECKPOINT, Exposure, Simulator
 from beluga_mab.sim.world import World
+from beluga_mab.vehicle.settings import load_profile
 
 CHECKPOINT_PERIOD_S = 5.0
 
@@ -37,7 +38,7 @@ class Stage:
         self.cameras = cameras = load_cameras(config.tracker)
         world = World(
             config.world,
-            profile=config.model,
+            profile=load_profile(config.world.profile) if config.world.profile else config.model,
             tank=tank,
             vehicles=config.vehicles,
             rng=config.rng("world"),

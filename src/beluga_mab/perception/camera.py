@@ -73,6 +73,14 @@ class Camera:
         scale = self.lens.fx / distance
         return u, v, scale, slope * (x - self._pose[0]), slope * (y - self._pose[1])
 
+    def sees(self, x: Array, y: Array, z: float) -> Any:
+        """Whether each point at one height lies inside the frame."""
+        a, b, c, _, _ = self._aim(x, y, z)
+        ahead = (c > 0) & (a * a + b * b <= self.lens.reach * c * c)
+        with np.errstate(all="ignore"):
+            u, v = self.lens.project(a / c, b / c)
+        return ahead & (u >= 0) & (u <= self.width - 1) & (v >= 0) & (v <= self.height - 1)
+
     def rays(self, u: Array, v: Array) -> Array:
         """For each pixel, its ray's x and y at the surface, then dx/dz and dy/dz under water."""
         a, b = self.lens.unproject(u, v)

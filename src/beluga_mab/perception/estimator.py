@@ -83,7 +83,7 @@ class Estimator:
 
     def add_sighting(self, sighting: Sighting) -> None:
         """Take one camera's sighting, moved along its ray to the filter's height."""
-        stamp, camera, _, _, z, _, _, yaw, position_sd, yaw_sd = sighting
+        stamp, camera, _, _, z, _, _, yaw, position_sd, yaw_sd, _ = sighting
         usable = math.isfinite(sum(sighting)) and position_sd > 0 and yaw_sd > 0
         if not usable or (lead := self._admit(stamp)) is None:
             self._rejected += 1

@@ -75,7 +75,8 @@ class World:
 
     def apply(self, vehicle: int, command: Command) -> None:
         """Set a vehicle's motors until the next command."""
-        self._bodies[vehicle].command = command
+        wrong_way = {name: -getattr(command, name) for name in self._settings.reversed}
+        self._bodies[vehicle].command = command._replace(**wrong_way) if wrong_way else command
 
     def snag(self, vehicle: int, seconds: float) -> None:
         """Hold a vehicle by its tether where it is. It can still turn."""
@@ -101,8 +102,8 @@ class World:
         x, y, z, yaw, surge, sway, heave, rate = advance(
             self._model,
             body.motion,
-            body.thrust if body.thrust > 0 else body.thrust * settings.reverse_efficiency,
-            body.servo + settings.tail_misalignment,
+            body.thrust,
+            body.servo,
             body.vertical,
             dt,
             pull=self._pull(body, dt),
@@ -152,4 +153,6 @@ def _perturbed(profile: Profile, settings: WorldSettings) -> SimpleNamespace:
         elif name.startswith("spin_"):
             values[name] *= settings.spin_factor
     values["servo_lag"] = max(profile.servo_lag, settings.servo_lag)
+    values["reverse_efficiency"] *= settings.reverse_efficiency
+    values["tail_misalignment"] += settings.tail_misalignment
     return SimpleNamespace(**values)

@@ -1,11 +1,20 @@
-"""How the simulated vehicle differs from the profile that its controller believes in."""
+"""What is true in the simulator. The software that flies there is told none of it."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import field_validator
 
 from beluga_mab.common.settings import Settings, param
 
 
 class WorldSettings(Settings):
-    """What the thesis reports of the real vehicle, and the lab's model leaves out."""
+    """What is true in the simulator, and unknown to the software that flies there."""
 
+    profile: Path | None = param(None, "", "The vehicle's true model; null for that of `profile`")
+    reversed: tuple[Literal["thrust", "vertical", "tail"], ...] = param(
+        (), "", "Those of thrust, vertical and tail that are wired the wrong way round"
+    )
     tether_pull: float = param(0.3, "N", "Usual pull of a tether being dragged", ge=0, le=20)
     tether_slack: float = param(0.5, "m", "Travel before the tether drags", ge=0.05, le=10)
     tail_misalignment: float = param(
@@ -20,3 +29,9 @@ class WorldSettings(Settings):
     hull_radius: float = param(0.35, "m", "Distance from the wall that is contact", ge=0, le=0.9)
     floor_height: float = param(0.381, "m", "Height when resting on the floor", ge=0, le=0.45)
     start_height: float = param(2.0, "m", "Height at the start", ge=0, le=20)
+
+    @field_validator("reversed", mode="before")
+    @classmethod
+    def _words(cls, value: Any) -> Any:
+        words = value.split(",") if isinstance(value, str) else value or ()
+        return [str(word).strip().lower() for word in words] if isinstance(words, list) else words

@@ -35,6 +35,8 @@ def advance(
     middle = yaw + 0.5 * dt * rate
     cos, sin = maths.cos(middle), maths.sin(middle)
     force = model.thrust_gain * thrust * (1 + model.thrust_curve * (abs(thrust) / MOTOR_LIMIT - 1))
+    force = force + 0.5 * (1 - model.reverse_efficiency) * (abs(force) - force)
+    tail = tail + model.tail_misalignment
     side = force * maths.sin(tail)
     up = 0.5 * (vertical + abs(vertical))
     down = vertical - up

@@ -18,7 +18,9 @@ MAX_WINDOWS = 1500
 """Longer logs are thinned evenly for the fit. Errors are always scored on every window."""
 
 # Motion shows only ratios of force to mass, so these keep the lab's values and set the scale.
-_FIXED = ("thrust_gain", "tail_arm")
+_SCALES = ("thrust_gain", "tail_arm")
+# Logs hold little reverse thrust and the tail drifts from day to day, so flights learn these.
+_FIXED = (*_SCALES, "reverse_efficiency", "tail_misalignment")
 # A first guess for each term that the lab's model lacks.
 _GUESSES = {
     "thrust_curve": 0.3,

@@ -17,6 +17,7 @@ class Profile(Settings):
 
     thrust_gain: float = param(0.0459, "N/count", "Force of the tail propeller", gt=0, le=10)
     thrust_curve: float = param(0.0, "", "0: force is linear in counts; 1: square", ge=0, le=0.9)
+    reverse_efficiency: float = param(1.0, "", "Reverse force over forward force", ge=0, le=2)
     surge_mass: float = param(30.0, "kg", "Mass along the hull, with added mass", ge=1, le=1e4)
     surge_drag: float = param(66.0, "kg/m", "Quadratic drag along the hull", ge=0, le=1e5)
     surge_damping: float = param(0.0, "kg/s", "Linear drag along the hull", ge=0, le=1e5)
@@ -38,6 +39,7 @@ class Profile(Settings):
     yaw_drag: float = param(3.3, "kg m²", "Quadratic drag on turning", ge=0, le=1e4)
     yaw_damping: float = param(0.0, "kg m²/s", "Linear drag on turning", ge=0, le=1e4)
     tail_arm: float = param(0.35, "m", "Lever of the tail's side force", gt=0, le=5)
+    tail_misalignment: float = param(0.0, "rad", "Added to the servo's angle", ge=-0.6, le=0.6)
     spin_up: float = param(0.004, "N m/count", "Clockwise torque when rising", ge=-1, le=1)
     spin_down: float = param(0.004, "N m/count", "Opposite torque when diving", ge=-1, le=1)
     motor_lag: float = param(0.0, "s", "Time constant of both propellers", ge=0, le=0.5)
@@ -97,6 +99,7 @@ class ControlSettings(Settings):
 class SafetySettings(Settings):
     """The geofence, stall detection and the room that vehicles leave each other."""
 
+    hull_radius: float = param(0.35, "m", "From the centre to the hull's furthest end", ge=0, le=2)
     wall_margin: float = param(0.4, "m", "From the wall to the centre's geofence", ge=0.1, le=5)
     min_height: float = param(0.45, "m", "Lowest height; the floor reads 0.381", ge=0, le=20)
     surface_margin: float = param(0.12, "m", "From the surface to the geofence", ge=0, le=5)
