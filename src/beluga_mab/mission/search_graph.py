@@ -34,11 +34,11 @@ def search_graph(arguments: Iterable[str]) -> Graph:
     if simulated:
         graph.add("simulator", frames=images)
     if images:
-        graph.add("tracker", frames=True)
+        graph.add("tracker", clock=True, frames=True)
     for vehicle in range(config.vehicles):
         if config.board == "rosserial":
             graph.add("bridge", vehicle=vehicle, clock=True)
-        graph.add("estimator", vehicle=vehicle)
+        graph.add("estimator", vehicle=vehicle, clock=True)
         graph.add("controller", vehicle=vehicle)
     graph.add("sensor")
     graph.add("recorder", role="main", clock=True, frames=config.record_images)
