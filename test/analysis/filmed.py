@@ -27,7 +27,8 @@ def serialised_frame(topic, stamp, image):
 class Filmed(Mission):
     def _see(self, camera, stamp, image):
         topic = topics.COMPRESSED if camera == 0 else topics.IMAGE
-        self.recording.write_raw(topic, camera, serialised_frame(topic, stamp, image), stamp)
+        data = serialised_frame(topic, stamp, image)
+        self.recording.write_raw(topic, camera, data, self.bus.time)
         super()._see(camera, stamp, image)
 
 

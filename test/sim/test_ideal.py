@@ -11,7 +11,9 @@ from beluga_mab.sim.vision_settings import VisionSettings
 
 def test_each_camera_reports_the_hulls_in_its_view_with_the_stated_noise():
     cameras, rng = load_cameras(TrackerSettings()), np.random.default_rng(0)
-    vision = IdealVision(VisionSettings(), cameras=cameras, tank=Tank(), rng=rng)
+    vision = IdealVision(
+        VisionSettings(), cameras=cameras, calibrations=cameras, tank=Tank(), rng=rng
+    )
     states = [State(0, -2.0, -1.5, 2.0, 0.0), State(0, 2.0, 1.5, 2.0, 1.0)]
     seen = [[vehicle for vehicle, _ in vision.observe(camera, 0.0, states)] for camera in range(4)]
     assert seen == [[1], [], [0], []]

@@ -115,7 +115,7 @@ def _unpack_flat(kind: Any, segments: tuple[str, ...], data: bytes) -> Any:
     offset = 16 + frame
     values: list[Any] = [sec + nanosec / 1e9]
     if kind is Sighting and len(data) - offset < _aligned(order, segments[0], offset % 8).size:
-        segments = (segments[0][:-1],)  # format 1 has no `lever`
+        segments = (segments[0][:-2],)  # format 1 has no anchor
     for segment in segments:
         if segment == "string":
             text, offset = _read_string(data, offset, order)

@@ -34,8 +34,8 @@ class Sighting(NamedTuple):
     """One camera's view of one vehicle, worked out for the height `z`.
 
     At another height h the position is (x + dx_dz·(h - z), y + dy_dz·(h - z)).
-    `position_sd` is that of the point `lever` metres ahead of the centre: where the camera sees
-    only one end of the hull, that end is known well, and the centre only through `yaw`.
+    `position_sd` is that of the anchor, a point so many metres ahead and left of the centre. Where
+    the camera sees only one end of the hull, that end is known well, and the centre only by `yaw`.
     """
 
     stamp: float
@@ -48,7 +48,8 @@ class Sighting(NamedTuple):
     yaw: float
     position_sd: float
     yaw_sd: float
-    lever: float = 0.0
+    anchor_ahead: float = 0.0
+    anchor_left: float = 0.0
 
 
 class Cameras(NamedTuple):

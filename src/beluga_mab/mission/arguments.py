@@ -9,6 +9,7 @@ from beluga_mab.common.files import parse_yaml, read_yaml
 from beluga_mab.common.settings import Settings
 from beluga_mab.common.share import SHARE
 from beluga_mab.mission.config import Config
+from beluga_mab.mission.migration import migrate
 
 SHORTHANDS = {
     "field": "field.table",
@@ -48,6 +49,7 @@ def _read(path: Path) -> Tree:
         _merge(values, _nest(str(name), value))
     if not values:
         raise InputError(f"{path}: is empty")
+    values = migrate(values)
     _anchor(values, Config, path.parent)
     return values
 

@@ -56,7 +56,7 @@ class SensorSettings(Settings):
 class Config(PolicySettings):
     """A search, on the tank or in simulation."""
 
-    format: Literal[1] = param(1, "", "Version of this file's format")
+    format: Literal[2] = param(2, "", "Version of this file's format")
     steps: int | None = param(
         None, "", "Samples to take: 120, unless a time budget or sequence says", ge=1, le=MAX_STEPS
     )

@@ -30,7 +30,7 @@ FLUSH_PERIOD_S = 30.0
 
 
 class Mission:
-    """A simulated search that is advanced a frame at a time. With a folder, it is also recorded."""
+    """A simulated search that is advanced step by step. With a folder, it is also recorded."""
 
     def __init__(
         self,
@@ -73,14 +73,14 @@ class Mission:
         return self.planner.status.phase in OUTCOMES
 
     def step(self) -> None:
-        """Advance by one frame period."""
+        """Advance by one control period."""
         bus, stage = self.bus, self.stage
         exposures = stage.step()
         bus.time, bus.elapsed = self.simulator.world.time, bus.elapsed + 1 / RATE
-        for tether in self._tethers:
-            tether.read()
         for exposure in exposures:
             stage.show(exposure)
+        for tether in self._tethers:
+            tether.read()
         bus.deliver()
         bus.run_timers()
 

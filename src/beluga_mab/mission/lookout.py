@@ -1,6 +1,7 @@
 """Feeds the tracker with frames, heights and estimates, and publishes what it sees."""
 
 import math
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,18 +9,18 @@ import numpy as np
 
 from beluga_mab.common import topics
 from beluga_mab.common.codec import to_seconds
-from beluga_mab.common.records import Health, Level, Status
+from beluga_mab.common.records import Event, Health, Status
 from beluga_mab.common.wire import Wire
+from beluga_mab.mission.camera_monitor import LOST_AFTER_S, CameraMonitor
 from beluga_mab.mission.config import Config
 from beluga_mab.perception.camera_files import load_cameras
+from beluga_mab.perception.camera_info import cropped, is_same_lens
 from beluga_mab.perception.frames import is_raw, pixels
 from beluga_mab.perception.tracker import Tracker
 
-SILENT_S = 1.0
-
 
 class Lookout:
-    """One tracker for all cameras and vehicles. `problems` says why frames are refused."""
+    """One tracker for all cameras and vehicles."""
 
     def __init__(self, wire: Wire, config: Config) -> None:
         self._wire = wire
@@ -27,15 +28,14 @@ class Lookout:
         self.tracker = Tracker(
             config.tracker, cameras=self.cameras, tank=config.tank, vehicles=config.vehicles
         )
-        self.problems: dict[int, str] = {}
+        self.monitor = CameraMonitor(wire, cameras=len(self.cameras), vehicles=config.vehicles)
         self.frames = 0
-        self._heard = [-math.inf] * len(self.cameras)
-        self._raw_heard = self._heard.copy()
+        self._raw_heard = [-math.inf] * len(self.cameras)
         self._latest: dict[int, np.ndarray] = {}
-        self._lenses: dict[int, dict[str, Any]] = {}
+        self._infos: dict[int, tuple[object, ...]] = {}
         self._calling = -1
         self._stamp = 0.0
-        self._publish = [wire.sender(topics.SIGHTING, v) for v in range(config.vehicles)]
+        self._event = wire.sender(topics.EVENTS)
         for vehicle in range(config.vehicles):
             wire.listen(topics.HEIGHT, vehicle, partial(self.tracker.set_height, vehicle))
             wire.listen(topics.ODOMETRY, vehicle, partial(self.tracker.set_state, vehicle))
@@ -47,29 +47,36 @@ class Lookout:
         """Track an Image, or a CompressedImage from a camera that is sending no raw ones."""
         if is_raw(message):
             self._raw_heard[camera] = self._wire.steady()
-        elif self._wire.steady() - self._raw_heard[camera] < SILENT_S:
+        elif self._wire.steady() - self._raw_heard[camera] < LOST_AFTER_S:
             return
         self.see(camera, to_seconds(message.header.stamp), pixels(message))
 
     def take_info(self, camera: int, info: Any) -> None:
-        """Use the lens in a CameraInfo, unless the driver is uncalibrated and sends zeros."""
-        lens = {"width": info.width, "height": info.height, "model": info.distortion_model}
-        lens |= {"k": list(info.k), "d": list(info.d)}
-        if info.k[0] and lens != self._lenses.get(camera):
-            self._lenses[camera] = lens
-            self.tracker.set_camera(camera, self.cameras[camera].with_intrinsics(**lens))
+        """Follow a CameraInfo's region of interest, and speak up if its lens is not the file's."""
+        roi = info.roi.x_offset, info.roi.y_offset, info.roi.width, info.roi.height
+        content = info.width, info.height, info.distortion_model, *info.k, *info.d, *roi
+        if content == self._infos.get(camera):
+            return
+        calibrated = self.cameras[camera]
+        self.tracker.set_camera(camera, replace(calibrated, lens=cropped(calibrated.lens, info)))
+        self._infos[camera] = content
+        if not is_same_lens(calibrated.lens, info):
+            text = (
+                f"The lens in the camera_info of {topics.camera_name(camera)} is not the one in "
+                "its file, which is used. Give each driver its own camera_name, or calibrate again."
+            )
+            self._event(Event(self._wire.stamp(), -1, "camera_info", text))
 
     def overlays(self) -> dict[int, np.ndarray]:
         """Each camera's latest frame, with what the tracker saw in it."""
         return {camera: self.tracker.overlay(camera, im) for camera, im in self._latest.items()}
 
     def see(self, camera: int, stamp: float, image: np.ndarray) -> None:
-        """Look for the vehicles in one frame."""
-        for vehicle, sighting in self.tracker.process(camera, stamp, image):
-            self._publish[vehicle](sighting)
+        """Look for the vehicles in a frame that has just arrived, stamped by its camera's clock."""
         self.frames += 1
-        self._latest[camera] = image
-        self._stamp, self._heard[camera] = stamp, self._wire.steady()
+        if (corrected := self.monitor.correct(camera, stamp)) is not None:
+            self.monitor.publish(camera, self.tracker.process(camera, corrected, image))
+            self._latest[camera], self._stamp = image, corrected
 
     def _on_status(self, status: Status) -> None:
         if status.calling != self._calling:
@@ -77,13 +84,6 @@ class Lookout:
             self.tracker.call(status.calling, self._stamp)
 
     def _health(self) -> list[Health]:
-        now = self._wire.steady()
-        faults = [
-            f"{topics.camera_name(camera)}: {self.problems.get(camera, 'no frames')}"
-            for camera, heard in enumerate(self._heard)
-            if now - heard > SILENT_S
-        ]
-        level = Level.ERROR if len(faults) == len(self._heard) else Level.WARN
         identified = self.tracker.identified
         team = len(identified) > 1
         unnamed = [str(vehicle) for vehicle, known in enumerate(identified) if team and not known]
@@ -92,5 +92,4 @@ class Lookout:
             ("strangers", str(self.tracker.strangers)),
             ("unnamed", " ".join(unnamed)),
         )
-        message = "; ".join(faults) or f"{len(self._heard)} cameras"
-        return [Health("cameras", level if faults else Level.OK, message, values)]
+        return [self.monitor.health(*values)]

@@ -3,9 +3,11 @@
 import math
 
 from beluga_mab.common import topics
-from beluga_mab.common.records import RATE, Command, Health, Height, Level, Sighting
+from beluga_mab.common.records import RATE, Cameras, Command, Health, Height, Level, Model, Sighting
 from beluga_mab.common.wire import Wire
 from beluga_mab.mission.config import Config
+from beluga_mab.perception.camera_files import load_cameras
+from beluga_mab.perception.coverage import Coverage
 from beluga_mab.perception.estimator import Estimator
 
 PERIOD = 1 / RATE
@@ -13,57 +15,64 @@ SILENT_S = 1.0
 
 
 class Navigator:
-    """A frame sets off each control step, which keeps the delay from camera to motor short.
+    """A sighting sets off each control step, which keeps the delay from camera to motor short.
 
-    While no camera sees the vehicle, heights do so instead, until the estimator calls the pose
-    stale. Then one zero command goes out, and the silence that follows keeps the motors off.
+    Where none comes in time, a height does so instead, until the estimator calls the pose stale.
+    Then one zero command goes out, and the silence that follows keeps the motors off.
     """
 
     def __init__(self, wire: Wire, config: Config, vehicle: int) -> None:
         self._wire = wire
-        self._on_tank = config.backend == "tank"
-        self._estimator = Estimator(config.estimator, profile=config.model, tank=config.tank)
+        coverage = Coverage(load_cameras(config.tracker), config.tank)
+        coverage.gaps(max(config.field.heights))  # too slow to leave until the vehicle is flying
+        self._estimator = Estimator(
+            config.estimator, profile=config.model, tank=config.tank, coverage=coverage
+        )
         self._publish = wire.sender(topics.ODOMETRY, vehicle)
         self._command = wire.sender(topics.COMMAND, vehicle)
+        self._publish_model = wire.sender(topics.MODEL, vehicle)
+        self._model: tuple[object, ...] = ()
         self._valid = False
-        self._due = -math.inf
-        self._last_step = 0.0
-        self._heights_since_step = 0
-        self._height_heard = -math.inf
+        self._stepped = self._answered = self._height_heard = -math.inf
         wire.listen(topics.SIGHTING, vehicle, self._on_sighting)
         wire.listen(topics.HEIGHT, vehicle, self._on_height)
+        wire.listen(topics.CAMERAS, 0, self._on_cameras)
         wire.listen(topics.COMMAND, vehicle, self._estimator.add_command)
         wire.report(self._health, vehicle=vehicle)
 
     def _on_sighting(self, sighting: Sighting) -> None:
-        self._estimator.add_sighting(sighting)
-        stamp = sighting.stamp
-        if stamp < self._due - 3 * PERIOD:  # the clock went back
-            self._due = stamp
-        if stamp >= self._due:
-            self._due = max(self._due + PERIOD, stamp + PERIOD / 4)
-            self._heights_since_step = 0
-            self._step(stamp)
+        now = self._wire.stamp()
+        self._estimator.add_sighting(sighting, now)
+        if abs(now - self._answered) > 0.75 * PERIOD and now != self._stepped:
+            self._answered = now
+            self._step(now)
 
     def _on_height(self, height: Height) -> None:
         self._estimator.add_height(height)
         self._height_heard = self._wire.steady()
-        self._heights_since_step += 1
-        if self._heights_since_step >= 2:
-            self._heights_since_step = 1
-            if not self._on_tank:  # there a frame is always answered; here one step is one command
-                self._due += PERIOD
-            stamp = self._last_step + PERIOD
-            self._step(stamp if abs(height.stamp - stamp) < 2 * PERIOD else height.stamp - PERIOD)
+        self._step_if_due()
 
-    def _step(self, stamp: float) -> None:
-        # Real frames are old when they arrive, so on the tank the estimate is carried to now.
-        self._last_step = self._wire.stamp() if self._on_tank else stamp
-        if state := self._estimator.estimate(self._last_step):
+    def _on_cameras(self, cameras: Cameras) -> None:
+        self._estimator.add_cameras(cameras)
+        self._step_if_due()
+
+    def _step_if_due(self) -> None:
+        if abs((now := self._wire.stamp()) - self._stepped) > 0.9 * PERIOD:
+            self._step(now)
+
+    def _step(self, now: float) -> None:
+        self._stepped = now
+        if state := self._estimator.estimate(now):
             self._publish(state)
         elif self._valid:
-            self._command(Command(self._last_step))
+            self._command(Command(now))
         self._valid = state is not None
+        learner = self._estimator.learner
+        model = learner.profile, learner.learnt, learner.delay, learner.delay_sd, learner.reversed
+        if model != self._model:
+            self._model = profile, learnt, delay, delay_sd, wrong_way = model
+            text = profile.model_dump_json()
+            self._publish_model(Model(now, text, learnt, delay, delay_sd, " ".join(wrong_way)))
 
     def _health(self) -> list[Health]:
         stamp = self._wire.stamp()

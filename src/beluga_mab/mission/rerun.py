@@ -2,11 +2,13 @@
 
 The tracker and the estimators run on a `Bus`, so no frame is dropped, the result does not depend
 on the pace, and the recorded commands that the estimators need never reach ROS. Their other inputs
-are fed by stamp, since a busy recorder stores those seconds behind the frames.
+are fed by stamp, since a busy recorder stores those seconds behind the frames. A frame is taken to
+arrive as soon after its stamp as any of that camera's frames was stored.
 """
 
 import heapq
 import json
+import math
 from collections import deque
 from functools import partial
 from itertools import product, repeat
@@ -40,6 +42,7 @@ class Rerun:
         self.log = log = read_bag(bag, namespace=namespace)
         """The run as it was, but for its sightings and estimates."""
         self._config = config
+        self._latencies: dict[int, float] = {}
         fleet = range(config.vehicles)
         self._recorded = [self._estimate(vehicle) for vehicle in fleet]
         inputs = [(topics.STATUS, 0), *product((topics.HEIGHT, topics.COMMAND), fleet)]
@@ -51,28 +54,36 @@ class Rerun:
                 log.discard(topic, vehicle)
                 bus.listen(topic, vehicle, partial(log.add, topic, vehicle))
 
-    def feed(self, topic: Topic, camera: int, data: bytes) -> None:
+    def feed(self, topic: Topic, camera: int, logged: float, data: bytes) -> None:
         """Take one message. One that cannot be used is skipped, and the log's damage says why."""
         if topic.qos != "camera" or camera >= len(self.lookout.cameras):
             return
         try:
-            self._look(topic, camera, unpack_standard(data, topic.type))
+            self._look(topic, camera, logged, unpack_standard(data, topic.type))
         except UNREADABLE as error:
             if (problem := f"{topic.name(camera)}: {error}") not in self.log.damage:
                 self.log.damage.append(problem)
 
-    def _look(self, topic: Topic, camera: int, message: Any) -> None:
+    def _look(self, topic: Topic, camera: int, logged: float, message: Any) -> None:
         if topic not in FRAMES:
             self.lookout.take_info(camera, message)
             return
         stamp = to_seconds(message.header.stamp)
-        self.bus.time = self.bus.elapsed = stamp
-        while self._inputs and self._inputs[0][0].stamp < stamp:
+        self._latencies[camera] = min(logged - stamp, self._latencies.get(camera, math.inf))
+        arrival = stamp + self._latencies[camera]
+        while self._inputs and self._inputs[0][0].stamp < arrival:
             record, send = self._inputs.popleft()
+            self._move_to(record.stamp)
             send(record)
-        self.bus.deliver()
+            self.bus.deliver()
+        self._move_to(arrival)
         self.lookout.take_frame(camera, message)
         self.bus.deliver()
+
+    def _move_to(self, time: float) -> None:
+        """Set the clock, unless this is only a little out of order."""
+        if not 0 < self.bus.time - time < 1:
+            self.bus.time = self.bus.elapsed = time
 
     def _estimate(self, vehicle: int) -> tuple[Array, dict[str, Any]]:
         poses = motion.poses(self.log, topics.ODOMETRY, vehicle)

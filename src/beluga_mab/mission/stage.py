@@ -9,13 +9,15 @@ import numpy as np
 
 from beluga_mab.common import topics
 from beluga_mab.common.files import write_atomic
-from beluga_mab.common.records import RATE, Health, Level, State
+from beluga_mab.common.records import RATE, State
 from beluga_mab.common.wire import Wire
+from beluga_mab.mission.camera_monitor import CameraMonitor
 from beluga_mab.mission.config import Config
 from beluga_mab.perception.camera_files import load_cameras
 from beluga_mab.sim.board import SimulatedBoard
+from beluga_mab.sim.cameras import CameraRig, Exposure
 from beluga_mab.sim.ideal import IdealVision
-from beluga_mab.sim.simulator import CHECKPOINT, Exposure, Simulator
+from beluga_mab.sim.simulator import CHECKPOINT, Simulator
 from beluga_mab.sim.world import World
 from beluga_mab.vehicle.settings import load_profile
 
@@ -35,13 +37,16 @@ class Stage:
         height_rate: float,
     ) -> None:
         vehicles, tank = range(config.vehicles), config.tank
-        self.cameras = cameras = load_cameras(config.tracker)
+        calibrations = load_cameras(config.tracker)
+        rig = CameraRig(config.world, calibrations, config.rng("cameras"))
+        self.cameras = cameras = rig.cameras
         world = World(
             config.world,
             profile=load_profile(config.world.profile) if config.world.profile else config.model,
             tank=tank,
             vehicles=config.vehicles,
             rng=config.rng("world"),
+            keep_out=config.field.keep_out,
         )
         boards = [
             SimulatedBoard(rng=config.rng("board", v), height_rate=height_rate) for v in vehicles
@@ -49,7 +54,7 @@ class Stage:
         self.simulator = Simulator(
             world,
             boards,
-            cameras=len(cameras),
+            rig=rig,
             tank=tank,
             faults=config.faults,
             rng=config.rng("faults"),
@@ -61,13 +66,14 @@ class Stage:
         self._on_frame = on_frame
         self._truth = [wire.sender(topics.TRUTH, vehicle) for vehicle in vehicles]
         self._event = wire.sender(topics.EVENTS)
-        self._exposed = 0.0
         rng = config.rng("vision")
         if config.vision == "ideal":
-            self._ideal = IdealVision(config.rendering, cameras=cameras, tank=tank, rng=rng)
-            self._sighting = [wire.sender(topics.SIGHTING, vehicle) for vehicle in vehicles]
+            self._ideal = IdealVision(
+                config.rendering, cameras=cameras, calibrations=calibrations, tank=tank, rng=rng
+            )
+            self._monitor = CameraMonitor(wire, cameras=len(cameras), vehicles=config.vehicles)
             self.show = self._sight
-            wire.report(self._health)
+            wire.report(lambda: [self._monitor.health()])
         else:
             from beluga_mab.sim.renderer import Renderer
 
@@ -75,15 +81,13 @@ class Stage:
             self.show = self._render
 
     def step(self) -> list[Exposure]:
-        """Advance by one frame period. Pass each exposure to `show`."""
+        """Advance by one control period. Pass each frame that arrives to `show`."""
         simulator = self.simulator
         exposures = simulator.step()
         for vehicle, publish in enumerate(self._truth):
             publish(simulator.world.state(vehicle))
         while simulator.events:
             self._event(simulator.events.pop(0))
-        if exposures:
-            self._exposed = simulator.elapsed
         if simulator.elapsed - self._saved > CHECKPOINT_PERIOD_S:
             self.save()
         return exposures
@@ -97,7 +101,8 @@ class Stage:
 
     def _render(self, exposure: Exposure) -> None:
         camera, stamp, states, decoys = exposure
-        self._on_frame(camera, stamp, self._renderer.render(camera, stamp, states, decoys=decoys))
+        image = self._renderer.render(camera, states[0].stamp, states, decoys=decoys)
+        self._on_frame(camera, stamp, image)
 
     def _sight(self, exposure: Exposure) -> None:
         camera, stamp, states, decoys = exposure
@@ -108,10 +113,5 @@ class Stage:
                 State(stamp, x, y, state.z, 0.0) if vehicle == mistaken else state
                 for vehicle, state in enumerate(states)
             ]
-        for vehicle, sighting in self._ideal.observe(camera, stamp, states):
-            self._sighting[vehicle](sighting)
-
-    def _health(self) -> list[Health]:
-        if self.simulator.elapsed - self._exposed > 1.0:
-            return [Health("cameras", Level.ERROR, "no frames from any camera")]
-        return [Health("cameras", Level.OK, "ideal vision")]
+        if (corrected := self._monitor.correct(camera, stamp)) is not None:
+            self._monitor.publish(camera, self._ideal.observe(camera, corrected, states))

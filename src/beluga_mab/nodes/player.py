@@ -107,7 +107,7 @@ class PlayerNode(BelugaNode):
             due = max(due + (0 if skipping else step / self.config.pace), time.monotonic() - BUSY_S)
             yield due
             if self._rerun:
-                self._rerun.feed(topic, index, data)
+                self._rerun.feed(topic, index, logged, data)
                 if topic in (topics.SIGHTING, topics.ODOMETRY):
                     continue
             if topic in PLAYED and not (skipping and topic.qos in ("stream", "camera")):

@@ -20,4 +20,4 @@ def profile(kind: Qos, *, depth: int = 1) -> QoSProfile:
             return QoSProfile(depth=HISTORY_DEPTH, durability=kept)
         case "camera":
             # A best-effort reader matches reliable and best-effort drivers alike.
-            return QoSProfile(depth=max(depth, 4), reliability=ReliabilityPolicy.BEST_EFFORT)
+            return QoSProfile(depth=max(depth, 8), reliability=ReliabilityPolicy.BEST_EFFORT)

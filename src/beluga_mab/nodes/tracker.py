@@ -1,14 +1,17 @@
 """The tracker node: raw or compressed frames in, sightings and an overlay out."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from std_msgs.msg import Header
 
 from beluga_mab.common import codec, topics
 from beluga_mab.common.errors import InputError
 from beluga_mab.mission.lookout import Lookout
 from beluga_mab.nodes.base import BelugaNode, run
 from beluga_mab.nodes.overlay import publish_overlay
+from beluga_mab.perception.camera_clocks import MAX_LATENCY
 
 
 class TrackerNode(BelugaNode):
@@ -18,33 +21,33 @@ class TrackerNode(BelugaNode):
         super().__init__("tracker")
         self._lookout = Lookout(self, self.config)
         self._tracked = self.sender(topics.TRACKED) if self.config.pace > 1 else None
+        self._reached = 0.0
         for camera in range(self.config.cameras):
-            self.listen(topics.IMAGE, camera, partial(self._on_frame, camera))
-            self.listen(topics.COMPRESSED, camera, partial(self._on_frame, camera))
-            self.listen(topics.CAMERA_INFO, camera, partial(self._on_info, camera))
+            for topic, use in (
+                (topics.IMAGE, self._lookout.take_frame),
+                (topics.COMPRESSED, self._lookout.take_frame),
+                (topics.CAMERA_INFO, self._lookout.take_info),
+            ):
+                self.listen(topic, camera, partial(self._take, use, camera))
         publish_overlay(self, self._lookout.overlays)
 
-    def _on_frame(self, camera: int, frame: Image | CompressedImage) -> None:
+    def work(self) -> float:
+        """In a hurried simulation, say how far the tracker has got."""
+        if self._tracked and (now := self.stamp()) != self._reached:
+            self._reached, header = now, Header()
+            codec.set_time(header.stamp, now)
+            self._tracked(header)
+        return super().work()
+
+    def _take(self, use: Callable[[int, Any], None], camera: int, message: Any) -> None:
+        """Pass a frame or a CameraInfo on, or else note why it cannot be used."""
+        latency = self.stamp() - codec.to_seconds(message.header.stamp)
         try:
-            if not self.is_fresh(codec.to_seconds(frame.header.stamp)):
+            if self.config.backend == "tank" and not abs(latency) < MAX_LATENCY:
                 raise InputError("its stamps are not of the present; check the driver's clock")
-            self._lookout.take_frame(camera, frame)
+            use(camera, message)
         except InputError as error:
-            self._complain(camera, str(error))
-        if self._tracked and camera == self.config.cameras - 1:
-            self._tracked(frame.header)
-
-    def _on_info(self, camera: int, info: CameraInfo) -> None:
-        try:
-            if self.is_fresh(codec.to_seconds(info.header.stamp)):
-                self._lookout.take_info(camera, info)
-        except InputError as error:
-            self._complain(camera, f"camera_info: {error}")
-
-    def _complain(self, camera: int, problem: str) -> None:
-        if self._lookout.problems.get(camera) != problem:
-            self._lookout.problems[camera] = problem
-            self.get_logger().warning(f"{topics.camera_name(camera)}: {problem}")
+            self._lookout.monitor.problems[camera] = str(error)
 
 
 if __name__ == "__main__":

@@ -81,6 +81,16 @@ class Camera:
             u, v = self.lens.project(a / c, b / c)
         return ahead & (u >= 0) & (u <= self.width - 1) & (v >= 0) & (v <= self.height - 1)
 
+    def mistaken_for(self, other: "Camera", x: float, y: float, z: float) -> complex:
+        """Where a point's pixel lies, as x + iy, by a calibration that differs only in rotation."""
+        a, b, c, _, _ = self._aim(x, y, z)
+        px, py, pz, r00, r01, r02, r10, r11, r12, r20, r21, r22 = other._pose
+        slope = complex(r00 * a + r01 * b + r02 * c, r10 * a + r11 * b + r12 * c)
+        slope /= -(r20 * a + r21 * b + r22 * c)
+        depth = max(self.water_level - z, 0.0)
+        bend = (_N2 + (_N2 - 1) * abs(slope) ** 2) ** -0.5
+        return complex(complex(px, py) + slope * (pz - z - depth + depth * bend))
+
     def rays(self, u: Array, v: Array) -> Array:
         """For each pixel, its ray's x and y at the surface, then dx/dz and dy/dz under water."""
         a, b = self.lens.unproject(u, v)

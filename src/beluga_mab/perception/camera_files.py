@@ -20,7 +20,7 @@ _OPENCV_DIALECT = re.compile(r"^%YAML[: ].*$|!!opencv-matrix", re.MULTILINE)
 
 def load_cameras(settings: TrackerSettings) -> list[Camera]:
     """The cameras that the settings name, or else the four of 2013."""
-    paths = settings.cameras or sorted((SHARE / "config" / "cameras").glob("camera*.yaml"))
+    paths = settings.cameras or sorted((SHARE / "config" / "cameras" / "2013").glob("camera*.yaml"))
     return [read_camera(path) for path in paths]
 
 

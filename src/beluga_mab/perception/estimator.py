@@ -1,246 +1,254 @@
-"""One vehicle's state, from sightings, heights and its own commands.
+"""One vehicle's state now, from late sightings, heights and its own commands.
 
-The vehicle's model predicts; a `Channel` each for position, heading and height corrects, and learns
-whatever force the model lacks.
+The pose filter runs behind the present, at the time of the sightings. The vehicle's model, which
+is learnt in flight, carries its estimate over the cameras' delay, and through places that no
+camera can see.
 """
 
-import cmath
 import math
+from collections import Counter
 
 from beluga_mab.common.angles import wrap
-from beluga_mab.common.records import Command, Health, Height, Level, Sighting, State
+from beluga_mab.common.records import Cameras, Command, Health, Height, Level, Sighting, State
 from beluga_mab.common.tank import Tank
-from beluga_mab.perception.channel import Channel, Number
+from beluga_mab.common.topics import camera_name
+from beluga_mab.perception.coverage import Coverage
+from beluga_mab.perception.dead_reckoning import AT_REST, DeadReckoning
+from beluga_mab.perception.height_filter import HeightFilter
 from beluga_mab.perception.heights import is_plausible
-from beluga_mab.perception.offsets import Offsets
+from beluga_mab.perception.pose_filter import PoseFilter
 from beluga_mab.perception.settings import EstimatorSettings
-from beluga_mab.vehicle.dynamics import advance, follow
+from beluga_mab.vehicle.learning import ModelLearner
 from beluga_mab.vehicle.settings import Profile
 
-_MAX_STEP = 0.05  # seconds that the model is integrated over at once
-_MAX_LEAD = 0.035  # a measurement further ahead of the filter moves the filter up to it
-_CLOCK_BACK, _CLOCK_ON = 0.5, 1.0  # stamps further from the filter's time are on another clock
-_FORGET = 1.0  # seconds without a measurement after which the next one starts afresh
-_AGREEING = 3  # measurements in a row that prove a jump, of the clock or of the vehicle
-_PERSISTENT = 0.07  # seconds that they must span, since several cameras can share one false blob
-_COMMAND_LIFE = 0.5
-_SPEED_SD, _TURN_SD, _HEAVE_SD = 0.3, 0.8, 0.15  # of a rate that is unknown
-_DISAGREEMENT = 0.1  # RMS metres between cameras that earn a warning
+_MAX_LEAD = 0.02  # s; a sighting further ahead of the filter moves the filter up to it
+_OLDEST = 0.7  # s; an older sighting is of no use
+_CLOCK_BACK, _CLOCK_ON = 0.15, 1.0  # s; a height further from the present is on another clock
+_FORGET = 1.0  # s without a height after which the next one starts afresh
+_AGREEING = 3  # measurements in a row that prove a jump: of the clock, the vehicle or a camera
+_PERSISTENT = 0.07  # s that they must span, since several cameras can share one false blob
+_SHARP_HEADING = 0.06  # rad; a vaguer sighting teaches the model nothing
+_LOST_HEADING = 1.0  # rad; with a larger SD the vehicle cannot be steered
 
 
 class Estimator:
-    """Measurements may come a little out of order; each counts at its own stamp."""
+    """Sightings may come late and a little out of order; each counts at its own stamp."""
 
-    def __init__(self, settings: EstimatorSettings, *, profile: Profile, tank: Tank) -> None:
-        self._settings, self._profile, self._tank = settings, profile, tank
-        self._command = Command(-math.inf)
-        self._thrust = self._tail = self._vertical = 0.0
+    def __init__(
+        self, settings: EstimatorSettings, *, profile: Profile, tank: Tank, coverage: Coverage
+    ) -> None:
+        self._settings, self._tank, self._coverage = settings, tank, coverage
+        profile = profile.model_copy(
+            update={"servo_lag": max(settings.servo_lag, profile.servo_lag)}
+        )
+        self.learner = ModelLearner(profile)
+        self._reckoning = DeadReckoning(profile)
+        self._pose = PoseFilter(settings, self._reckoning, coverage.cameras)
         self._bad_height: float | None = None
         self._rejected = 0
+        self._misplaced: dict[int, float] = {}
         self._restart(-math.inf)
 
-    def _restart(self, stamp: float) -> None:
-        self._time = stamp
-        self._pose_stamp = self._heading_stamp = self._height_stamp = self._stray = -math.inf
-        self._strays = self._misses = self._heading_misses = self._height_misses = 0
-        self._missed = 0j
+    def _restart(self, now: float) -> None:
+        self._now = self._height_time = now
+        self._height: HeightFilter | None = None
+        self._height_actuators = AT_REST
         self._latest: Sighting | None = None
-        self._position = self._channel(0j, 1.0, 1.0, 1.0)
-        self._heading = self._channel(0.0, 1.0, 1.0, 1.0)
-        self._height = self._channel(self._profile.neutral_height, 1.0, 1.0, 1.0)
-        self._offsets = Offsets()
+        self._sighted = self._heading_seen = self._frame_heard = -math.inf
+        self._height_heard = self._stray = -math.inf
+        self._latency = 0.0
+        self._strays = self._misses = self._heading_misses = self._height_misses = 0
+        self._camera_misses: Counter[int] = Counter()
+        self._missed = 0j
+        self._reckoning.restart()
+        self.learner.restart()
 
     def add_command(self, command: Command) -> None:
         """Note what the motors were told, from the command's stamp on."""
-        if math.isfinite(command.stamp + command.thrust + command.tail + command.vertical):
-            if command.stamp - self._time < _MAX_STEP:
-                self._advance(command.stamp)
-            self._command = command
+        finite = math.isfinite(command.thrust + command.tail + command.vertical)
+        if finite and abs(command.stamp - self._now) < _CLOCK_ON:
+            self._reckoning.add(command)
+            self.learner.add_command(command)
+
+    def add_cameras(self, cameras: Cameras) -> None:
+        """Note that frames are arriving, and from which cameras."""
+        self._frame_heard, self._coverage.live = cameras.stamp, cameras.live
 
     def add_height(self, height: Height) -> None:
         """Take a reading of the pressure sensor. One that cannot be true is kept out."""
         stamp, z = height
+        if not self._keep_time(stamp):
+            return
         if not is_plausible(z, self._tank):
             self._bad_height = z
             return
-        self._bad_height = None
-        if (lead := self._admit(stamp)) is None:
-            return
-        settings, channel = self._settings, self._height
-        variance, age = settings.height_sd**2, stamp - self._height_stamp
-        if age > _FORGET or self._height_misses >= _AGREEING:
-            self._height = self._channel(z, variance, _HEAVE_SD, settings.heave_noise)
-            if (seen := self._latest) and age > _FORGET:  # it was placed without a height
-                self._start_position(seen, _place(seen, z))
+        self._bad_height, age = None, stamp - self._height_heard
+        if self._height is None or age > _FORGET or self._height_misses >= _AGREEING:
+            self._height, self._height_time = HeightFilter(z, self._settings), stamp
+            if self._latest and age > _FORGET:  # it was placed without a height
+                self._pose.start(self._latest, _place(self._latest, z), z)
         else:
+            self._advance_height(self._height, stamp)
             if self._height_misses == 1:
-                channel.loosen(_HEAVE_SD, max(age, 0.0))
-            if not channel.correct(z - channel.at(lead), variance, lead, settings.gate):
+                self._height.loosen(max(age, 0.0))
+            if not self._height.correct(z, stamp - self._height_time):
                 self._height_misses += 1
                 return
-        self._height_stamp = max(stamp, self._height_stamp)
-        self._height_misses = 0
+        self._height_heard, self._height_misses = max(stamp, self._height_heard), 0
+        self.learner.add_height(stamp, z)
 
-    def add_sighting(self, sighting: Sighting) -> None:
-        """Take one camera's sighting, moved along its ray to the filter's height."""
-        stamp, camera, _, _, z, _, _, yaw, position_sd, yaw_sd, _ = sighting
-        usable = math.isfinite(sum(sighting)) and position_sd > 0 and yaw_sd > 0
-        if not usable or (lead := self._admit(stamp)) is None:
+    def add_sighting(self, sighting: Sighting, now: float) -> None:
+        """Take a sighting that arrives `now`, moved along its ray to the filter's height."""
+        usable = math.isfinite(sum(sighting)) and min(sighting.position_sd, sighting.yaw_sd) > 0
+        usable = usable and 0 <= sighting.camera < len(self._coverage.cameras)
+        if not (usable and self._keep_time(now) and abs(now - sighting.stamp) < _OLDEST):
             self._rejected += 1
             return
-        known = stamp - self._height_stamp < _FORGET
-        place = _place(sighting, self._height.at(lead) if known else z)
-        age = stamp - self._pose_stamp
-        if age < _FORGET and self._correct_position(camera, stamp, place, position_sd, lead):
-            self._correct_heading(stamp, yaw, yaw_sd, lead)
-        elif age >= _FORGET or (self._misses >= _AGREEING and age > _PERSISTENT):
-            self._start_position(sighting, place)
-            self._start_heading(stamp, yaw, yaw_sd)
-        else:
-            self._rejected += 1
-            return
+        stamp, z = sighting.stamp - self._pose.lag(sighting.camera), sighting.z
+        if self._height and now - self._height_heard < _FORGET:
+            z = self._height.at(stamp - self._pose.delay - self._height_time)
+        place = _place(sighting, z)
+        if not (self._latest and self._correct(sighting, place, z, now)):
+            lost = not self._latest or (
+                self._misses >= _AGREEING and now - self._sighted > _PERSISTENT
+            )
+            if not lost or sighting.yaw_sd > _LOST_HEADING:
+                self._rejected += 1
+                return
+            self._start(sighting, place, z, now)
         self._misses, self._latest = 0, sighting
-        self._pose_stamp = max(stamp, self._pose_stamp)
+        self._sighted = self._frame_heard = now
+        self._latency = now - stamp
+        error, _, _ = self._pose.camera_error(sighting.camera, place, sighting.yaw, z)
+        self._misplaced[sighting.camera] = abs(error)
 
-    def estimate(self, stamp: float) -> State | None:
-        """The state at `stamp`, or None while the pose or the height is stale."""
-        if self._pose_is_stale(stamp) or self._height_is_stale(stamp):
+    def estimate(self, now: float) -> State | None:
+        """The state at `now`, or None while the pose or the height is stale."""
+        if not self._keep_time(now):
             return None
-        self._advance(stamp)
-        lead = stamp - self._time
-        position, heading, height = self._position, self._heading, self._height
-        place, yaw = position.at(lead), wrap(heading.at(lead))
-        body = position.rate * cmath.rect(1.0, -yaw)
-        place_variance, speed_variance = position.variances
-        place_variance += self._offsets.variance + self._settings.calibration_sd**2
-        yaw_variance, turn_variance = heading.variances
-        z_variance, heave_variance = height.variances
+        learner, pose, height = self.learner, self._pose, self._height
+        if learner.update(now):
+            self._reckoning.profile = learner.profile
+            pose.delay, pose.doubt = learner.delay, learner.doubt
+        if self._latest:
+            pose.predict(min(now + pose.delay, now - self._latency - 3 * _MAX_LEAD))
+        if self._pose_problem(now) or self._height_is_stale(now) or height is None:
+            return None
+        self._advance_height(height, now)
+        x, y, _, yaw, surge, sway, _, rate = pose.motion_at(now + pose.delay)
+        x_var, y_var, yaw_var, surge_var, sway_var, rate_var = pose.variances_at(now + pose.delay)
+        z_var, heave_var = height.variances
+        shared = self._settings.calibration_sd**2 + (learner.delay_sd * surge) ** 2
         variance = (
-            *(place_variance, place_variance, z_variance, yaw_variance),
-            *(speed_variance, speed_variance, heave_variance, turn_variance),
+            *(x_var + shared, y_var + shared, z_var, yaw_var + (learner.delay_sd * rate) ** 2),
+            *(surge_var, sway_var, heave_var, rate_var),
         )
-        return State(
-            *(stamp, place.real, place.imag, height.at(lead), yaw),
-            *(body.real, body.imag, height.rate, heading.rate, variance),
-        )
+        z = height.at(now - self._height_time)
+        return State(now, x, y, z, wrap(yaw), surge, sway, height.rate, rate, variance)
 
-    def height_health(self, stamp: float) -> Health:
+    def height_health(self, now: float) -> Health:
         """Whether the height can be used."""
-        stale = self._height_is_stale(stamp)
+        stale = self._height_is_stale(now)
         if self._bad_height is not None:
             text = f"a height of {self._bad_height:g} m cannot be: calibrate the pressure sensor"
             return Health("height", Level.ERROR if stale else Level.WARN, text)
-        if stale:
+        if stale or self._height is None:
             return Health("height", Level.ERROR, "no height from the board: check the link")
         return Health("height", Level.OK, "ok", (("z_m", f"{self._height.value:.3f}"),))
 
-    def pose_health(self, stamp: float) -> Health:
+    def pose_health(self, now: float) -> Health:
         """Whether position and heading can be used."""
         values = (("rejected_sightings", str(self._rejected)),)
-        if self._pose_is_stale(stamp):
-            text = "no fresh sighting: check the cameras, their clocks and that the hull is in view"
-            return Health("pose", Level.ERROR, text, values)
-        if (spread := math.sqrt(2 * self._offsets.variance)) > _DISAGREEMENT:
-            text = f"the cameras disagree by {spread:.2f} m: check the water level and calibration"
-            return Health("pose", Level.WARN, text, values)
+        if problem := self._pose_problem(now):
+            return Health("pose", Level.ERROR, problem, values)
+        worst = max(self._misplaced, key=self._misplaced.__getitem__)
+        if self._misplaced[worst] > self._settings.max_disagreement:
+            text = f"{camera_name(worst)} disagrees with the other cameras"
+            return Health(
+                "pose", Level.WARN, f"{text}: check the water level and its calibration", values
+            )
         return Health("pose", Level.OK, "ok", values)
 
-    def _pose_is_stale(self, stamp: float) -> bool:
-        return not abs(stamp - self._pose_stamp) <= self._settings.pose_timeout
+    def _pose_problem(self, now: float) -> str:
+        """Why the pose cannot be used. An unseen hull is no problem where no camera can see it."""
+        settings, pose = self._settings, self._pose
+        if abs(now - self._sighted) <= settings.pose_timeout:
+            return ""
+        if self._latest and self._height and abs(now - self._frame_heard) <= settings.pose_timeout:
+            x, y = pose.state[:2].tolist()
+            x_var, y_var, yaw_var = pose.variances_at(now + pose.delay)[:3]
+            sd = math.sqrt(max(x_var, y_var))
+            if sd > settings.max_coast_sd or yaw_var > _LOST_HEADING**2:
+                return "the hull has been out of sight for too long: bring it under a camera"
+            if (
+                self._coverage.gap(x, y, self._height.value)
+                > -min(3 * sd, settings.max_disagreement) - 0.1
+            ):
+                return ""
+        return "no fresh sighting: check the cameras and that the hull is in view"
 
-    def _height_is_stale(self, stamp: float) -> bool:
-        return not abs(stamp - self._height_stamp) <= self._settings.height_timeout
+    def _height_is_stale(self, now: float) -> bool:
+        return not abs(now - self._height_heard) <= self._settings.height_timeout
 
-    def _channel(
-        self, value: Number, variance: float, rate_sd: float, noise: float
-    ) -> Channel[Number]:
-        time = self._settings.model_time
-        return Channel(value, variance=variance, rate_sd=rate_sd, noise=noise, model_time=time)
-
-    def _start_position(self, sighting: Sighting, place: complex) -> None:
-        variance = sighting.position_sd**2
-        self._position = self._channel(place, variance, _SPEED_SD, self._settings.speed_noise)
-        self._offsets = Offsets()
-        self._offsets.learn(sighting.camera, sighting.stamp, 0j, 0j)
-
-    def _start_heading(self, stamp: float, yaw: float, sd: float) -> None:
-        self._heading = self._channel(float(yaw), sd * sd, _TURN_SD, self._settings.turn_noise)
-        self._heading_stamp, self._heading_misses = stamp, 0
-
-    def _admit(self, stamp: float) -> float | None:
-        """How far a measurement is ahead of the filter; None if too late or on another clock."""
-        if not -_CLOCK_BACK < stamp - self._time < _CLOCK_ON:
-            self._strays = self._strays + 1 if abs(stamp - self._stray) < _CLOCK_BACK else 1
-            self._stray = stamp
-            if not math.isfinite(stamp) or (self._strays < _AGREEING and self._time > -math.inf):
-                return None
-            self._restart(stamp)
-        self._strays = 0
-        if stamp - self._time > _MAX_LEAD:
-            self._advance(stamp)
-        lead = stamp - self._time
-        return lead if lead > -self._settings.pose_timeout else None
-
-    def _advance(self, stamp: float) -> None:
-        position, heading, height = self._position, self._heading, self._height
-        while (dt := min(stamp - self._time, _MAX_STEP)) > 1e-6:
-            sent, thrust, tail, vertical, _ = self._command
-            if abs(self._time - sent) > _COMMAND_LIFE:
-                thrust = vertical = 0.0
-            lag = self._profile.motor_lag
-            self._thrust = follow(self._thrust, thrust, lag, dt)
-            self._vertical = follow(self._vertical, vertical, lag, dt)
-            lag = max(self._settings.servo_lag, self._profile.servo_lag)
-            self._tail = follow(self._tail, tail, lag, dt)
-            body = position.rate * cmath.rect(1.0, -heading.value)
-            motion = (
-                *(position.value.real, position.value.imag, height.value, heading.value),
-                *(body.real, body.imag, height.rate, heading.rate),
+    def _keep_time(self, now: float) -> bool:
+        """Move the present on. False for a stray time; several that agree are a new clock."""
+        if not -_CLOCK_BACK < now - self._now < _CLOCK_ON:
+            self._strays = (
+                self._strays + (now != self._stray) if abs(now - self._stray) < _CLOCK_ON else 1
             )
-            x, y, z, yaw, surge, sway, heave, turn = advance(
-                self._profile, motion, self._thrust, self._tail, self._vertical, dt
-            )
-            self._time += dt
-            place = complex(x, y) + self._offsets.centre(self._time, dt)
-            position.predict(place, complex(surge, sway) * cmath.rect(1.0, yaw), dt)
-            heading.predict(yaw, turn, dt)
-            height.predict(z, heave, dt)
+            self._stray = now
+            if not math.isfinite(now) or (self._strays < _AGREEING and self._now > -math.inf):
+                return False
+            self._restart(now)
+        self._now, self._strays = max(now, self._now), 0
+        return True
 
-    def _correct_position(
-        self, camera: int, stamp: float, place: complex, sd: float, lead: float
-    ) -> bool:
-        """Correct the position, or count a miss. Misses in a row that agree reopen the gate."""
-        position, settings = self._position, self._settings
-        innovation, age = place - position.at(lead), max(stamp - self._pose_stamp, 0.0)
-        offset = self._offsets.get(camera)
-        if offset is None:
-            joins = self._offsets.others() and abs(innovation) < settings.max_disagreement
-            if joins and abs(innovation) > 3 * sd:
-                self._offsets.learn(camera, stamp, innovation, 0j)
-                return True
-            offset = 0j
-        innovation -= offset
-        agrees = abs(innovation - self._missed) < 0.05 + settings.gate * sd
-        if self._misses == 1 and agrees:
-            position.loosen(_SPEED_SD, age)
-        if position.correct(innovation, sd * sd, lead, settings.gate):
-            self._offsets.learn(camera, stamp, offset, innovation)
+    def _advance_height(self, height: HeightFilter, stamp: float) -> None:
+        if (dt := stamp - self._height_time) > 1e-6:
+            surge = float(self._pose.state.item(3))
+            motion = 0.0, 0.0, height.value, 0.0, surge, 0.0, height.rate, 0.0
+            motion, self._height_actuators = self._reckoning.run(
+                motion, self._height_actuators, self._height_time, stamp
+            )
+            height.predict(motion[2], motion[6], dt)
+            self._height_time = stamp
+
+    def _start(self, sighting: Sighting, place: complex, z: float, now: float) -> None:
+        self._pose.start(sighting, place, z)
+        self._heading_seen, self._heading_misses = now, 0
+        self._camera_misses.clear()
+
+    def _correct(self, sighting: Sighting, place: complex, z: float, now: float) -> bool:
+        """Correct the pose, or count a miss. Misses that agree open the gate, step by step."""
+        pose, camera, settings = self._pose, sighting.camera, self._settings
+        stamp = sighting.stamp - pose.lag(camera)
+        if stamp - pose.time > _MAX_LEAD:
+            pose.predict(stamp)
+        placed, turned, missed = pose.correct(sighting, place, z)
+        agrees = abs(missed - self._missed) < 0.05 + settings.gate * sighting.position_sd
+        slight = abs(missed) < settings.max_disagreement
+        if not placed and slight and self._misses == 1 and agrees:
+            pose.loosen(min(now - self._sighted, _FORGET))
+            placed, turned, missed = pose.correct(sighting, place, z)
+        if not placed:
+            near = abs(missed - self._missed) < settings.max_disagreement
+            self._misses, self._missed = self._misses + 1 if near else 1, missed
+            self._camera_misses[camera] += 1
+            if self._camera_misses[camera] % (2 * _AGREEING) == 0 and abs(missed) < 1:
+                pose.doubt_camera(camera)
+            return False
+        self._camera_misses[camera] = 0
+        if turned:
+            self._heading_seen, self._heading_misses = now, 0
+            if sighting.yaw_sd < _SHARP_HEADING:
+                self.learner.add_pose(camera, stamp, place.real, place.imag, sighting.yaw)
             return True
-        near = abs(innovation - self._missed) < settings.max_disagreement
-        self._misses = self._misses + 1 if near else 1
-        self._missed = innovation
-        return False
-
-    def _correct_heading(self, stamp: float, yaw: float, sd: float, lead: float) -> None:
-        heading, age = self._heading, max(stamp - self._heading_stamp, 0.0)
-        if self._heading_misses == 1:
-            heading.loosen(_TURN_SD, age)
-        if heading.correct(wrap(yaw - heading.at(lead)), sd * sd, lead, self._settings.gate):
-            self._heading_stamp, self._heading_misses = max(stamp, self._heading_stamp), 0
-        elif self._heading_misses >= _AGREEING and age > self._settings.pose_timeout:
-            self._start_heading(stamp, yaw, sd)
-        else:
-            self._heading_misses += 1
+        self._heading_misses += 1
+        if self._heading_misses == 2:
+            pose.loosen(min(now - self._heading_seen, _FORGET))
+        elif self._heading_misses > _AGREEING and now - self._heading_seen > settings.pose_timeout:
+            self._start(sighting, place, z, now)
+        return True
 
 
 def _place(sighting: Sighting, z: float) -> complex:

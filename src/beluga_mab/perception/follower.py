@@ -1,7 +1,8 @@
 """Finds the named hulls in one camera's frames, each near its prediction.
 
 A hull that stands clear takes a glance: one threshold, and a check of its size. Otherwise blobs
-are traced and shared out, and outlines are fitted to those that are merged or part hidden.
+are traced and shared out, and outlines are fitted to those that are merged, part hidden, or cut
+by the frame's edge.
 """
 
 import cmath
@@ -17,7 +18,8 @@ from beluga_mab.perception.blobs import Blob, union
 from beluga_mab.perception.camera import WATER_INDEX
 from beluga_mab.perception.finder import BlobFinder, Window
 from beluga_mab.perception.images import Image
-from beluga_mab.perception.outline import fit_outlines
+from beluga_mab.perception.outline import MIN_SUPPORT, Fit, Outline, fit_outlines
+from beluga_mab.perception.parts import Part, try_headings
 from beluga_mab.perception.settings import TrackerSettings
 from beluga_mab.perception.shapes import Shape, is_hull, measure
 from beluga_mab.perception.track import Track
@@ -28,6 +30,10 @@ _SLACK = 0.03  # metres around a predicted hull; a window that is too small grow
 _CLEARLY_NEARER = 0.1  # metres
 _STALE = 0.15  # seconds unseen, after which a hull must be clearly the nearest
 _FIT_POINTS = 70  # a hull
+_LEAST_EDGE = 40  # points, half a pixel apart
+_INLIERS = 0.6  # share of a cut blob's edge that must lie on the outline
+_HEADING_SD = 0.25  # rad, of a predicted heading
+_UNFOLLOWED = 0.2  # metres more around a hull that is predicted from another camera's view
 
 
 class Expected(NamedTuple):
@@ -61,13 +67,14 @@ class Follower:
         if (view := camera.look(place.real, place.imag, z)) is None:
             return None
         u, v, scale, _, _ = view
-        half = outline.length * scale
+        slack = _SLACK if track.is_followed_by(self._index) else _UNFOLLOWED
+        half = (outline.length + slack) * scale
         if not (-half < u < camera.width + half and -half < v < camera.height + half):
             return None
         nose, tail = outline.ends(place, yaw)
         a, b = camera.project(nose.real, nose.imag, z)
         c, d = camera.project(tail.real, tail.imag, z)
-        pad = (outline.half_width + _SLACK) * scale
+        pad = (outline.half_width + slack) * scale
         window = (
             int(min(a, c) - pad),
             int(min(b, d) - pad),
@@ -94,7 +101,7 @@ class Follower:
         windows = [one.window for one in doubtful] + (self.finder.scan(image) if scan else [])
         blobs = [b for b in self.finder.find(image, windows) if all(one.gap(b) for one in clear)]
         self.blobs += blobs
-        claims = _claims(stamp, doubtful, blobs) if blobs else {}
+        claims = _claims(self._index, stamp, doubtful, blobs) if blobs else {}
         spare = [blob for index, blob in enumerate(blobs) if index not in claims]
         for index, owners in claims.items():
             near = [any(o.gap(b) < 0.7 * o.track.outline.length for o in owners) for b in spare]
@@ -103,21 +110,33 @@ class Follower:
             found += self._resolve(stamp, owners, [blobs[index], *pieces])
         return found, spare
 
-    def sighting(self, one: Expected, position_sd: float = 0.0, yaw_sd: float = 0.0) -> Found:
+    def part(self, outline: Outline, blob: Blob, z: float) -> Part | None:
+        """How a cut blob fits a hull at each heading; None if too little of it shows."""
+        own = self._inside(*blob.edge.T)
+        if own.sum() < _LEAST_EDGE or own.all():
+            return None
+        points = blob.points(self._water_level - z, slice(None))
+        return try_headings(outline, points[own], points[~own])
+
+    def sighting(
+        self, one: Expected, position_sd: float = 0.0, yaw_sd: float = 0.0, anchor: complex = 0j
+    ) -> Found:
         """A track's latest pose. The SDs given gain the errors of pixels and of ripple."""
         vehicle, track, z, _, (_, _, scale, dx_dz, dy_dz), _ = one
         shimmer = self._settings.ripple * (self._water_level - z) * (1 - 1 / WATER_INDEX)
         sd = math.hypot(self._settings.pixel_sd / scale, shimmer / math.sqrt(2))
         sds = math.hypot(sd, position_sd), math.hypot(sd / track.outline.length, yaw_sd)
-        x, y, stamp = track.place.real, track.place.imag, track.stamp
-        return [(vehicle, Sighting(stamp, self._index, x, y, z, dx_dz, dy_dz, track.yaw, *sds))]
+        pose = track.place.real, track.place.imag, z, dx_dz, dy_dz, track.yaw
+        return [
+            (vehicle, Sighting(track.stamp, self._index, *pose, *sds, anchor.real, anchor.imag))
+        ]
 
     def _glance(self, stamp: float, image: Image, one: Expected) -> Found | None:
         """None if a closer look is needed."""
         level = self._levels.get(one.vehicle)
         if level is None or (blob := self.finder.glance(image, one.window, level)) is None:
             return None
-        if blob.cut and self._settings.min_in_view == 1:
+        if blob.cut and not self._wants_part(stamp, one):
             found = []
         elif not blob.cut and one.track.matches(shape := measure(blob, self._water_level - one.z)):
             found = self._see(stamp, one, shape)
@@ -131,7 +150,7 @@ class Follower:
         blob, first, alone = pieces[0], owners[0], len(owners) == 1
         if alone:
             self._levels[first.vehicle] = blob.level
-            if blob.cut and self._settings.min_in_view == 1:
+            if blob.cut and not self._wants_part(stamp, first):
                 return []
         shape = measure(blob, self._water_level - first.z)
         if whole := alone and is_hull(blob, shape, self._settings):
@@ -139,23 +158,48 @@ class Follower:
             if first.track.matches(shape):
                 return self._see(stamp, first, shape)
         merged = reduce(union, pieces)
-        stride = len(merged.edge) // (_FIT_POINTS * len(owners)) + 1
-        some = np.flatnonzero(self._inside(*merged.edge.T))[
-            ::stride
-        ]  # the frame's edge is no hull's
-        if len(some) < _FIT_POINTS / 8:
-            return []
-        edges = [merged.points(self._water_level - one.z, some) for one in owners]
-        fits = fit_outlines([o.track.outline for o in owners], edges, [o.pose for o in owners])
+        fits = self._fit(owners, merged, [one.pose for one in owners])
+        if alone and merged.cut and not (fits[0] and first.track.is_followed_by(self._index)):
+            part = self.part(first.track.outline, merged, first.z)
+            fits = (
+                self._fit(owners, merged, [part.nearest(first.pose[1], _HEADING_SD)])
+                if part
+                else fits
+            )
         found = []
         for one, fit in zip(owners, fits, strict=True):
-            if fit and (not merged.cut or self._in_view(one, fit.place, fit.yaw)):
-                one.track.move(self._index, stamp, fit.place, fit.yaw)
-                found += self.sighting(one, fit.position_sd, fit.yaw_sd)
+            if fit:
+                one.track.move(self._index, stamp, fit.place, fit.yaw, guessed=fit.yaw_sd > 1)
+                found += self.sighting(one, fit.position_sd, fit.yaw_sd, fit.anchor)
         return self._see(stamp, first, shape) if whole and not found else found
+
+    def _wants_part(self, stamp: float, one: Expected) -> bool:
+        wanted = self._settings.min_in_view < 1
+        return wanted and not one.track.is_whole_elsewhere(self._index, stamp)
+
+    def _fit(
+        self, owners: list[Expected], blob: Blob, poses: list[tuple[complex, float]]
+    ) -> list[Fit | None]:
+        """Each outline, moved from a pose onto the blob's edge; None where it does not fit."""
+        own = np.flatnonzero(self._inside(*blob.edge.T))  # the frame's edge is no hull's
+        if len(own) < _LEAST_EDGE:
+            return [None] * len(owners)
+        some = own[:: len(own) // (_FIT_POINTS * len(owners)) + 1]
+        edges = [blob.points(self._water_level - one.z, some) for one in owners]
+        fits = fit_outlines([one.track.outline for one in owners], edges, poses)
+
+        def convinces(one: Expected, fit: Fit) -> bool:
+            if not blob.cut:
+                return fit.support >= MIN_SUPPORT
+            enough = fit.inliers >= _INLIERS if len(owners) == 1 else fit.support >= MIN_SUPPORT
+            return enough and self._in_view(one, fit.place, fit.yaw)
+
+        return [fit if convinces(one, fit) else None for one, fit in zip(owners, fits, strict=True)]
 
     def _in_view(self, one: Expected, place: complex, yaw: float) -> bool:
         """Whether enough of a hull is inside the frame, judging by a band along its axis."""
+        if not self._settings.min_in_view:
+            return True
         outline = one.track.outline
         side = cmath.rect(outline.half_width, yaw + math.pi / 2)
         band = np.linspace(*outline.ends(place, yaw), 20) + np.array([[side], [-side]])
@@ -172,15 +216,19 @@ class Follower:
         return self.sighting(one, 0.2 * doubt * one.track.outline.length, 0.1 * doubt)
 
 
-def _claims(stamp: float, expected: list[Expected], blobs: list[Blob]) -> dict[int, list[Expected]]:
+def _claims(
+    camera: int, stamp: float, expected: list[Expected], blobs: list[Blob]
+) -> dict[int, list[Expected]]:
     """The owners of each blob: the vehicles to which it is nearest, less any clearly further."""
     claims: dict[int, list[tuple[float, Expected]]] = {}
     for one in expected:
         gaps = [one.gap(blob) for blob in blobs]
         nearest, second, *_ = sorted([*gaps, math.inf])
-        unsure = abs(stamp - one.track.stamp) > _STALE and second < nearest + _CLEARLY_NEARER
-        if nearest < one.track.gate(stamp) and not unsure:
-            claims.setdefault(gaps.index(nearest), []).append((nearest, one))
+        unsure = abs(stamp - one.track.seen) > _STALE and second < nearest + _CLEARLY_NEARER
+        index = gaps.index(nearest)
+        hidden = one.track.outline.length * blobs[index].cut  # its centre may be outside the frame
+        if nearest < one.track.gate(camera, stamp) + hidden and not unsure:
+            claims.setdefault(index, []).append((nearest, one))
     return {
         index: [one for gap, one in claim if gap < min(g for g, _ in claim) + _CLEARLY_NEARER]
         for index, claim in claims.items()

@@ -16,7 +16,7 @@ class TrackerSettings(Settings):
     cameras: tuple[Path, ...] = param(
         (),
         "",
-        "Files from `calibrate cameras`, in their topics' order; none: those in config/cameras",
+        "Files from `calibrate cameras`, in their topics' order; none: config/cameras/2013",
         max_length=MAX_CAMERAS,
     )
     colour: Path | None = param(None, "", "File from `calibrate colour`; none: any magenta")
@@ -25,8 +25,10 @@ class TrackerSettings(Settings):
     min_elongation: float = param(1.5, "", "Least length of a hull, in widths", ge=1.1, le=10)
     pixel_sd: float = param(0.25, "px", "Error of a blob's centre", gt=0, le=20)
     ripple: float = param(0.008, "rad", "RMS slope of the surface to allow for", ge=0, le=0.2)
+    hull_length: float = param(0.6, "m", "Assumed until a whole hull has been seen", ge=0.1, le=2)
+    hull_width: float = param(0.16, "m", "Assumed until a whole hull has been seen", ge=0.02, le=1)
     min_in_view: float = param(
-        1.0, "", "Share of a followed hull that must be inside the frame", ge=0.3, le=1
+        0.0, "", "Share of a followed hull that must be inside the frame", ge=0, le=1
     )
     memory: float = param(1.5, "s", "How long an unseen vehicle keeps its identity", gt=0, le=10)
 
@@ -40,15 +42,23 @@ class TrackerSettings(Settings):
 class EstimatorSettings(Settings):
     """How far the filter trusts its model and its measurements."""
 
-    pose_timeout: float = param(0.15, "s", "Age at which the pose is stale", gt=0, le=2)
+    pose_timeout: float = param(
+        0.2, "s", "Silence after which the pose is stale, where a camera should see", gt=0, le=2
+    )
+    max_coast_sd: float = param(
+        0.5, "m", "Position SD up to which it coasts, where no camera can see", ge=0, le=5
+    )
     height_timeout: float = param(0.5, "s", "Age at which the height is stale", gt=0, le=5)
     gate: float = param(4.5, "SD", "Measurements further than this are outliers", ge=2, le=100)
     height_sd: float = param(0.003, "m", "Noise of one height reading", gt=0, le=1)
+    camera_error: float = param(
+        1.5, "°", "SD, about each axis, of the error to allow for in a calibration", ge=0, le=10
+    )
     calibration_sd: float = param(
         0.001, "m", "Position error that all cameras share, added to the covariance", ge=0, le=1
     )
     max_disagreement: float = param(
-        0.35, "m", "Largest steady offset of one camera from the others", ge=0, le=2
+        0.35, "m", "Largest error of a camera's calibration that is expected", ge=0, le=2
     )
     servo_lag: float = param(0.12, "s", "Least time constant of the tail servo", ge=0, le=2)
     speed_noise: float = param(0.03, "m/s/√s", "Random change of horizontal speed", gt=0, le=10)

@@ -8,6 +8,8 @@ import math
 from typing import NamedTuple
 
 import cv2
+import numpy as np
+from numpy.typing import NDArray
 
 from beluga_mab.common.angles import wrap
 from beluga_mab.perception.blobs import Blob, Points
@@ -35,9 +37,25 @@ class Shape(NamedTuple):
     corners: Points
 
 
+def airfoil(length: float, width: float) -> NDArray[np.complex128]:
+    """A NACA four-digit symmetric section, its centroid at 0 and its nose along +x."""
+    chord = (1 - np.cos(np.linspace(0, math.pi, 15))) / 2
+    powers = chord[:, None] ** np.array([0.5, 1, 2, 3, 4])
+    half = 5 * width * powers @ np.array([0.2969, -0.1260, -0.3516, 0.2843, -0.1036])
+    side = -length * chord + 1j * half
+    outline = np.concatenate([side, side[-2:0:-1].conj()])
+    moments = cv2.moments(np.column_stack([outline.real, outline.imag]).astype(np.float32))
+    return np.asarray(outline - moments["m10"] / moments["m00"])
+
+
 def measure(blob: Blob, depth: float) -> Shape:
     """The shape of a blob that lies `depth` below the surface."""
-    corners = blob.points(depth, blob.corners)
+    glare = None if blob.dazzled is None else blob.points(depth, slice(blob.dazzled, None))[0]
+    return measure_polygon(blob.points(depth, blob.corners), glare)
+
+
+def measure_polygon(corners: Points, glare: Points | None = None) -> Shape:
+    """The shape of a convex polygon. `glare` is the point of its edge nearest to any glare."""
     m = cv2.moments(corners)
     area = m["m00"]
     mean, split = (m["mu20"] + m["mu02"]) / 2, math.hypot((m["mu20"] - m["mu02"]) / 2, m["mu11"])
@@ -50,8 +68,8 @@ def measure(blob: Blob, depth: float) -> Shape:
     )
     spread = math.sqrt((mean + split) / area)
     place, skew = complex(m["m10"], m["m01"]) / area, abs(third) / area / spread**3
-    if blob.dazzled is not None and skew < _BLUNT:  # so the end that glare hides is the tail
-        away = complex(*blob.points(depth, slice(blob.dazzled, None))[0]) - place
+    if glare is not None and skew < _BLUNT:  # so the end that glare hides is the tail
+        away = complex(*glare) - place
         if abs(along := away.real * c + away.imag * s) > _END * spread:
             third = along
     return Shape(
@@ -63,6 +81,12 @@ def measure(blob: Blob, depth: float) -> Shape:
         skew=skew,
         corners=corners,
     )
+
+
+def usual_shape(settings: TrackerSettings) -> Shape:
+    """The hull that is assumed until a whole one has been seen."""
+    outline = airfoil(settings.hull_length, settings.hull_width)
+    return measure_polygon(np.column_stack([outline.real, outline.imag]).astype(np.float32))
 
 
 def is_hull(blob: Blob, shape: Shape, settings: TrackerSettings) -> bool:

@@ -45,15 +45,19 @@ class Stranger:
         """Measure the turn from now on, beyond what the hull was doing anyway."""
         (first, before), (last, axis) = self._axes[0], self._axes[-1]
         if last - first > _BASELINE / 2:
-            self._start = last, axis, min((axis - before) / (last - first), 0.0)
+            self._start = last, axis, (axis - before) / (last - first)
 
     @property
     def turn(self) -> float:
-        """Radians clockwise since `listen`, less the most that coasting could explain."""
+        """Radians turned since `listen`, less the most that coasting could explain.
+
+        Either way counts, since a vehicle whose tail or thrust is reversed must be named too.
+        """
         if self._start is None:
             return 0.0
         stamp, axis, rate = self._start
-        return axis + rate * (self.stamp - stamp) - self._axes[-1][1]
+        turn, coasting = self._axes[-1][1] - axis, rate * (self.stamp - stamp)
+        return max(turn - max(coasting, 0.0), min(coasting, 0.0) - turn, 0.0)
 
     def meets(self, other: "Stranger", water_level: float) -> bool:
         """Whether both could be one hull: different cameras, and rays that cross in the water."""
@@ -117,7 +121,7 @@ class Strangers:
             stranger.listen()
 
     def answering(self, camera: int, stamp: float) -> Stranger | None:
-        """The hull in this frame that has clearly turned clockwise, if no other hull has."""
+        """The hull in this frame that has clearly turned, if no other hull has."""
         for stranger in self.seen_by(camera):
             if stranger.stamp == stamp and stranger.turn > _CLEAR_TURN:
                 others = (other for other in self._all if not self._same(stranger, other))

@@ -13,15 +13,23 @@ _CLEAR_SKEW = 0.04
 _MAX_VOTES = 45
 _COASTING = 1.0  # seconds in which drag halves an unpowered vehicle's speed, roughly
 _LEARN_EVERY = 8
-_OWN_VIEW = 0.1  # seconds for which a camera's own view predicts better than a newer one
+_OWN_VIEW = 0.15  # seconds for which a camera's own view predicts better than a newer one
+_OUT_OF_SIGHT = 0.5  # seconds, the cameras' delay included, after which the estimator knows better
+_WHOLE_FOR = 0.15  # seconds for which one camera's whole view makes the others' parts needless
 _OUTGROWN = 1.0  # metres travelled without a view that matches the outline
 
 
 class Track:
-    """The last pose seen, the hull's outline, and the votes for which end is its nose."""
+    """The last pose known, the hull's outline, and the votes for which end is its nose.
+
+    `stamp` is that of the pose, and `seen` that of the last sighting. They differ while the
+    estimator coasts.
+    """
 
     def __init__(self, stamp: float, shape: Shape) -> None:
         self.stamp, self.place, self.yaw = stamp, shape.place, shape.yaw
+        self.seen = self._heading_seen = stamp
+        self._whole = -1, -math.inf
         self.outline = Outline(shape)
         self._matched_at: complex | None = shape.place
         self._by_camera: dict[int, tuple[float, complex, float]] = {}
@@ -29,22 +37,36 @@ class Track:
         self._votes = self._views = 0
 
     def take_motion(self, state: State) -> None:
-        """Take the estimator's velocity."""
+        """Take the estimator's velocity, and as much of its pose as no camera has seen lately."""
         self._velocity = complex(state.surge, state.sway) * cmath.rect(1.0, state.yaw)
         self._turn = state.yaw_rate
+        if state.stamp - self.seen > _OUT_OF_SIGHT:
+            self.stamp, self.place, self.yaw = state.stamp, complex(state.x, state.y), state.yaw
+        elif state.stamp - self._heading_seen > _OUT_OF_SIGHT:
+            self.yaw = state.yaw - (state.stamp - self.stamp) * state.yaw_rate
+            self._by_camera.clear()
+
+    def is_followed_by(self, camera: int) -> bool:
+        """Whether a camera's own last view is fresh, so that its calibration's error is known."""
+        seen = self._by_camera.get(camera)
+        return seen is not None and abs(self.stamp - seen[0]) < _OWN_VIEW
+
+    def is_whole_elsewhere(self, camera: int, stamp: float) -> bool:
+        """Whether another camera has just seen the whole hull."""
+        return self._whole[0] != camera and abs(stamp - self._whole[1]) < _WHOLE_FOR
 
     def predict(self, camera: int, stamp: float) -> tuple[complex, float]:
         """Place and heading at `stamp` as one camera sees them, slowing as quadratic drag would."""
-        seen = self._by_camera.get(camera)
-        if seen is None or abs(self.stamp - seen[0]) > _OWN_VIEW:
-            seen = self.stamp, self.place, self.yaw
-        then, place, yaw = seen
+        latest = self.stamp, self.place, self.yaw
+        then, place, yaw = self._by_camera[camera] if self.is_followed_by(camera) else latest
         travel = math.copysign(_COASTING * math.log1p(abs(stamp - then) / _COASTING), stamp - then)
         return place + travel * self._velocity, yaw + travel * self._turn
 
-    def gate(self, stamp: float) -> float:
+    def gate(self, camera: int, stamp: float) -> float:
         """Metres that the hull's edge may lie from its predicted centre."""
-        return min(0.15 + 0.4 * abs(stamp - self.stamp), 0.45)
+        return (
+            min(0.15 + 0.4 * abs(stamp - self.seen), 0.45) if self.is_followed_by(camera) else 0.45
+        )
 
     def mismatch(self, shape: Shape) -> float:
         """By what share a shape's area, or its squared length, differs from the hull's."""
@@ -69,7 +91,7 @@ class Track:
 
     def see(self, camera: int, stamp: float, shape: Shape, expected_yaw: float) -> None:
         """Take a shape's pose. The nose changes ends only once most clear views say so."""
-        if abs(stamp - self.stamp) > _COASTING / 2:
+        if abs(stamp - self.seen) > _COASTING / 2:
             self._votes = 0
         agrees = abs(wrap(shape.yaw - expected_yaw)) < math.pi / 2
         if clear := self.matches(shape):
@@ -82,10 +104,14 @@ class Track:
         elif not agrees:
             shape = shape._replace(yaw=wrap(shape.yaw + math.pi))
         self.move(camera, stamp, shape.place, shape.yaw)
+        self._whole = camera, stamp
         self._views += 1
         if self._views % _LEARN_EVERY == 1:
             self.outline.learn(shape, 0.15)
 
-    def move(self, camera: int, stamp: float, place: complex, yaw: float) -> None:
-        """Take a pose."""
+    def move(
+        self, camera: int, stamp: float, place: complex, yaw: float, *, guessed: bool = False
+    ) -> None:
+        """Take a pose, whose heading is `guessed` if too little showed to measure it."""
+        self.seen, self._heading_seen = stamp, self._heading_seen if guessed else stamp
         self.stamp, self.place, self.yaw = self._by_camera[camera] = stamp, place, wrap(yaw)

@@ -21,14 +21,17 @@ from beluga_mab.perception.follower import Follower, Found
 from beluga_mab.perception.heights import is_plausible
 from beluga_mab.perception.images import Image
 from beluga_mab.perception.marker import Marker
+from beluga_mab.perception.outline import Outline
 from beluga_mab.perception.overlay import draw_overlay
+from beluga_mab.perception.parts import Part, join
 from beluga_mab.perception.settings import TrackerSettings
-from beluga_mab.perception.shapes import is_hull, measure
+from beluga_mab.perception.shapes import is_hull, measure, usual_shape
 from beluga_mab.perception.strangers import Strangers
 from beluga_mab.perception.track import Track
 
 _SCAN_PERIOD = 1.0
-_MISSING = 0.08  # seconds unseen by every camera
+_MISSING = 0.12  # seconds unseen by every camera
+_PARTS_PERIOD = 0.2  # seconds between one camera's tries at starting from a part of a hull
 _USUAL_DEPTH = 0.4  # assumed until a height arrives
 _LEAP = 0.1  # metres between two heights, which shows that the first was wrong
 
@@ -51,6 +54,8 @@ class Tracker:
         self._strangers = Strangers(tank.water_level)
         self._stamps: deque[float] = deque(maxlen=5)
         self._calling = -1
+        self._usual = usual_shape(settings)
+        self._parts: dict[int, tuple[float, Part]] = {}
 
     @property
     def identified(self) -> list[bool]:
@@ -81,7 +86,7 @@ class Tracker:
             track.take_motion(state)
 
     def call(self, vehicle: int, stamp: float) -> None:
-        """Say which vehicle turns clockwise from `stamp` on, or -1. Repeating it has no effect."""
+        """Say which vehicle turns from `stamp` on, or -1. Repeating it has no effect."""
         if vehicle != self._calling:
             self._calling = vehicle
             self._strangers.listen(stamp)
@@ -93,7 +98,7 @@ class Tracker:
         scan = not abs(stamp - self._scanned[camera_index]) < _SCAN_PERIOD
         for vehicle, track in enumerate(self._tracks):
             age = abs(stamp - track.stamp) if track else math.inf
-            scan |= not age < _MISSING
+            scan |= not (track and abs(stamp - track.seen) < _MISSING)
             if track and age <= self._settings.memory:
                 if one := follower.expect(vehicle, track, self._heights[vehicle], stamp):
                     expected.append(one)
@@ -104,6 +109,8 @@ class Tracker:
         found, spare = follower.follow(stamp, image, expected, scan=scan)
         if scan:
             found += self._name(camera_index, stamp, spare, named=bool(found))
+            if self._tracks == [None] and not self._strangers.count(steady=False):
+                self._start_from_parts(camera_index, stamp, spare)
         self._latest[camera_index] = found
         return found
 
@@ -139,7 +146,7 @@ class Tracker:
         shapes = [(blob, measure(blob, depth)) for blob in blobs]
         hulls = [(blob, shape) for blob, shape in shapes if is_hull(blob, shape, self._settings)]
         self._strangers.update(camera, stamp, hulls, named=named)
-        if not hulls or (track and abs(stamp - track.stamp) < _MISSING):
+        if not hulls or (track and abs(stamp - track.seen) < _MISSING):
             return []
         stranger = self._strangers.lone(camera, stamp) if len(self._tracks) == 1 else None
         if stranger is None and track is None and vehicle == self._calling:
@@ -150,3 +157,29 @@ class Tracker:
         self._tracks[vehicle] = track = Track(stamp, measure(stranger.blob, depth))
         one = self._followers[camera].expect(vehicle, track, z, stamp)
         return self._followers[camera].sighting(one) if one else []
+
+    def _start_from_parts(self, camera: int, stamp: float, blobs: list[Blob]) -> None:
+        """Start on a lone hull that no camera sees whole, if its parts leave no doubt."""
+        self._parts = {
+            other: (then, part)
+            for other, (then, part) in self._parts.items()
+            if abs(stamp - then) < 2 * _PARTS_PERIOD
+        }
+        cut = [blob for blob in blobs if blob.cut and not blob.pale]
+        tried = self._parts.get(camera)
+        if (
+            (tried and abs(stamp - tried[0]) < _PARTS_PERIOD)
+            or not cut
+            or self._settings.min_in_view == 1
+        ):
+            return
+        blob = max(cut, key=lambda blob: len(blob.edge))
+        part = self._followers[camera].part(Outline(self._usual), blob, self._heights[0])
+        if part is None or not part.could_be_a_hull():
+            return
+        self._parts[camera] = stamp, part
+        others = [each for other, (_, each) in self._parts.items() if other != camera]
+        if tried and (pose := join([part, *others])):  # by a second try, every camera has had one
+            self._tracks[0] = track = Track(stamp, self._usual)
+            track.move(camera, stamp, *pose)
+            track.distrust_outline()

@@ -17,7 +17,8 @@ from beluga_mab.common.records import State
 from beluga_mab.common.tank import Tank
 from beluga_mab.perception.camera import Camera
 from beluga_mab.perception.images import Image
-from beluga_mab.sim.ripple import Plane, Ripple
+from beluga_mab.perception.shapes import airfoil
+from beluga_mab.sim.ripple import Ripple
 from beluga_mab.sim.scenery import WATER, draw_tank, load_photograph
 from beluga_mab.sim.vision_settings import VisionSettings
 
@@ -32,17 +33,6 @@ _TETHER = (150, 150, 140)
 _TETHER_RUN = 0.55  # metres of tether drawn, from the hull's top towards the tank's centre
 _GLARE_RADIUS = 0.016  # over the focal length
 _DISC = np.exp(1j * np.linspace(0, math.tau, 20, endpoint=False))
-
-
-def airfoil(length: float, width: float) -> Plane:
-    """A NACA four-digit symmetric section, its centroid at 0 and its nose along +x."""
-    chord = (1 - np.cos(np.linspace(0, math.pi, 15))) / 2
-    powers = chord[:, None] ** np.array([0.5, 1, 2, 3, 4])
-    half = 5 * width * powers @ np.array([0.2969, -0.1260, -0.3516, 0.2843, -0.1036])
-    side = -length * chord + 1j * half
-    outline = np.concatenate([side, side[-2:0:-1].conj()])
-    moments = cv2.moments(np.column_stack([outline.real, outline.imag]).astype(np.float32))
-    return np.asarray(outline - moments["m10"] / moments["m00"])
 
 
 class Renderer:

@@ -3,13 +3,13 @@
 import json
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from beluga_mab.common.records import RATE, Event, State
 from beluga_mab.common.tank import Tank
 from beluga_mab.sim.board import SimulatedBoard
+from beluga_mab.sim.cameras import CameraRig, Decoy, Exposure
 from beluga_mab.sim.fault_settings import Fault, FaultKind
 from beluga_mab.sim.world import World
 
@@ -17,59 +17,50 @@ CHECKPOINT = "simulator.json"
 NOISY_BYTES = 0.02
 DECOY_RADIUS = 0.15
 
-Decoy = tuple[float, float, float, float]
-
-
-class Exposure(NamedTuple):
-    """The scene as one camera's shutter caught it."""
-
-    camera: int
-    stamp: float
-    states: list[State]
-    decoys: list[Decoy]
-
 
 class Simulator:
-    """A world, a board for each vehicle and unsynchronised cameras, advanced a frame at a time."""
+    """A world, a board for each vehicle and the cameras, advanced a control period at a time."""
 
     def __init__(
         self,
         world: World,
         boards: Sequence[SimulatedBoard],
         *,
-        cameras: int,
+        rig: CameraRig,
         tank: Tank,
         faults: Sequence[Fault],
         rng: np.random.Generator,
     ) -> None:
-        self.world, self.boards = world, boards
+        self.world, self.boards, self.rig = world, boards, rig
         self.events: list[Event] = []
         self.elapsed = 0.0
         """Simulated seconds, which a jump of the clock does not disturb."""
-        self._cameras, self._tank, self._rng = cameras, tank, rng
+        self._tank, self._rng = tank, rng
         self._coming = sorted(faults, key=lambda fault: -fault.at)
         self._active: list[Fault] = []
         self._decoys: dict[Fault, Decoy] = {}
 
     def step(self) -> list[Exposure]:
-        """Advance by one frame period, in which each camera fires once, in turn."""
+        """Advance by one control period, and return the frames that arrive in it."""
         world, vehicles = self.world, range(len(self.boards))
         if self._coming or self._active:
             self._update_faults()
         for vehicle in vehicles:
             world.apply(vehicle, self.boards[vehicle].output(self.elapsed))
-        contacts, exposures = world.contacts, []
-        decoys = list(self._decoys.values())
-        for camera in range(self._cameras):
-            world.step(1 / (RATE * self._cameras))
-            if not (self._active and self._suffers("dropout", camera)):
-                states = [world.state(vehicle) for vehicle in vehicles]
-                exposures.append(Exposure(camera, world.time, states, decoys))
-        self.elapsed += 1 / RATE
+        contacts, decoys = world.contacts, list(self._decoys.values())
+        reached, self.elapsed = self.elapsed, self.elapsed + 1 / RATE
+        for time, camera in self.rig.shutters(self.elapsed):
+            world.step(time - reached)
+            reached = time
+            if not self._suffers("dropout", camera):
+                self.rig.expose(camera, time, [world.state(v) for v in vehicles], decoys)
+        if self.elapsed - reached > 1e-9:
+            world.step(self.elapsed - reached)
         if world.contacts > contacts:
             outermost = max(vehicles, key=lambda vehicle: math.hypot(*world.state(vehicle)[1:3]))
             self.events.append(Event(world.time, outermost, "wall_contact", "touched the wall"))
-        return exposures
+        arrived = self.rig.arrivals(self.elapsed)
+        return [frame for frame in arrived if not self._suffers("dropout", frame.camera)]
 
     def write(self, vehicle: int, data: bytes) -> None:
         """Send bytes down a vehicle's tether."""
@@ -90,6 +81,7 @@ class Simulator:
         """Go on `pause` seconds after a checkpoint, with the vehicles at rest where they were."""
         state = json.loads(checkpoint)
         self.world.time, self.elapsed = state["time"] + pause, state["elapsed"] + pause
+        self.rig.skip_to(self.elapsed)
         self._coming = [fault for fault in self._coming if fault.at > self.elapsed]
         for vehicle, pose in enumerate(state["poses"]):
             self.world.place(vehicle, State(self.world.time, *pose))
@@ -106,7 +98,8 @@ class Simulator:
         return data
 
     def _suffers(self, kind: FaultKind, index: int) -> bool:
-        return any(fault.kind == kind and fault.index in (None, index) for fault in self._active)
+        active = self._active
+        return bool(active) and any(f.kind == kind and f.index in (None, index) for f in active)
 
     def _update_faults(self) -> None:
         while self._coming and self._coming[-1].at <= self.elapsed:

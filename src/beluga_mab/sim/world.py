@@ -1,6 +1,7 @@
 """The true motion of the vehicles in the tank."""
 
 import math
+from collections.abc import Sequence
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,6 +11,7 @@ from beluga_mab.common.records import MOTOR_LIMIT, Command, State
 from beluga_mab.common.tank import Tank
 from beluga_mab.sim.world_settings import WorldSettings
 from beluga_mab.vehicle.dynamics import Motion, advance, clip, follow
+from beluga_mab.vehicle.route import Circle, nearest_free
 from beluga_mab.vehicle.settings import Profile
 
 _MAX_STEP = 0.04  # s
@@ -39,6 +41,7 @@ class World:
     """Vehicles that obey `dynamics.advance`, on tethers, between wall, floor and surface.
 
     One vehicle starts at the centre, and several evenly round a circle of half the tank's radius.
+    One whose place is in a `keep_out` zone starts at the nearest place that is not.
     """
 
     def __init__(
@@ -49,6 +52,7 @@ class World:
         tank: Tank,
         vehicles: int,
         rng: np.random.Generator,
+        keep_out: Sequence[Circle] = (),
     ) -> None:
         self.time = 0.0
         self.contacts = 0
@@ -60,9 +64,12 @@ class World:
         height = clip(settings.start_height, settings.floor_height, self._ceiling)
         ring = 0.0 if vehicles == 1 else tank.radius / 2
         self._bodies = []
+        taken = [(x, y, radius + settings.hull_radius) for x, y, radius in keep_out]
         for index in range(vehicles):
             bearing = math.pi / 4 + math.tau * index / vehicles
-            x, y = ring * math.cos(bearing), ring * math.sin(bearing)
+            place = ring * math.cos(bearing), ring * math.sin(bearing)
+            x, y = nearest_free(place, taken, self._reach - settings.hull_radius / 2) or place
+            taken.append((x, y, 2.5 * settings.hull_radius))
             self._bodies.append(_Body(State(0.0, x, y, height, rng.uniform(-math.pi, math.pi))))
 
     def state(self, vehicle: int) -> State:

@@ -15,6 +15,17 @@ class WorldSettings(Settings):
     reversed: tuple[Literal["thrust", "vertical", "tail"], ...] = param(
         (), "", "Those of thrust, vertical and tail that are wired the wrong way round"
     )
+    camera_error: float = param(
+        1.0, "°", "SD, about each axis, between a true camera and its calibration", ge=0, le=10
+    )
+    camera_delay: float = param(0.08, "s", "From a frame's exposure to its arrival", ge=0, le=2)
+    camera_jitter: float = param(
+        0.02, "s", "Most by which one frame's delay differs from that", ge=0, le=1
+    )
+    camera_clock_error: float = param(
+        0.0, "s", "Largest constant error, either way, of a camera's stamps", ge=0, le=10
+    )
+    camera_rate: float = param(30.0, "Hz", "Frames a second of each camera", ge=10, le=60)
     tether_pull: float = param(0.3, "N", "Usual pull of a tether being dragged", ge=0, le=20)
     tether_slack: float = param(0.5, "m", "Travel before the tether drags", ge=0.05, le=10)
     tail_misalignment: float = param(

@@ -1,0 +1,81 @@
+"""The cameras as they really are: out of line, unsynchronised, late, and on clocks of their own."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from beluga_mab.common.records import State
+from beluga_mab.perception.camera import Camera
+from beluga_mab.sim.world_settings import WorldSettings
+
+Decoy = tuple[float, float, float, float]
+"""A false blob's x, y, z and radius."""
+
+_SAME_TIME = 1e-9
+
+
+class Exposure(NamedTuple):
+    """The scene as one camera's shutter caught it. `stamp` is by that camera's clock."""
+
+    camera: int
+    stamp: float
+    states: list[State]
+    decoys: list[Decoy]
+
+
+class CameraRig:
+    """Fires the cameras in turn, and holds each frame back for its delay.
+
+    `cameras` are the true ones, each turned a little from its calibration. Times are the
+    simulator's elapsed seconds.
+    """
+
+    def __init__(
+        self, settings: WorldSettings, calibrations: Sequence[Camera], rng: np.random.Generator
+    ) -> None:
+        count = len(calibrations)
+        turns = math.radians(settings.camera_error) * rng.standard_normal((count, 3))
+        self.cameras = [
+            replace(camera, rotation=camera.rotation @ cv2.Rodrigues(turn)[0])
+            for camera, turn in zip(calibrations, turns, strict=True)
+        ]
+        self.clock_errors = (settings.camera_clock_error * rng.uniform(-1, 1, count)).tolist()
+        self._delay = settings.camera_delay
+        self._jitter = min(settings.camera_jitter, settings.camera_delay)
+        self._interval = 1 / (settings.camera_rate * count)
+        self._rng = rng
+        self._fired = 0
+        self._under_way: list[deque[tuple[float, Exposure]]] = [deque() for _ in calibrations]
+
+    def skip_to(self, time: float) -> None:
+        """Go on from a later time, with no frames for the time between."""
+        self._fired = math.floor(time / self._interval + _SAME_TIME)
+
+    def shutters(self, until: float) -> list[tuple[float, int]]:
+        """The time and the camera of each exposure that is due by `until`."""
+        first, self._fired = self._fired, math.floor((until + _SAME_TIME) / self._interval)
+        return [
+            ((number + 1) * self._interval, number % len(self.cameras))
+            for number in range(first, self._fired)
+        ]
+
+    def expose(self, camera: int, time: float, states: list[State], decoys: list[Decoy]) -> None:
+        """Send a frame on its way."""
+        arrival = time + self._delay + self._jitter * (2 * self._rng.random() - 1)
+        stamp = states[0].stamp + self.clock_errors[camera]
+        self._under_way[camera].append((arrival, Exposure(camera, stamp, states, decoys)))
+
+    def arrivals(self, until: float) -> list[Exposure]:
+        """The frames that have arrived by `until`. Those of one camera never overtake."""
+        arrived = []
+        for frames in self._under_way:
+            arrival = -math.inf
+            while frames and frames[0][0] <= until + _SAME_TIME:
+                arrival = max(arrival, frames[0][0])
+                arrived.append((arrival, frames.popleft()[1]))
+        return [exposure for _, exposure in sorted(arrived, key=lambda item: item[0])]
