@@ -6,11 +6,12 @@ import math
 import numpy as np
 
 from beluga_mab.common.records import RATE, Command, Leg, State, Waypoint
+from beluga_mab.common.share import SHARE
 from beluga_mab.common.tank import Tank
 from beluga_mab.sim.world import World
 from beluga_mab.sim.world_settings import WorldSettings
 from beluga_mab.vehicle.pilot import Pilot
-from beluga_mab.vehicle.settings import ControlSettings, Profile, SafetySettings
+from beluga_mab.vehicle.settings import ControlSettings, Profile, SafetySettings, load_profile
 
 NOISE = np.array([0, 0.003, 0.003, 0.003, 0.01, 0.008, 0.005, 0.008, 0.03])
 UNDER_WAY = (Leg.FLYING, Leg.DWELLING)
@@ -31,23 +32,33 @@ NIMBLE = Profile(
     motor_lag=0.4,
     servo_lag=0.25,
 )
+LOGGED_2013 = load_profile(SHARE / "config" / "profiles" / "2013.yaml")
 
 
-def make_pilot(index=0, controller="compensated", profile=None, **safety):
-    return Pilot(
+def make_pilot(index=0, controller="compensated", profile=None, *, learnt=True, coverage=None):
+    pilot = Pilot(
         index=index,
         controller=controller,
         control=ControlSettings(),
-        safety=SafetySettings(**safety),
+        safety=SafetySettings(),
         profile=profile or Profile(),
         tank=Tank(),
+        coverage=coverage,
     )
+    pilot.set_model(profile or Profile(), learnt=learnt)
+    return pilot
 
 
 class Rig:
-    """`starts` are (x, y, yaw). Vehicles in `failed` have no motors and give no estimates."""
+    """`starts` are (x, y, yaw). Vehicles in `failed` have no motors and give no estimates.
 
-    def __init__(self, *starts, controller="compensated", profile=None, **world):
+    The pilots have `learnt` the true model, or else believe the lab's. `sd` is the stated error of
+    their positions.
+    """
+
+    def __init__(
+        self, *starts, controller="compensated", profile=None, learnt=True, sd=0.0, **world
+    ):
         starts, profile = starts or [(0, 0, 0)], profile or Profile()
         rng = np.random.default_rng(0)
         self.world = World(
@@ -55,7 +66,12 @@ class Rig:
         )
         for index, (x, y, yaw) in enumerate(starts):
             self.world.place(index, State(0.0, x, y, 2.0, yaw))
-        self.pilots = [make_pilot(index, controller, profile) for index in range(len(starts))]
+        self.true_model = Profile(**vars(self.world._model))
+        believed = self.true_model if learnt else Profile()
+        self.pilots = [
+            make_pilot(index, controller, believed, learnt=learnt) for index in range(len(starts))
+        ]
+        self.variance = (sd * sd,) * 8
         self.pilot = self.pilots[0]
         self.failed = set()
         self.states, self.commands = [], []
@@ -72,6 +88,11 @@ class Rig:
     def max_radius(self):
         return max(math.hypot(state.x, state.y) for state in self.states)
 
+    @property
+    def max_turns(self):
+        yaw = np.unwrap([state.yaw for state in self.states])
+        return np.abs(yaw - yaw[0]).max() / math.tau
+
     def send(self, x, y, z=2.0, *, dwell=0.0, vehicle=0):
         waypoint = Waypoint(self.world.time, next(self._ids), 0, x, y, z, dwell)
         self.pilots[vehicle].set_waypoint(waypoint)
@@ -85,6 +106,7 @@ class Rig:
             self._late[index] = Command(self.world.time)
             if index not in self.failed:
                 state = State(*map(sum, zip(truth[index], next(self._noise), strict=False)))
+                state = state._replace(variance=self.variance)
                 self._late[index] = pilot.drive(state, *twist) if twist else pilot.step(state)
                 for other in self.pilots:
                     other.observe(index, state)

@@ -45,10 +45,14 @@ def test_it_reaches_every_arm_without_touching_the_wall(upset, dwell):
 
 
 @pytest.mark.parametrize("degrees", [-15, 0, 15])
-def test_it_learns_the_tails_misalignment(degrees):
-    rig = Rig((-2, 0, 0), tail_misalignment=math.radians(degrees))
-    rig.visit(2, 0)
-    assert math.degrees(rig.pilot.law.tail.misalignment) == pytest.approx(degrees, abs=1)
+def test_it_trims_out_the_learnt_misalignment_of_the_tail(degrees):
+    rig = Rig((-2, 0, 0), tail_misalignment=math.radians(degrees), tether_pull=0)
+    rig.send(2.4, 0)
+    rig.run(8)
+    tail = np.mean([command.tail for command in rig.commands[-60:]])
+    assert math.degrees(tail) == pytest.approx(-degrees, abs=1.5)
+    bearing = math.atan2(-rig.state.y, 2.4 - rig.state.x)
+    assert rig.state.yaw == pytest.approx(bearing, abs=0.03)
 
 
 def test_it_cancels_the_top_propellers_spin():
@@ -100,4 +104,3 @@ def test_a_minute_held_by_the_tether_winds_nothing_up(goal):
     rig.visit(*goal, dwell=8)
     assert min(state.z for state in rig.states[start:]) > goal[2] - 0.1
     assert max(state.x for state in rig.states[start:]) < goal[0] + 0.12
-    assert rig.pilot.law.tail.misalignment == pytest.approx(0.05, abs=0.05)

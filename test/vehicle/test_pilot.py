@@ -137,7 +137,7 @@ def test_a_snag_is_backed_off_from_retried_and_given_up():
     assert rig.commands[stalled - 5].thrust > 100
     assert min(command.thrust for command in rig.commands[stalled : stalled + 60]) < -50
     rig.run(5)
-    assert abs(rig.commands[-1].thrust) < 100
+    assert max(command.thrust for command in rig.commands[-60:]) < 100
 
 
 def test_a_snag_that_frees_itself_costs_only_time():

@@ -5,10 +5,12 @@ from functools import partial
 
 from beluga_mab.common import topics
 from beluga_mab.common.records import (
+    Cameras,
     Command,
     Health,
     Height,
     Level,
+    Model,
     Phase,
     State,
     Status,
@@ -16,8 +18,11 @@ from beluga_mab.common.records import (
 )
 from beluga_mab.common.wire import Wire
 from beluga_mab.mission.config import Config
+from beluga_mab.perception.camera_files import load_cameras
+from beluga_mab.perception.coverage import Coverage
 from beluga_mab.vehicle.pilot import Pilot
 from beluga_mab.vehicle.roll_call import roll_call_command
+from beluga_mab.vehicle.settings import Profile
 
 POSE_TIMEOUT_S = 0.1
 PLANNER_TIMEOUT_S = 0.7
@@ -26,6 +31,12 @@ PROGRESS_PERIOD_S = 0.25
 INTERRUPTION_S = 0.3
 """A gap in flying, on the run's clock, after which the pilot's timers and dwell start again."""
 
+_CURES = {
+    "thrust": "the thrust motor acts the wrong way: swap its two wires",
+    "vertical": "the vertical motor acts the wrong way: swap its two wires",
+    "tail": "the tail servo acts the wrong way: reverse its direction or its linkage",
+}
+
 
 class Helm:
     """Answers each estimate with a command, which is zero unless the planner says otherwise."""
@@ -33,6 +44,11 @@ class Helm:
     def __init__(self, wire: Wire, config: Config, vehicle: int) -> None:
         self._wire = wire
         self._vehicle = vehicle
+        self._law = config.controller
+        self._fatal = ""
+        self._coverage = Coverage(load_cameras(config.tracker), config.tank)
+        for z in config.field.heights:  # now, so that no control step has to wait for it
+            self._coverage.gaps(z)
         self.pilot = Pilot(
             index=vehicle,
             controller=config.controller,
@@ -40,6 +56,7 @@ class Helm:
             safety=config.safety,
             profile=config.model,
             tank=config.tank,
+            coverage=self._coverage,
         )
         self.pilot.set_keep_out(config.field.keep_out)
         self._command = wire.sender(topics.COMMAND, vehicle)
@@ -55,15 +72,17 @@ class Helm:
         wire.listen(topics.STATUS, 0, self._on_status)
         wire.listen(topics.WAYPOINT, vehicle, self._on_waypoint)
         wire.listen(topics.ODOMETRY, vehicle, self._on_state)
+        wire.listen(topics.MODEL, vehicle, self._on_model)
+        wire.listen(topics.CAMERAS, 0, self._on_cameras)
         for other in range(config.vehicles):
+            wire.listen(topics.SIGHTING, other, partial(self.pilot.observe_sighting, other))
             if other != vehicle:
                 wire.listen(topics.ODOMETRY, other, partial(self.pilot.observe, other))
-                wire.listen(topics.SIGHTING, other, partial(self.pilot.observe_sighting, other))
                 wire.listen(topics.WAYPOINT, other, partial(self.pilot.observe_waypoint, other))
         if config.vehicles > 1:
             wire.listen(topics.HEIGHT, vehicle, self._on_height)
         wire.every(0.02, self._watch)
-        wire.report(lambda: [Health("controller", Level.OK, config.controller)], vehicle=vehicle)
+        wire.report(self._health, vehicle=vehicle)
 
     def drive(self, forward: float, turn: float, up: float) -> None:
         """Ask for velocities in m/s and rad/s. They hold briefly, and only in the manual phase."""
@@ -76,8 +95,31 @@ class Helm:
         self._send(Command(self._wire.stamp()))
 
     def _phase(self) -> str:
+        """The planner's phase, as far as it may move this vehicle."""
         alive = self._wire.steady() - self._status_heard < PLANNER_TIMEOUT_S
-        return self._status.phase if alive else Phase.WAITING
+        return self._status.phase if alive and not self._fatal else Phase.WAITING
+
+    def _health(self) -> list[Health]:
+        if self._fatal:
+            return [Health("controller", Level.ERROR, self._fatal, (("fatal", self._fatal),))]
+        turns = f"{self.pilot.tether.twist / math.tau:.1f}"
+        return [Health("controller", Level.OK, self._law, (("tether_turns", turns),))]
+
+    def _on_model(self, model: Model) -> None:
+        if wrong := [_CURES[name] for name in model.reversed.split() if name in _CURES]:
+            self._fatal = "; ".join(wrong) + ", then launch again"
+            self.stop()
+        try:
+            profile = Profile.model_validate_json(model.profile)
+        except ValueError:
+            self.pilot.set_model(self.pilot.handling.profile, learnt=False)
+        else:
+            delay = model.delay if model.delay > 0 else 0.0
+            self.pilot.set_model(profile, learnt=model.learnt, delay=delay)
+
+    def _on_cameras(self, cameras: Cameras) -> None:
+        if cameras.live:  # with none there is no estimate, and no arm is to blame
+            self._coverage.live = cameras.live
 
     def _on_status(self, status: Status) -> None:
         before, self._status, self._status_heard = self._status, status, self._wire.steady()
@@ -91,6 +133,7 @@ class Helm:
 
     def _on_state(self, state: State) -> None:
         phase = self._phase()
+        self.pilot.observe(self._vehicle, state)
         if phase == Phase.MANUAL and self._twist:
             fresh = self._wire.steady() - self._twist_heard < TWIST_TIMEOUT_S
             self._send(self.pilot.drive(state, *self._twist) if fresh else Command(state.stamp))
@@ -100,7 +143,7 @@ class Helm:
             if abs(state.stamp - self._flown) > INTERRUPTION_S:
                 self.pilot.halt()
             self._flown = state.stamp
-            self._send(self.pilot.step(state))
+            self._send(self.pilot.step(state, autonomous=phase == Phase.RUNNING))
         else:
             self._send(Command(state.stamp))
         self._report(state)

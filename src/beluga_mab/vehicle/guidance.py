@@ -1,12 +1,14 @@
 """Guidance for the `compensated` law: the speed and turn rate that lead to a point."""
 
 import math
+from typing import NamedTuple
 
 from beluga_mab.common.angles import wrap
 from beluga_mab.common.records import State
 from beluga_mab.vehicle.dynamics import clip
 from beluga_mab.vehicle.handling import Demand, Handling, Limits
 from beluga_mab.vehicle.route import Point
+from beluga_mab.vehicle.tether import twist_cost
 
 _LEAD = 0.25  # s by which steering anticipates the present turn
 _DRIVE_WITHIN = 1.5  # rad of heading error, beyond which the propeller only turns the vehicle
@@ -21,12 +23,14 @@ _HOLD_WITHIN = 0.4  # m; a nearer point may be backed up to
 _CLOSE_IN = 0.7  # share of the last distance that is covered in one latency
 _BARRED = 0.05  # m/s; a lower speed limit closes that way
 _SETTLED = 0.06  # m; a smaller sideways error is not worth turning for
+_SLACK_USED = 0.4  # share of a target's slack that such an error may take
 _LEAST_PIVOT = 0.08  # m
 _SEEN = 1.3  # margin on the pivot that the present turn shows, should the profile be wrong
 _NEAR_PIVOT = 0.04  # m; turning does nothing for a point that is level with the pivot
 _PAST = 0.02  # m beyond a point at which the vehicle plans to stop
 _LINED_UP = 0.8  # rad; with a larger error, driving on would only circle a near point
 _GENTLE = 0.5  # share of the heading gain that is used on station
+_UNWINDING = 1.2  # rad/s
 
 _OUTER = 0.5  # share of the fence's radius, beyond which the next arm is likely to lie inward
 _OUTWARD = 1.0  # rad off the tank's centre, beyond which an early turn pays
@@ -37,28 +41,50 @@ _STAY = 0.8  # share of the arrival radius that a vehicle may drift to while it 
 _OVERSHOOT = 0.4  # the same, past the arm
 
 
-def steer(state: State, point: Point, run_out: float, handling: Handling, limits: Limits) -> Demand:
-    """Head for a point, able to stop within `run_out` metres beyond it. With none, hold it."""
+class Target(NamedTuple):
+    """A point, and the metres beyond it within which to be able to stop; with none, it is held.
+
+    A hold may stray by `slack` metres.
+    """
+
+    point: Point
+    run_out: float = 0.0
+    slack: float = math.inf
+
+
+def steer(state: State, target: Target, twist: float, handling: Handling, limits: Limits) -> Demand:
+    """Head for a target, the way round that suits the wall and the tether's `twist`."""
+    point, run_out, slack = target
     distance, error = _polar(state, point)
     aside = distance * math.sin(error)
     if distance < _HOLD_WITHIN and (run_out == 0 or abs(error) > _LINED_UP):
-        return _hold(state, distance * math.cos(error), aside, handling, limits)
+        return _hold(state, distance * math.cos(error), aside, slack, handling, limits)
     if abs(error) > _EITHER_WAY:
-        other = error - math.copysign(math.tau, error)
-        error = min(error, other, key=lambda turn: _turn_cost(state, turn, handling, limits))
-    top, facing = handling.gains.max_speed, _facing(error)
+        error = min(
+            error,
+            error - math.copysign(math.tau, error),
+            key=lambda turn: _turn_cost(state, turn, handling, limits) + twist_cost(twist + turn),
+        )
+    top, facing = handling.max_speed, _facing(error)
     # Any faster, and the point would lie inside the turning circle.
     orbit = 0.8 * handling.turn_rate * distance * distance / (2 * abs(aside) + 1e-9)
     ceiling = min(top, orbit, handling.stopping_speed(distance + run_out + _PAST))
     rate = _turn(state, error - math.atan2(state.sway, max(state.surge, 0.2)), handling)
-    if top * facing < state.surge < ceiling and handling.can_coast(state.surge, limits, error):
+    if top * facing < state.surge < ceiling:
         return None, rate  # braking would cost the thrust that turns the vehicle
     return _braked(state, min(ceiling, max(top * facing, state.surge))), rate
 
 
-def cut_inward(
-    state: State, arm: Point, fence: float, handling: Handling, limits: Limits
-) -> Demand | None:
+def unwind(state: State, point: Point, sense: float, handling: Handling) -> Demand:
+    """Turn on the spot, anticlockwise for a `sense` of 1. A near point is kept at the pivot."""
+    distance, error = _polar(state, point)
+    if distance > _HOLD_WITHIN:
+        return None, sense * _UNWINDING
+    ahead, aside = distance * math.cos(error), distance * math.sin(error)
+    return _closing(state, ahead - handling.pivot - sense * aside, handling), sense * _UNWINDING
+
+
+def cut_inward(state: State, arm: Point, fence: float, handling: Handling) -> Demand | None:
     """Cross the arrival circle of an outer arm on an arc that already turns for the next arm."""
     radius = handling.gains.arrival_radius
     distance, error = _polar(state, arm)
@@ -67,10 +93,8 @@ def cut_inward(
     miss, aside = _CUT * radius, side * distance * math.sin(error)
     if distance * math.cos(error) <= miss or abs(aside) > 2 * miss:
         return None
-    if not handling.can_coast(state.surge, limits, side * math.pi):
-        return None
     rate = 2 * state.surge * (aside + miss) / (distance * distance - miss * miss)
-    return None if rate > _CUT_COAST else handling.gains.max_speed, side * rate
+    return None if rate > _CUT_COAST else handling.max_speed, side * rate
 
 
 def swing_inward(
@@ -86,7 +110,9 @@ def swing_inward(
     return (None, side * math.pi / 2) if side else None
 
 
-def _hold(state: State, ahead: float, aside: float, handling: Handling, limits: Limits) -> Demand:
+def _hold(
+    state: State, ahead: float, aside: float, slack: float, handling: Handling, limits: Limits
+) -> Demand:
     """Close the error along the hull, and turn bow or stern towards the rest.
 
     The hull turns about its pivot, so a point behind that is reached by swinging the stern.
@@ -98,11 +124,16 @@ def _hold(state: State, ahead: float, aside: float, handling: Handling, limits: 
     elif limits.astern > -_BARRED:
         lever = max(lever, _LEAST_PIVOT)
     error = math.atan2(aside * lever, lever * lever + _NEAR_PIVOT**2)
-    error *= clip(abs(aside) / _SETTLED - 1, 0.0, 1.0)
+    error *= clip(abs(aside) / min(_SETTLED, _SLACK_USED * slack) - 1, 0.0, 1.0)
+    return _closing(state, ahead, handling), _turn(state, _GENTLE * error, handling)
+
+
+def _closing(state: State, ahead: float, handling: Handling) -> float:
+    """The surge that closes a short distance along the hull."""
     speed = min(
         handling.stopping_speed(abs(ahead) + _PAST), _CLOSE_IN * abs(ahead) / handling.latency
     )
-    return _braked(state, math.copysign(speed, ahead)), _turn(state, _GENTLE * error, handling)
+    return _braked(state, math.copysign(speed, ahead))
 
 
 def _turn_cost(state: State, turn: float, handling: Handling, limits: Limits) -> float:

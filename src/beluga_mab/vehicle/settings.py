@@ -76,7 +76,9 @@ class ControlSettings(Settings):
     )
     max_speed: float = param(0.5, "m/s", "Top speed", ge=0.05, le=2)
     reverse_limit: float = param(100.0, "count", "Strongest reverse thrust", ge=40, le=255)
-    braking: float = param(0.13, "m/s²", "Deceleration that is counted on", ge=0.01, le=2)
+    braking: float = param(
+        0.3, "m/s²", "Most deceleration that is counted on, whatever is learnt", ge=0.01, le=2
+    )
     speed_p: float = param(2.2, "1/s", "Acceleration for a speed error", gt=0, le=20)
     speed_i: float = param(1.0, "1/s²", "Rate at which the tether's pull is learnt", ge=0, le=20)
     heading_p: float = param(2.2, "1/s", "Turn rate for a heading error", gt=0, le=20)
@@ -85,7 +87,7 @@ class ControlSettings(Settings):
     height_i: float = param(300.0, "count/(m s)", "Rate of the buoyancy trim", ge=0, le=1e4)
     height_d: float = param(1200.0, "count s/m", "Damping of the climb", ge=0, le=1e4)
     tail_learning: float = param(
-        1.0, "1/s", "Rate at which the tail's misalignment is learnt", ge=0, le=3
+        1.0, "1/s", "Rate at which the tail's trim follows the learnt misalignment", ge=0, le=3
     )
     servo_lag: float = param(0.1, "s", "Least lag allowed for in the tail servo", ge=0, le=2)
     thesis_range_p: float = param(100.0, "count/m", "`thesis`: gain on distance", gt=0, le=1e4)

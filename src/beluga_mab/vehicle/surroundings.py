@@ -1,4 +1,4 @@
-"""What a vehicle must stay clear of: the geofence, keep-out zones and the other vehicles."""
+"""What a vehicle must stay clear of: the geofence, keep-out zones, blind areas, other vehicles."""
 
 import math
 from collections.abc import Sequence
@@ -23,8 +23,12 @@ from beluga_mab.vehicle.settings import SafetySettings
 # Metres beyond a boundary at which a vehicle must have stopped, and at which routes pass it.
 _STOP, _PASS = 0.09, 0.1
 _PASS_VEHICLE = 0.05  # m beyond the separation
+_WALL_SDS = 3.5  # SDs of the position's error that must fit between the vehicle and the fence
+_VEHICLE_SDS = 2.0  # the same for the separation
+_OVERRUN = 0.1  # m of such error that the separation has room for already
+_MAX_DOUBT = 0.3  # share of the fence's radius that such room may take
 _SWAYING = 0.4  # extra room, as a share of the pivot, for a hull that sways as it turns
-_PIVOTING = 0.85  # the same at the wall: turning from it swings the centre towards it
+_PIVOTING = 0.4  # the same at the wall, beyond the pivot: turning inward swings the centre out
 _LOOK_AHEAD = 1.5  # s of another vehicle's travel that routes avoid
 _SILENT = 0.5  # s without news, after which a vehicle is taken to be coasting
 _COAST = 2.5  # s at its last speed: about as far as it coasts
@@ -35,6 +39,7 @@ _SWING = 0.9  # s of the present turn that the speed limit allows for
 _SHARE = 0.3  # of the gap to another vehicle, within which this one must stop
 _SIDLE, _SIDLE_WALL = 0.03, 0.2  # m/s of sway towards an obstacle that a turn may cause at the line
 _FAR = 3.0  # m; a more distant obstacle sets no limit
+_ANY_TURN = 10.0  # rad/s
 _HELD_UP = 0.1  # m/s
 _GRAZING = 0.3  # least share of the surge that counts as closing
 
@@ -55,6 +60,7 @@ class _Other(NamedTuple):
     north: float
     seen: float
     reported: float
+    variance: float = 0.0
 
     def after(self, seconds: float) -> Point:
         return self.x + seconds * self.east, self.y + seconds * self.north
@@ -68,23 +74,26 @@ class Surroundings:
     ignored, because tethers hang below the vehicles.
     """
 
-    def __init__(self, safety: SafetySettings, tank: Tank, pivot: float) -> None:
+    def __init__(self, safety: SafetySettings, tank: Tank) -> None:
         self.fence = tank.radius - safety.wall_margin
         self.heights = safety.min_height, tank.water_level - safety.surface_margin
         self.zones: Sequence[Circle] = ()
+        self.blind: Sequence[Circle] = ()
+        """Areas that no camera sees, which are avoided as zones are."""
         self.others: dict[int, _Other] = {}
         self.waypoints: dict[int, Waypoint] = {}
         self.clearance = math.inf
         """The gap to the nearest zone or vehicle, as of the last `limits`."""
         self.yielding = False
         """Whether another vehicle all but stops this one, as of the last `limits`."""
-        self._separation = safety.separation + _SWAYING * pivot
+        self._least_separation = self._separation = safety.separation
+        self._variance = 0.0
 
     def hear(self, index: int, state: State, now: float) -> None:
         """Take in another vehicle's estimate."""
         cos, sin = math.cos(state.yaw), math.sin(state.yaw)
         east, north = state.surge * cos - state.sway * sin, state.surge * sin + state.sway * cos
-        self.others[index] = _Other(state.x, state.y, east, north, now, now)
+        self.others[index] = _Other(state.x, state.y, east, north, now, now, state.variance[0])
 
     def see(self, index: int, x: float, y: float, now: float) -> None:
         """Follow a silent vehicle by its sightings, with an alpha-beta filter."""
@@ -106,10 +115,31 @@ class Surroundings:
             return "outside the geofence"
         return "" if is_free(point, self.zones, self.fence) else "inside a keep-out zone"
 
-    def limits(self, state: State, handling: Handling, now: float) -> Limits:
-        """The speeds from which the vehicle can stop short of everything, or turn from the wall."""
+    def berth(self, state: State, handling: Handling) -> float:
+        """The largest radius at which the vehicle can lie, and turn, with its full margins."""
+        doubt = self._doubt(state, handling)
+        return self.fence - math.hypot(_STOP, doubt) - (1 + _PIVOTING) * handling.pivot
+
+    def room(self, state: State) -> tuple[float, float]:
+        """Metres of free water to the nearest thing, and its angle from the bow."""
         x, y = state.x, state.y
-        obstacles = [(cx, cy, radius + _STOP, 1.0) for cx, cy, radius in self.zones]
+        things = [(self.fence - math.hypot(x, y), math.atan2(y, x))]
+        others = [(*other[:2], self._least_separation, 0.5) for other in self.others.values()]
+        for cx, cy, radius, share in [*others, *((*zone, 1.0) for zone in self.zones)]:
+            gap = share * (math.hypot(cx - x, cy - y) - radius)
+            things.append((gap, math.atan2(cy - y, cx - x)))
+        gap, bearing = min(things)
+        return gap, bearing - state.yaw
+
+    def limits(self, state: State, handling: Handling, now: float, reach: float = 0.0) -> Limits:
+        """The speeds from which the vehicle can stop short of everything, or turn from the wall.
+
+        The margins inside the fence give way as far as lets it creep out to the radius `reach`.
+        """
+        x, y = state.x, state.y
+        self._variance = state.variance[0]
+        self._separation = self._least_separation + _SWAYING * handling.pivot + handling.stand_off
+        obstacles = [(cx, cy, radius + _STOP, 1.0) for cx, cy, radius in (*self.zones, *self.blind)]
         obstacles += [(*circle, _SHARE) for circle in self._vehicles(now, 0.0)]
         self.clearance, self.yielding = math.inf, False
         bounds = _Bounds(state, handling)
@@ -117,16 +147,24 @@ class Surroundings:
             gap = math.hypot(cx - x, cy - y) - radius
             self.clearance = min(self.clearance, gap)
             if gap < _FAR:
-                ahead = bounds.add(math.atan2(cy - y, cx - x) - state.yaw, share * gap, _SIDLE)
+                angle = math.atan2(cy - y, cx - x) - state.yaw
+                bounds.limit_turn(angle, share * gap, _SIDLE)
+                ahead = bounds.limit_surge(angle, share * gap)
                 self.yielding |= share < 1 and ahead < _HELD_UP
-        gap, angle = self.fence - math.hypot(x, y), math.atan2(y, x) - state.yaw
-        gap -= _PIVOTING * handling.pivot * max(math.cos(angle), 0.0)
-        traffic = bounds.ahead
-        bounds.add(angle, gap - _STOP, _SIDLE_WALL)
+        radius, angle = math.hypot(x, y), math.atan2(y, x) - state.yaw
+        gap = self.fence - radius - handling.pivot * max(math.cos(angle) + _PIVOTING, 0.0)
+        doubt = self._doubt(state, handling)
+        room = gap - math.hypot(_STOP, doubt)
+        bounds.limit_turn(angle, room, _SIDLE_WALL)
+        bounds.limit_surge(angle, max(room, reach - radius))
         astern, ahead = bounds.astern, bounds.ahead
         if astern > ahead:  # never back away from one thing into another
             astern = ahead = clip(0.0, ahead, astern)
-        return Limits(astern, ahead, bounds.clockwise, bounds.anticlockwise, traffic, gap, angle)
+        top = handling.max_speed
+        return Limits(
+            *(clip(astern, -top, top), clip(ahead, -top, top)),
+            *(bounds.clockwise, bounds.anticlockwise, gap - doubt, angle),
+        )
 
     def course(
         self, start: Point, goal: Point, last: list[Point], now: float, *, give_way: bool
@@ -135,8 +173,8 @@ class Surroundings:
 
         A vehicle that is to `give_way` also leaves the others' waypoints and paths free.
         """
-        fence, reach = self.fence - _PASS, self._separation + _PASS_VEHICLE
-        circles = self._zones() + self._vehicles(now, _PASS_VEHICLE)
+        fence, reach = self._route_fence(goal), self._separation + _PASS_VEHICLE
+        circles = _passed([*self.zones, *self.blind]) + self._vehicles(now, _PASS_VEHICLE)
         wanted = []
         for index, other in self.others.items():
             if now - other.reported < _SILENT:
@@ -163,22 +201,33 @@ class Surroundings:
                 break
         return Course(corners, shortfall)
 
-    def walled_off(self, start: Point, goal: Point, tolerance: float) -> bool:
-        """Whether the zones alone leave no way to within `tolerance` of `goal`."""
-        zones, fence = self._zones(), self.fence - _PASS
-        end = nearest_free(goal, zones, fence)
-        return not (
-            end and math.dist(end, goal) < tolerance and find_route(start, end, zones, fence)
-        )
+    def walled_off(self, start: Point, goal: Point, tolerance: float) -> str:
+        """What, other than vehicles, leaves no way to within `tolerance` of `goal`; or nothing."""
+        fence = self._route_fence(goal)
+        for circles, cause in (
+            (_passed(self.zones), "keep-out zones leave no way there"),
+            (_passed([*self.zones, *self.blind]), "no live camera sees a way there"),
+        ):
+            end = nearest_free(goal, circles, fence)
+            near = end and math.dist(end, goal) < tolerance
+            if not (end and near and find_route(start, end, circles, fence)):
+                return cause
+        return ""
 
-    def _zones(self) -> list[Circle]:
-        return [(x, y, radius + _PASS) for x, y, radius in self.zones]
+    def _route_fence(self, goal: Point) -> float:
+        return clip(math.hypot(*goal), self.fence - _PASS, self.fence)
+
+    def _doubt(self, state: State, handling: Handling) -> float:
+        """The room to leave inside the fence for what is not known of the place and the model."""
+        doubt = math.hypot(_WALL_SDS * math.sqrt(state.variance[0]), handling.stand_off)
+        return min(doubt, _MAX_DOUBT * self.fence)
 
     def _vehicles(self, now: float, margin: float) -> list[Circle]:
         """Where the others are, and where those that have fallen silent will have coasted to."""
         circles = []
         for other in self.others.values():
-            radius = self._separation + margin + min(_DRIFT * (now - other.seen), _UNSEEN)
+            doubt = max(_VEHICLE_SDS * math.sqrt(self._variance + other.variance) - _OVERRUN, 0.0)
+            radius = self._separation + margin + min(doubt + _DRIFT * (now - other.seen), _UNSEEN)
             circles.append((other.x, other.y, radius))
             if now - other.reported >= _SILENT:
                 circles.append((*other.after(_COAST), radius))
@@ -189,27 +238,34 @@ class _Bounds:
     """The ranges of surge and turn rate, narrowed by one obstacle after another."""
 
     def __init__(self, state: State, handling: Handling) -> None:
-        self.astern = self.clockwise = -math.inf
-        self.ahead = self.anticlockwise = math.inf
+        self.astern, self.ahead = -math.inf, math.inf
+        self.clockwise, self.anticlockwise = -_ANY_TURN, _ANY_TURN
         self._state, self._handling = state, handling
 
-    def add(self, angle: float, room: float, sidle: float) -> float:
-        """Stay able to stop within `room` metres, `angle` off the bow. Returns its top speed."""
-        state, handling = self._state, self._handling
-        cos, sin = math.cos(angle), math.sin(angle)
-        closing = handling.stopping_speed(room)
+    def limit_turn(self, angle: float, room: float, sidle: float) -> None:
+        """Let no turn swing the hull too fast at what lies `room` metres off, at `angle`."""
+        handling = self._handling
         if handling.pivot:
+            closing, sin = handling.stopping_speed(room), math.sin(angle)
             turn = max(closing, sidle) / handling.pivot / _GRAZING
             sidle = max(closing, sidle + 2 * min(closing, 0.0), sidle / 3) / handling.pivot
             self.clockwise = max(self.clockwise, -turn, -sidle / sin if sin > 0 else -turn)
             self.anticlockwise = min(self.anticlockwise, turn, -sidle / sin if sin < 0 else turn)
-        closing -= state.sway * sin
+
+    def limit_surge(self, angle: float, room: float) -> float:
+        """Stay able to stop within `room` metres, `angle` off the bow. Returns its top speed."""
+        state, cos = self._state, math.cos(angle)
+        closing = self._handling.stopping_speed(room) - state.sway * math.sin(angle)
         soon = math.cos(angle - _SWING * state.yaw_rate) if closing > 0 else cos
         if (share := -min(cos, soon)) > 0:
             self.astern = max(self.astern, -_surge(closing, share))
         ahead = _surge(closing, share) if (share := max(cos, soon)) > 0 else math.inf
         self.ahead = min(self.ahead, ahead)
         return ahead
+
+
+def _passed(circles: Sequence[Circle]) -> list[Circle]:
+    return [(x, y, radius + _PASS) for x, y, radius in circles]
 
 
 def _surge(closing: float, share: float) -> float:

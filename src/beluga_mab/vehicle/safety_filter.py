@@ -1,0 +1,67 @@
+"""The last step before the motors, which holds any control law to the limits and the geofence."""
+
+import math
+from typing import NamedTuple
+
+from beluga_mab.common.records import MOTOR_LIMIT, Command, State
+from beluga_mab.vehicle.dynamics import clip
+from beluga_mab.vehicle.handling import Handling, Limits
+from beluga_mab.vehicle.tail import Tail
+
+_SIDE = 2.0  # how much a full turn outweighs full speed, when both want the propeller
+_URGENCY = 1.2  # extra gain on a speed that is beyond the safe range
+
+
+class Effort(NamedTuple):
+    """Forces in counts: along the hull, across the tail (positive turns clockwise), and upward.
+
+    `trim` is the part of `vertical` that only balances the buoyancy.
+    """
+
+    ahead: float
+    side: float
+    vertical: float
+    trim: float = 0.0
+
+
+class SafetyFilter:
+    """Changes what a law asks for as little as keeps speed, turn rate and height in their ranges.
+
+    Each force is bounded by the one that would lead to the end of its range, as with a control
+    barrier function. `obeyed` tells whether the last force along the hull passed unchanged.
+    """
+
+    def __init__(self, heights: tuple[float, float]) -> None:
+        self.tail = Tail()
+        self.obeyed = True
+        self._heights = heights
+
+    def apply(
+        self, state: State, wish: Effort | Command, handling: Handling, limits: Limits
+    ) -> Command:
+        """The safe command for an effort or a command. A safe command passes as it is."""
+        if isinstance(wish, Effort):
+            effort = wish
+        else:
+            wish = wish._replace(thrust=max(wish.thrust, -handling.gains.reverse_limit))
+            force, angle = handling.force(wish.thrust), wish.tail + self.tail.misalignment
+            effort = Effort(force * math.cos(angle), force * math.sin(angle), wish.vertical)
+        low, high = (handling.lift(state, z) + effort.trim for z in self._heights)
+        vertical = clip(clip(effort.vertical, low, high), -MOTOR_LIMIT, MOTOR_LIMIT)
+        side = clip(
+            effort.side,
+            handling.force_aside(state, limits.anticlockwise, vertical),
+            handling.force_aside(state, limits.clockwise, vertical),
+        )
+        excess = _URGENCY * (state.surge - clip(state.surge, limits.astern, limits.ahead))
+        ahead = clip(
+            effort.ahead,
+            handling.force_ahead(state, limits.astern - excess),
+            handling.force_ahead(state, limits.ahead - excess),
+        )
+        self.obeyed = ahead == effort.ahead
+        if isinstance(wish, Command) and self.obeyed and side == effort.side:
+            return wish._replace(vertical=vertical)
+        most = handling.gains.reverse_limit if ahead < 0 else _SIDE * MOTOR_LIMIT  # braking first
+        ahead, side = clip(ahead, -MOTOR_LIMIT, MOTOR_LIMIT), clip(side, -most, most)
+        return Command(state.stamp, *self.tail.allocate(ahead, side, handling), vertical)

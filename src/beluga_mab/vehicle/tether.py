@@ -1,0 +1,45 @@
+"""The twist that a vehicle's turns put in its tether, and when to take it out."""
+
+import math
+
+from beluga_mab.common.angles import wrap
+from beluga_mab.common.records import State
+
+_AVOID = 1.4 * math.tau  # rad; no turn is chosen that would end beyond this
+_UNWIND_FROM, _UNWIND_TO = 1.5 * math.tau, 0.9 * math.tau  # rad
+_DISLIKE = 0.03  # rad of extra turning that are worth a square radian of twist
+_FORBIDDEN = 2 * math.tau  # rad of extra turning: more than any way round
+_FLIP, _FLIP_WITHIN = 2.0, 0.5  # rad in s, by which only an estimate can turn, and no hull
+
+
+class Tether:
+    """Counts the net turn since the first estimate.
+
+    `twist` is in radians, anticlockwise. `unwinding` is 1 or -1 while the vehicle should turn that
+    way whatever its route, and else 0.
+    """
+
+    def __init__(self) -> None:
+        self.twist = 0.0
+        self.unwinding = 0.0
+        self._turned = self._flipped = 0.0
+        self._last: State | None = None
+
+    def observe(self, state: State) -> None:
+        """Take in an estimate. One that swaps bow and stern, and later swaps back, adds nothing."""
+        last, self._last = self._last or state, state
+        step = wrap(state.yaw - last.yaw)
+        if abs(step) > _FLIP and abs(state.stamp - last.stamp) < _FLIP_WITHIN:
+            self._flipped = wrap(self._flipped + step)
+        else:
+            self._turned += step
+        self.twist = self._turned + self._flipped
+        if abs(self.twist) > _UNWIND_FROM:
+            self.unwinding = -math.copysign(1.0, self.twist)
+        elif abs(self.twist) < _UNWIND_TO:
+            self.unwinding = 0.0
+
+
+def twist_cost(twist: float) -> float:
+    """How much a turn that leaves this twist is disliked, in radians of extra turning."""
+    return _DISLIKE * twist * twist + _FORBIDDEN * (abs(twist) > _AVOID)
