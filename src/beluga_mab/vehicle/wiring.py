@@ -2,37 +2,58 @@
 
 Each motor has two hypotheses, right and reversed. Each is fitted to the measured velocity with the
 lag, delay and inertia that suit it best, and wins only if it leaves far less unexplained than the
-other: a generalised likelihood ratio test. A snag or a cut link suits neither, and decides nothing.
+other: a generalised likelihood ratio test. A snag suits neither, and so decides nothing. A cut link
+can pass for a reversed motor, so "reversed" must also beat "right, but cut off for a while".
 """
+
+import math
+from itertools import combinations
 
 import numpy as np
 
-from beluga_mab.common.records import MOTOR_LIMIT, RATE
-from beluga_mab.vehicle.history import (
-    HEAVE,
-    SURGE,
-    TICKS,
-    TURN,
-    Array,
-    Trace,
-    lagged,
-    smooth,
-    smooth_velocity,
-)
+from beluga_mab.common.records import MOTOR_LIMIT, RATE, Command
+from beluga_mab.vehicle.history import HEAVE, SURGE, TICKS, TURN, Array, Trace, bell, lagged, smooth
 
 MOTORS = ("thrust", "vertical", "tail")
 
-_LAGS = (0.05, 0.4)  # s, of the propellers; the servo has half
+_ROWS = {"thrust": SURGE, "vertical": HEAVE, "tail": TURN}
+_STRIDE = 3  # control steps in one of the coarse steps at which the hull's response is worked out
+_SPAN, _WIDTH, _HOP = 240, 24, 6  # control steps: the latest, which are compared in windows
+
+# A hypothesis may choose any one of each of these.
+_LAGS = ((0.0, 0.03), (0.0, 0.2), (0.45, 0.25))  # s, of the propellers and of the servo
 _SETTLING_TIMES = (0.1, 0.6, 2.5)  # s in which the hull reaches its speed
-_DELAYS = np.arange(-9, 14, 2)  # control steps
-_MISALIGNMENTS = (-0.25, 0.0, 0.25)  # rad
-_REVERSE_EFFICIENCY = 0.5
-_STRIDE = 3  # smoothed velocities are compared at every third step
-# A verdict needs this much motion that only the winner explains, as the root of the integral of
-# the squared velocity: m/s or rad/s, for one second.
-_LEAST_MOTION = {SURGE: 0.04, HEAVE: 0.02, TURN: 0.2}
-_LEAST_EFFORT = 0.1  # the same measure of the command, as a share of the largest
-_ODDS = 4.0  # what the loser leaves unexplained, over what the winner does
+_DELAYS = np.arange(-3, 5)  # coarse steps
+_REVERSE_EFFICIENCIES = np.array([0.35, 0.85])
+_MISALIGNMENTS = np.array([-0.25, 0.0, 0.25])  # rad
+_SPINS = np.array([-0.6, -0.25, 0.0, 0.25, 0.6])  # the top propeller's torque over the tail's
+_CUT_TIMES = 7  # at which a cut may begin or end
+_DRIFT_TIMES = (1.5, math.inf)  # s; a vehicle that floats or sinks does so by a mix of these decays
+
+# What the loser must leave unexplained, over what the winner does.
+_ODDS_FOR_RIGHT = 2.5
+_ODDS_FOR_REVERSED = {"thrust": 12.0, "vertical": 7.0, "tail": 5.0}
+_ODDS_AGAINST_A_CUT = 2.5
+# A verdict needs this much motion that only the winner explains, in m/s or rad/s for one second.
+_LEAST_MOTION = {"thrust": 0.07, "vertical": 0.015, "tail": 0.1}
+_LEAST_SEEN = 1.5  # s
+
+
+def _coarse(values: Array) -> Array:
+    return np.asarray(sum(values[..., first::_STRIDE] for first in range(_STRIDE)) / _STRIDE)
+
+
+def _settling(time: float) -> Array:
+    """The matrix that takes a force to the velocity that follows it, in coarse steps."""
+    steps = np.arange(TICKS // _STRIDE)
+    response = _coarse(lagged(np.arange(TICKS) < _STRIDE, time))
+    return np.triu(response[steps - steps[:, None]])
+
+
+_SETTLING = np.array([_settling(time) for time in _SETTLING_TIMES])
+_WINDOWS = np.array(
+    [np.convolve(row, bell(_WIDTH), "same") for row in np.eye(_SPAN)[_HOP - 1 :: _HOP]]
+)
 
 
 class WiringCheck:
@@ -46,79 +67,83 @@ class WiringCheck:
 
     def examine(self, trace: Trace) -> None:
         """Decide whatever the trace shows."""
-        thrust, tail, vertical = trace.commands / [[MOTOR_LIMIT], [1.0], [MOTOR_LIMIT]]
-        velocity = smooth_velocity(trace)
-        steady = np.ones(TICKS)
-
-        def decide(motor: str, row: int, drives: list[list[Array]], others: list[Array]) -> None:
-            steps = np.flatnonzero(smooth(trace.seen[row]) > 0.7)[::_STRIDE]
-            delays = _DELAYS[np.abs(_DELAYS) <= 1] if row == HEAVE else _DELAYS
-            if sign := _verdict(velocity[row], steps, drives, others, delays, _LEAST_MOTION[row]):
+        for motor in MOTORS:
+            # A reversed propeller also reverses the turns, so the tail is judged after it.
+            ready = motor not in self.signs and (motor != "tail" or "thrust" in self.signs)
+            if ready and (sign := self._verdict(trace, motor)):
                 self.signs[motor] = sign
 
-        def force(sign: int, lag: float) -> Array:
-            counts = lagged(sign * thrust, lag)
-            return np.maximum(counts, _REVERSE_EFFICIENCY * counts)
-
-        if "vertical" not in self.signs and _size(vertical) > _LEAST_EFFORT:
-            drives = [[lagged(sign * vertical, lag) for lag in _LAGS] for sign in (1, -1)]
-            buoyancy = [steady, np.arange(TICKS) / TICKS]
-            decide("vertical", HEAVE, drives, buoyancy)
-        if "thrust" not in self.signs and _size(thrust * np.cos(tail)) > _LEAST_EFFORT:
-            drives = [
-                [force(sign, lag) * np.cos(lagged(tail, lag / 2)) for lag in _LAGS]
-                for sign in (1, -1)
-            ]
-            decide("thrust", SURGE, drives, [steady])
-        # A reversed propeller also reverses the turns, so the tail is judged after it.
-        known = "thrust" in self.signs and "tail" not in self.signs
-        if known and _size(thrust * np.sin(tail)) > _LEAST_EFFORT:
-            parts = [(force(self.signs["thrust"], lag), lagged(tail, lag / 2)) for lag in _LAGS]
-            drives = [
-                [
-                    -push * np.sin(sign * servo + off)
-                    for push, servo in parts
-                    for off in _MISALIGNMENTS
-                ]
-                for sign in (1, -1)
-            ]
-            spin = [lagged(vertical, time) for time in _SETTLING_TIMES[1:]]
-            decide("tail", TURN, drives, spin)
+    def _verdict(self, trace: Trace, motor: str) -> int:
+        commands = trace.commands / [[MOTOR_LIMIT], [1.0], [MOTOR_LIMIT]]
+        commands[0] *= self.signs.get("thrust", 1)
+        running = np.flatnonzero(commands[2 if motor == "vertical" else 0, -_SPAN:]) + TICKS - _SPAN
+        if not len(running) or trace.seen[_ROWS[motor], -_SPAN:].sum() < _LEAST_SEEN * RATE:
+            return 0
+        comparison = _Comparison(trace, motor)
+        flipped = commands.copy()
+        flipped[Command._fields.index(motor) - 1] *= -1
+        right, wrong = comparison.unexplained(commands), comparison.unexplained(flipped)
+        if abs(right - wrong) < _LEAST_MOTION[motor] ** 2:
+            return 0
+        if right < _ODDS_FOR_REVERSED[motor] * wrong:
+            return int(wrong > _ODDS_FOR_RIGHT * right)
+        # A cut stops every motor, so the surge bears witness too.
+        witnesses = [] if motor == "thrust" else [_Comparison(trace, "thrust")]
+        to_beat = (
+            _ODDS_AGAINST_A_CUT * wrong * math.prod(w.unexplained(commands) for w in witnesses)
+        )
+        times = np.linspace(running[0], running[-1] + 1, _CUT_TIMES).astype(int)
+        for start, end in combinations(times, 2):
+            cut = commands.copy()
+            cut[:, start:end] = 0.0
+            if math.prod(each.unexplained(cut) for each in (comparison, *witnesses)) < to_beat:
+                return 0
+        return -1
 
 
-def _size(values: Array) -> float:
-    return float(np.sqrt(values @ values / RATE))
+class _Comparison:
+    """The velocity that one motor drives, averaged in windows over the steps that were seen."""
 
+    def __init__(self, trace: Trace, motor: str) -> None:
+        self._motor = motor
+        seen = trace.seen[_ROWS[motor]]
+        windows = _WINDOWS * (seen * smooth(seen) ** 4)[-_SPAN:]
+        self._measured = windows @ trace.velocity[_ROWS[motor], -_SPAN:]
+        self._windows = _STRIDE * _coarse(windows).T
+        delays = _DELAYS
+        if motor == "vertical":  # heights are not delayed, but drift with the buoyancy
+            delays = np.zeros(1, int)
+            age = np.maximum(np.arange(_SPAN) - seen[-_SPAN:].argmax(), 0) / RATE
+            drift = windows @ np.exp(-age[:, None] / _DRIFT_TIMES)
+            rest = np.eye(len(drift)) - drift @ np.linalg.pinv(drift)
+            self._measured, self._windows = self._measured @ rest, self._windows @ rest
+        self._delayed = np.minimum(np.arange(-_SPAN // _STRIDE, 0) - delays[:, None], -1)
 
-def _verdict(
-    velocity: Array,
-    steps: Array,
-    drives: list[list[Array]],
-    others: list[Array],
-    delays: Array,
-    least_motion: float,
-) -> int:
-    """1 or -1 if one of the first or the second `drives` clearly caused the velocity, or else 0.
+    def unexplained(self, commands: Array) -> float:
+        """The least integral of squared velocity that the commands cannot account for."""
+        guesses = [self._forces(commands, *lags) for lags in _LAGS]
+        forces, spins = (_coarse(np.array(part)) for part in zip(*guesses, strict=True))
+        responses = self._responses(forces)
+        if self._motor == "tail":
+            responses = responses + np.multiply.outer(_SPINS, self._responses(spins))
+        responses = responses.reshape(-1, len(self._measured))
+        sizes = np.einsum("ij,ij->i", responses, responses) + 1e-6
+        explained = (np.maximum(responses @ self._measured, 0.0) ** 2 / sizes).max()
+        return float(self._measured @ self._measured - explained + 1e-9) * _HOP / RATE
 
-    Any mix of `others` may be part of the velocity too.
-    """
-    if len(steps) * _STRIDE < RATE:
-        return 0
-    responses = np.array(
-        [[lagged(drive, time) for drive in group for time in _SETTLING_TIMES] for group in drives]
-    )
-    shifted = np.clip(steps - delays[:, None], 0, TICKS - 1)
-    responses = responses[..., shifted].reshape(2, -1, len(steps))
-    measured = velocity[steps]
-    # A motor does work on the hull. Snags, walls and drag can only take that energy away.
-    does_work = responses @ measured > 0
-    basis = np.array(others)[:, steps]
-    inverse = np.linalg.pinv(basis)
-    measured = measured - measured @ inverse @ basis
-    responses = responses - responses @ inverse @ basis
-    match = np.maximum(responses @ measured, 0.0)
-    explained = match**2 / ((responses**2).sum(axis=2) + 1e-6)
-    left = (measured @ measured - explained.max(axis=1)) * _STRIDE / RATE
-    winner = int(left.argmin())
-    clear = left[1 - winner] > max(_ODDS * left[winner], left[winner] + least_motion**2)
-    return (1, -1)[winner] if clear and does_work[winner, explained[winner].argmax()] else 0
+    def _forces(self, commands: Array, motor_lag: float, servo_lag: float) -> tuple[Array, Array]:
+        """Guesses at the motor's force but for its scale, and the top propeller's counts."""
+        thrust, tail, vertical = commands
+        lift, angle = lagged(vertical, motor_lag), lagged(tail, servo_lag)
+        counts = lift if self._motor == "vertical" else lagged(thrust, motor_lag)
+        forces = np.maximum(counts, _REVERSE_EFFICIENCIES[:, None] * counts)
+        if self._motor == "thrust":
+            forces = forces * np.cos(angle)
+        elif self._motor == "tail":
+            forces = -forces[:, None] * np.sin(angle + _MISALIGNMENTS[:, None])
+        return forces.reshape(-1, TICKS), lift[None]
+
+    def _responses(self, forces: Array) -> Array:
+        """The windows' velocities for each force, settling time and delay."""
+        velocities = forces @ _SETTLING[:, None]
+        return np.asarray(velocities.take(self._delayed, axis=-1) @ self._windows)
