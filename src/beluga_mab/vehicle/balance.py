@@ -5,6 +5,8 @@ by parts moves the derivative from the noisy velocity to the window: the method 
 functions (Shinbrot, 1957).
 """
 
+import math
+from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
@@ -18,7 +20,6 @@ from beluga_mab.vehicle.history import (
     Array,
     Trace,
     bell,
-    delayed,
     lagged,
     smooth_velocity,
 )
@@ -49,7 +50,9 @@ _BELL = bell(WIDTH - 2)
 _MEAN = _windows(np.pad(_BELL, 1))
 _SLOPE = _windows(np.convolve(_BELL, [-RATE / 2, 0, RATE / 2]))
 # Noise in the positions gives this many times more error in a slope than in a mean.
-_NOISE_RATIO = float(np.linalg.norm(np.diff(_SLOPE[:, 0])) / np.linalg.norm(np.diff(_MEAN[:, 0])))
+_NOISE_RATIO = 0.6 * float(
+    np.linalg.norm(np.diff(_SLOPE[:, 0])) / np.linalg.norm(np.diff(_MEAN[:, 0]))
+)
 
 
 class Balance:
@@ -60,7 +63,8 @@ class Balance:
 
     def __init__(self, trace: Trace) -> None:
         raw, calm = trace.velocity, smooth_velocity(trace)
-        self._commands = trace.commands
+        self._lagged = cache(lambda row, lag: lagged(trace.commands[row], lag))
+        self._drives: dict[tuple[float, ...], Array] = {}
         self._acceleration = raw @ _SLOPE
         self._velocity = raw @ _MEAN
         self._speed = np.abs(calm) @ _MEAN
@@ -77,12 +81,20 @@ class Balance:
     def errors(self, models: SimpleNamespace) -> Array:
         """The unexplained accelerations, by model, row and window.
 
-        Each attribute of `models` is a number, or a column with a row for each model. Errors are
+        Each attribute of `models` is a column with a row for each model. Errors are
         scaled to equal noise, as in total least squares: noisy velocities would otherwise favour
         models with little drag.
         """
         m = models
-        ahead, aside, up, down, lift, sink = self._drives(m)
+        shapes = (m.thrust_gain, m.thrust_curve, m.reverse_efficiency, m.tail_misalignment)
+        keys = [
+            tuple(row) for row in np.hstack([m.delay, m.motor_lag, m.servo_lag, *shapes]).tolist()
+        ]
+        for key in set(keys) - self._drives.keys():
+            self._drives[key] = self._drive(*key)
+        ahead, aside, up, down, lift, sink = np.array([self._drives[key] for key in keys]).swapaxes(
+            0, 1
+        )
         mass = np.stack([m.surge_mass, m.sway_mass, m.heave_mass, m.yaw_inertia], axis=1)
         damping = np.stack([m.surge_damping, m.sway_damping, m.heave_damping, m.yaw_damping], 1)
         drag = np.stack([m.surge_drag, m.sway_drag, m.heave_drag, m.yaw_drag], axis=1)
@@ -100,27 +112,30 @@ class Balance:
         noise = np.sqrt(mass**2 + (resistance / _NOISE_RATIO) ** 2)
         return np.asarray((needed - np.stack(forces, axis=1)) / noise)
 
-    def _drives(self, m: SimpleNamespace) -> Array:
-        """What the motors do in each window, worked out once for the models that agree on it."""
-        names = "delay motor_lag servo_lag thrust_curve reverse_efficiency tail_misalignment"
-        keys = [tuple(row) for row in np.hstack([getattr(m, n) for n in names.split()]).tolist()]
-        found = {}
-        for key in dict.fromkeys(keys):
-            one = SimpleNamespace(
-                thrust_gain=m.thrust_gain[0, 0], **dict(zip(names.split(), key, strict=True))
-            )
-            thrust, tail, vertical = self._commands
-            thrust = lagged(thrust, one.motor_lag)
-            force = (
-                one.thrust_gain * thrust * (1 + one.thrust_curve * (abs(thrust) / MOTOR_LIMIT - 1))
-            )
-            force[force < 0] *= one.reverse_efficiency
-            angle = lagged(tail, one.servo_lag) + one.tail_misalignment
-            vertical = lagged(vertical, one.motor_lag)
-            climb = [np.maximum(vertical, 0.0), np.minimum(vertical, 0.0)]
-            seen_late = [force * np.cos(angle), force * np.sin(angle), *climb]
-            found[key] = np.array([delayed(row, one.delay) for row in seen_late] + climb) @ _MEAN
-        return np.stack([found[key] for key in keys], axis=1)
+    def _drive(
+        self,
+        delay: float,
+        motor_lag: float,
+        servo_lag: float,
+        gain: float,
+        curve: float,
+        reverse_efficiency: float,
+        misalignment: float,
+    ) -> Array:
+        """Each window's force ahead and aside, and its counts up and down.
+
+        The counts come twice: late, as the cameras show them, and on time, as the heights do.
+        """
+        thrust, vertical = self._lagged(0, motor_lag), self._lagged(2, motor_lag)
+        force = gain * thrust * (1 + curve * (np.abs(thrust) / MOTOR_LIMIT - 1))
+        force[force < 0] *= reverse_efficiency
+        angle = self._lagged(1, servo_lag) + misalignment
+        up = np.maximum(vertical, 0.0)
+        rows = np.array([force * np.cos(angle), force * np.sin(angle), up, vertical - up])
+        steps = math.floor(delay * RATE)
+        late = rows.take(np.arange(-1, TICKS) - steps, axis=1, mode="clip")
+        late = late[:, 1:] - (delay * RATE - steps) * np.diff(late)
+        return np.asarray(np.concatenate([late, rows[2:]]) @ _MEAN)
 
 
 def _free(trace: Trace) -> Array:

@@ -121,12 +121,6 @@ def lagged(values: Array, lag: float) -> Array:
     return np.convolve(values, response)[: len(values)]
 
 
-def delayed(values: Array, delay: float) -> Array:
-    """A series that happens `delay` seconds later."""
-    steps = np.arange(len(values))
-    return np.asarray(np.interp(steps - delay * RATE, steps, values))
-
-
 def _bridged(stamps: Array, edges: Array) -> Array:
     """Which steps lie inside an unbroken run of measurements."""
     gaps = np.diff(stamps, prepend=-np.inf, append=np.inf)

@@ -5,13 +5,15 @@ errors of `balance.Balance` over the last seconds, with older windows summed up 
 """
 
 import math
+from collections.abc import Iterator
 from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 
 from beluga_mab.common.records import RATE, Command
 from beluga_mab.vehicle.balance import ENDS, HOP, WIDTH, Balance
-from beluga_mab.vehicle.dynamics import advance
+from beluga_mab.vehicle.dynamics import advance, follow
 from beluga_mab.vehicle.history import SURGE, TURN, Array, History, Trace, bell
 from beluga_mab.vehicle.settings import Profile
 from beluga_mab.vehicle.wiring import MOTORS, WiringCheck
@@ -47,8 +49,10 @@ _UNKNOWNS = {
 # These are learnt as logarithms, so their SD is a share of their value.
 _LOGARITHMIC = np.isin(list(_UNKNOWNS), ["surge_mass", "yaw_inertia", "up_gain", "down_gain"])
 _SD, _LEAST, _MOST = np.array(list(_UNKNOWNS.values())).T
+_ITERATIONS = 5
+_SETTLED = 4.0  # squared length of a step, in SDs of the result, that ends the iterations
 _NUDGE = 1e-3  # SDs, for derivatives
-_STEP_SHARES = np.array([1.0, 0.5, 0.2, 0.05, 0.0])[:, None]  # of a Gauss-Newton step, all tried
+_STEP_SHARES = np.array([1.0, 0.4, 0.1, 0.0])[:, None]  # of a Gauss-Newton step, all tried
 
 _LEAST_ERROR = np.array([0.012, 0.012, 0.008, 0.04])[:, None]  # m/s² and rad/s², in any window
 _NEIGHBOURS = sum(w * np.eye(len(ENDS), k=k - 5) for k, w in enumerate(bell(11)))
@@ -58,7 +62,7 @@ _LEARNT_DOUBT = 0.15
 _LEAST_DOUBT = 0.04  # the tether, which the model lacks
 _LEAST_DELAY_SD = 0.012  # s; cameras differ among themselves
 
-_FIRST_PERIOD, _LAST_PERIOD = 0.4, 5.0  # s between fits, before and long after the model is learnt
+_FIRST_PERIOD, _LAST_PERIOD = 0.6, 7.0  # s between fits, before and long after the model is learnt
 _WIRING_PERIOD = 0.4  # s
 _FIRST_MOVE = 3.5  # s in which each motor is tried, before any is named and the vehicle stopped
 
@@ -110,6 +114,7 @@ class ModelLearner:
     def restart(self) -> None:
         """Drop the histories, since the clock has jumped. What is learnt is kept."""
         self._history = History()
+        self._fitting: Iterator[bool] = iter(())
         self._first_move = math.inf
         self._fit_due = self._wiring_due = self._summed_until = -math.inf
 
@@ -123,21 +128,29 @@ class ModelLearner:
             self._wiring.examine(self._history.trace(math.floor(now * RATE)))
             named, self.reversed = self.reversed, tuple(m for m in MOTORS if signs.get(m) == -1)
             return self.reversed != named
-        if now < self._fit_due:
+        if now >= self._fit_due:
+            self._fit_due = now + self._period
+            self._fitting = self._fit(self._history.trace(math.floor(now * RATE / HOP) * HOP))
             return False
-        self._fit_due = now + self._period
-        trace = self._history.trace(math.floor(now * RATE / HOP) * HOP)
-        return not self.reversed and self._fit(trace)
+        return not self.reversed and next(self._fitting, False)
 
-    def _fit(self, trace: Trace) -> bool:
+    def _fit(self, trace: Trace) -> Iterator[bool]:
+        """Fit the model to a trace, a part in each control step. Yields whether that is done."""
+        if not trace.commands[::2].any():
+            return
         balance = Balance(trace)
         ends = trace.end - ENDS[-1] + ENDS
         usable = balance.usable & (ends > self._summed_until)
-        if not usable.any() or not trace.commands[::2].any():
-            return False
-        for _ in range(2):
+        if not usable.any():
+            return
+        for _ in range(_ITERATIONS):
+            yield False
             slopes, errors, weights = self._linearise(balance, usable)
+            before = self._estimate
             information = self._step(balance, slopes, errors, weights)
+            if (self._estimate - before) @ information @ (self._estimate - before) < _SETTLED:
+                break
+        yield False
         # Windows that the next trace will lack join the prior.
         self._period = min(1.3 * self._period, _LAST_PERIOD) if self.learnt else _FIRST_PERIOD
         self._fit_due = trace.end / RATE + self._period
@@ -147,14 +160,13 @@ class ModelLearner:
         fading = math.exp(-(usable[TURN] & leaving).sum() / _MEMORY)
         gained = old @ old.T
         self._old_information = fading * self._old_information + gained
-        pull = gained @ self._linearised_at - old @ (errors * weights).ravel()
+        pull = gained @ before - old @ (errors * weights).ravel()
         self._old_evidence = fading * self._old_evidence + pull
         self._publish(np.linalg.inv(information))
-        return True
+        yield True
 
     def _linearise(self, balance: Balance, usable: Array) -> tuple[Array, Array, Array]:
         """The errors' derivatives, the errors, and weights that are small where those are large."""
-        self._linearised_at = self._estimate
         errors = balance.errors(self._nudged())
         slopes, errors = (errors[1:] - errors[0]) / _NUDGE, errors[0]
         local = (usable * errors**2) @ _NEIGHBOURS / np.maximum(usable @ _NEIGHBOURS, 1e-9)
@@ -222,9 +234,13 @@ def _logarithms(values: Array) -> Array:
 
 
 def _manoeuvres(models: SimpleNamespace) -> Array:
-    """Each model's change of velocity in half a second of starting, of braking and of turning."""
-    surge, rate = np.array([0.0, 0.3, 0.0]), np.array([0.0, 0.0, 0.5])
-    thrust, tail = np.array([170.0, -100.0, 170.0]), np.array([0.0, 0.0, 1.0])
-    motion = (0.0, 0.0, 0.0, 0.0, surge, 0.0, 0.0, rate)
-    after = advance(models, motion, thrust, tail, 0.0, 0.5, maths=np)  # type: ignore[arg-type]
-    return np.hstack([(after[4] - surge)[:, :2], (after[7] - rate)[:, 2:]])
+    """Each model's change of velocity in a second of starting, of braking and of turning."""
+    surge = np.array([0.0, 0.3, 0.1])
+    commands = np.array([[170.0, -100.0, 170.0], [0.0, 0.0, 1.0]])
+    motion: Any = (0.0, 0.0, 0.0, 0.0, surge, 0.0, 0.0, 0.0)
+    thrust = tail = 0.0
+    for _ in range(5):
+        thrust = follow(thrust, commands[0], models.motor_lag, 0.2)
+        tail = follow(tail, commands[1], models.servo_lag, 0.2)
+        motion = advance(models, motion, thrust, tail, 0.0, 0.2, maths=np)
+    return np.hstack([(motion[4] - surge)[:, :2], motion[7][:, 2:]])

@@ -47,7 +47,7 @@ def _settling(time: float) -> Array:
     """The matrix that takes a force to the velocity that follows it, in coarse steps."""
     steps = np.arange(TICKS // _STRIDE)
     response = _coarse(lagged(np.arange(TICKS) < _STRIDE, time))
-    return np.triu(response[steps - steps[:, None]])
+    return np.asarray(np.triu(response[steps - steps[:, None]]))
 
 
 _SETTLING = np.array([_settling(time) for time in _SETTLING_TIMES])
