@@ -18,7 +18,7 @@ from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
 from beluga_mab.analysis import cdr
-from beluga_mab.analysis.bag_reader import read_all, read_bag
+from beluga_mab.analysis.bag_reader import FRAMES, read_all, read_bag, read_search
 from beluga_mab.analysis.bag_writer import BagWriter
 from beluga_mab.analysis.errors import BagError
 from beluga_mab.analysis.summary import summarise
@@ -265,3 +265,16 @@ def test_rosbag2_s_own_bags_are_read_whole_and_named_foreign(data, name, count, 
     with pytest.raises(BagError, match=r"Missing topics: arms, status, samples") as error:
         read_bag(data / "bags" / name)
     assert held in str(error.value)
+
+
+def test_the_frames_of_all_sixteen_cameras_are_found(tmp_path):
+    writer = BagWriter(tmp_path)
+    for message in RUN:
+        writer.write(*message)
+    for camera in range(16):
+        writer.write_raw(FRAMES[camera % 2], camera, bytes([camera]) * 8, 61.0)
+    writer.close()
+    log = read_bag(tmp_path)
+    frames = [(n, data[0]) for t, n, _, data in read_search(tmp_path, log.namespace) if t in FRAMES]
+    assert frames == [(camera, camera) for camera in range(16)]
+    assert log.frames == 16

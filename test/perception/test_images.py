@@ -1,9 +1,12 @@
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
 
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.records import State
+from beluga_mab.perception.frames import pixels
 from beluga_mab.perception.images import decode_compressed, encode_image, view_image
 
 HULL = [State(0, 1.3, 1.2, 1.5, 2.0)]
@@ -87,3 +90,54 @@ def test_unusable_compressed_frames_are_refused():
     for data, cause in ((b"", "readable"), (b"not a picture", "readable"), (grey, "no colour")):
         with pytest.raises(InputError, match=cause):
             decode_compressed(data)
+
+
+def compressed(array, suffix, label):
+    return SimpleNamespace(data=cv2.imencode(suffix, array)[1].tobytes(), format=label)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "suffix", "label"),
+    [
+        ("rggb", ".jpg", "bayer_rggb8; jpeg compressed mono8"),
+        ("bggr", ".jpg", "bayer_bggr8; jpeg compressed "),
+        ("rggb", ".png", "bayer_rggb8; png compressed "),
+        ("gbrg", ".png", "bayer_gbrg16; png compressed "),
+        ("grbg", ".tiff", "bayer_grbg8; tiff compressed "),
+    ],
+)
+def test_compressed_bayer_frames_are_demosaiced(rig, cameras, pattern, suffix, label):
+    def through(_, frame):
+        mosaic = bayer(frame, pattern)
+        mosaic = mosaic.astype(np.uint16) * 257 if "16" in label else mosaic
+        image = pixels(compressed(mosaic, suffix, label))
+        assert np.abs(image.astype(int) - frame).mean() < 4
+        return image
+
+    [(_, _, metres, degrees)] = rig(cameras[:1]).show(HULL, edit=through)
+    assert metres < 0.006
+    assert degrees < 1.5
+
+
+def test_a_bayer_frame_that_compression_made_grey_is_refused_with_the_cure(rig, cameras):
+    def through(_, frame):
+        grey = cv2.cvtColor(bayer(frame, "rggb"), cv2.COLOR_BayerBG2GRAY)  # as cv_bridge does
+        return pixels(compressed(grey, ".jpg", "bayer_rggb8; jpeg compressed mono8"))
+
+    with pytest.raises(InputError, match=r"lost its colour.*png"):
+        rig(cameras[:1]).show(HULL, edit=through)
+
+
+@pytest.mark.parametrize(
+    ("stored", "suffix", "label"),
+    [
+        ((10, 100, 200), ".tiff", "rgb8; tiff compressed "),
+        ((200, 100, 10), ".tiff", "bgr8; tiff compressed "),
+        ((200, 100, 10), ".png", "rgb8; png compressed bgr8"),
+        ((200, 100, 10), ".png", "bayer_rggb8; png compressed bgr8"),
+        ((200, 100, 10), ".png", "png"),
+    ],
+)
+def test_compressed_colours_come_in_the_right_order(stored, suffix, label):
+    image = pixels(compressed(np.full((8, 8, 3), stored, np.uint8), suffix, label))
+    assert image[0, 0].tolist() == [10, 100, 200]

@@ -43,10 +43,10 @@ def locate(connection: Connection) -> Place | None:
             continue
         if topic.pattern == connection.name and topic.pattern.startswith("/"):
             return Place(None, topic, 0)
-        digit = "(?P<number>[1-9])"
+        digits = "(?P<number>[1-9][0-9]?)"
         name = topic.pattern.format(
-            vehicle=topics.vehicle_name(0).replace("1", digit),
-            camera=topics.camera_name(0).replace("1", digit),
+            vehicle=topics.vehicle_name(0).replace("1", digits),
+            camera=topics.camera_name(0).replace("1", digits),
         )
         if match := re.fullmatch(f"(?:(.*)/)?{name}", connection.name):
             number = int(match.groupdict().get("number", 1)) - 1

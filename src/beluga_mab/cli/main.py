@@ -24,6 +24,7 @@ COMMANDS = {
     "calibrate pressure": "Take and verify the day's air and floor readings",
     "calibrate colour": "Learn the marker's colour from a frame",
     "locate": "Show what the tracker sees in one image",
+    "coverage": "Draw what the cameras see, and name the arms that they do not",
     "identify": "Fit the vehicle model to logs",
 }
 

@@ -13,6 +13,6 @@ def is_raw(message: Any) -> bool:
 def pixels(message: Any) -> Image:
     """The RGB pixels of an Image or a CompressedImage."""
     if not is_raw(message):
-        return decode_compressed(message.data)
+        return decode_compressed(message.data, message.format)
     layout = {key: getattr(message, key) for key in ("encoding", "width", "height", "step")}
     return view_image(message.data, **layout)

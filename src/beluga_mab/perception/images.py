@@ -1,5 +1,6 @@
 """Frames as cameras, bags and files deliver them, turned into RGB arrays."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,8 @@ _ENCODINGS: dict[str, tuple[int, int | None]] = {
     "yuyv": (2, cv2.COLOR_YUV2RGB_YUY2),
 }
 _NO_COLOUR = "has no colour, and the hull is found by its colour: use a colour or Bayer format"
+# Demosaicing a grey frame gives false colour at edges, but less than this over a block of pixels.
+_LEAST_COLOUR, _BLOCK = 12, 16
 
 
 def view_image(data: Any, *, encoding: str, width: int, height: int, step: int) -> Image:
@@ -48,8 +51,13 @@ def view_image(data: Any, *, encoding: str, width: int, height: int, step: int) 
     return pixels if conversion is None else np.asarray(cv2.cvtColor(pixels, conversion))
 
 
-def decode_compressed(data: Any) -> Image:
-    """The RGB pixels of a JPEG or PNG, such as the `data` of a sensor_msgs/CompressedImage."""
+def decode_compressed(data: Any, label: str = "") -> Image:
+    """The RGB pixels of a JPEG, PNG or TIFF, such as the `data` of a sensor_msgs/CompressedImage.
+
+    `label` is that message's `format`. compressed_image_transport writes the camera's encoding
+    there, then the codec and any encoding that it converted to: "rgb8; jpeg compressed bgr8".
+    """
+    encoding, _, codec = label.lower().partition(";")
     try:
         pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYCOLOR)
     except cv2.error:
@@ -57,8 +65,27 @@ def decode_compressed(data: Any) -> Image:
     if pixels is None:
         raise InputError("not a readable image; use PNG or JPEG")
     if pixels.ndim == 2:
-        raise InputError(f"a grey image {_NO_COLOUR}")
+        return _demosaic(pixels, encoding.strip().replace("16", "8"), converted="mono" in codec)
+    if encoding.startswith("rgb") and codec.split() == ["tiff", "compressed"]:
+        return np.asarray(pixels)  # stored in the camera's order
     return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB))
+
+
+def _demosaic(mosaic: Any, encoding: str, *, converted: bool) -> Image:
+    """Colour from one channel. Conversion to mono8 may have kept the mosaic, or made it grey."""
+    if not (encoding.startswith("bayer") and encoding in _ENCODINGS):
+        raise InputError(f"a grey image {_NO_COLOUR}")
+    height, width = mosaic.shape
+    image = view_image(mosaic, encoding=encoding, width=width, height=height, step=width)
+    if converted:
+        size = math.ceil(width / _BLOCK), math.ceil(height / _BLOCK)
+        blocks = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+        if np.ptp(blocks, axis=2).max() < _LEAST_COLOUR:
+            raise InputError(
+                f"a {encoding} frame has lost its colour in compression to mono8: set the "
+                "publisher's compressed format to png, or use the raw topic"
+            )
+    return image
 
 
 def read_image(path: Path) -> Image:

@@ -21,10 +21,10 @@ from beluga_mab.vehicle.wiring import MOTORS, WiringCheck
 # What is learnt: how far it may well be from the given profile (an SD), its least and its most.
 _UNKNOWNS = {
     "delay": (0.1, -0.3, 0.35),
-    "motor_lag": (0.25, 0.0, 0.5),
-    "servo_lag": (0.15, 0.0, 0.5),
-    "thrust_curve": (0.3, 0.0, 0.9),
-    "reverse_efficiency": (0.4, 0.1, 2.0),
+    "motor_lag": (0.3, 0.0, 0.5),
+    "servo_lag": (0.2, 0.0, 0.5),
+    "thrust_curve": (0.4, 0.0, 0.9),
+    "reverse_efficiency": (0.25, 0.1, 2.0),
     "tail_misalignment": (0.15, -0.6, 0.6),
     "surge_mass": (0.8, 1.0, 1e4),
     "surge_drag": (40.0, 1.0, 1e5),
@@ -49,6 +49,7 @@ _UNKNOWNS = {
 # These are learnt as logarithms, so their SD is a share of their value.
 _LOGARITHMIC = np.isin(list(_UNKNOWNS), ["surge_mass", "yaw_inertia", "up_gain", "down_gain"])
 _SD, _LEAST, _MOST = np.array(list(_UNKNOWNS.values())).T
+_USUAL_REVERSE = 0.6  # more reverse thrust than this is not counted on until it is seen
 _ITERATIONS = 5
 _SETTLED = 4.0  # squared length of a step, in SDs of the result, that ends the iterations
 _NUDGE = 1e-3  # SDs, for derivatives
@@ -84,6 +85,7 @@ class ModelLearner:
         self.doubt = 1.0
         self.reversed: tuple[str, ...] = ()
         self._given = profile.model_dump() | {"delay": 0.0, "buoyancy": 0.0}
+        self._given["reverse_efficiency"] = min(profile.reverse_efficiency, _USUAL_REVERSE)
         given = np.array([self._given[name] for name in _UNKNOWNS])
         # The unknowns are held as SDs from the given profile, so the first prior is a unit normal.
         self._origin = _logarithms(given)
@@ -152,7 +154,7 @@ class ModelLearner:
                 break
         yield False
         # Windows that the next trace will lack join the prior.
-        self._period = min(1.3 * self._period, _LAST_PERIOD) if self.learnt else _FIRST_PERIOD
+        self._period = min((1.3 if self.learnt else 1.05) * self._period, _LAST_PERIOD)
         self._fit_due = trace.end / RATE + self._period
         self._summed_until = max(self._summed_until, ends[0] + self._period * RATE + WIDTH / 2)
         leaving = ends <= self._summed_until
@@ -238,7 +240,8 @@ def _manoeuvres(models: SimpleNamespace) -> Array:
     surge = np.array([0.0, 0.3, 0.1])
     commands = np.array([[170.0, -100.0, 170.0], [0.0, 0.0, 1.0]])
     motion: Any = (0.0, 0.0, 0.0, 0.0, surge, 0.0, 0.0, 0.0)
-    thrust = tail = 0.0
+    thrust: Any = 0.0
+    tail: Any = 0.0
     for _ in range(5):
         thrust = follow(thrust, commands[0], models.motor_lag, 0.2)
         tail = follow(tail, commands[1], models.servo_lag, 0.2)
