@@ -30,7 +30,6 @@ _NEAR_PIVOT = 0.04  # m; turning does nothing for a point that is level with the
 _PAST = 0.02  # m beyond a point at which the vehicle plans to stop
 _LINED_UP = 0.8  # rad; with a larger error, driving on would only circle a near point
 _GENTLE = 0.5  # share of the heading gain that is used on station
-_UNWINDING = 1.2  # rad/s
 
 _OUTER = 0.5  # share of the fence's radius, beyond which the next arm is likely to lie inward
 _OUTWARD = 1.0  # rad off the tank's centre, beyond which an early turn pays
@@ -75,13 +74,13 @@ def steer(state: State, target: Target, twist: float, handling: Handling, limits
     return _braked(state, min(ceiling, max(top * facing, state.surge))), rate
 
 
-def unwind(state: State, point: Point, sense: float, handling: Handling) -> Demand:
-    """Turn on the spot, anticlockwise for a `sense` of 1. A near point is kept at the pivot."""
+def spin(state: State, point: Point, rate: float, handling: Handling) -> Demand:
+    """Turn on the spot at a rate. A near point is drawn to the pivot, so as to stay near it."""
     distance, error = _polar(state, point)
     if distance > _HOLD_WITHIN:
-        return None, sense * _UNWINDING
+        return None, rate
     ahead, aside = distance * math.cos(error), distance * math.sin(error)
-    return _closing(state, ahead - handling.pivot - sense * aside, handling), sense * _UNWINDING
+    return _closing(state, ahead - handling.pivot - math.copysign(1, rate) * aside, handling), rate
 
 
 def cut_inward(state: State, arm: Point, fence: float, handling: Handling) -> Demand | None:

@@ -22,8 +22,8 @@ _HEIGHT_PHASE = 1.2  # rad that lags may cost the height loop at its crossover
 _HEIGHT_SPRING = 0.5  # share of the proportional gain at which those lags would make it swing
 
 # What is counted on until the model has been learnt.
-_CAUTIOUS_SPEED = 0.25  # m/s
-_CAUTIOUS_BRAKING = 0.07  # m/s²
+_CAUTIOUS_SPEED = 0.35  # m/s
+_CAUTIOUS_BRAKING = 0.09  # m/s²
 _CAUTIOUS_LATENCY = 0.9  # s
 _CAUTIOUS_ROOM = 0.25  # m
 

@@ -8,7 +8,7 @@ from beluga_mab.common.records import RATE, Command, Event, Leg, Progress, Sight
 from beluga_mab.common.tank import Tank
 from beluga_mab.vehicle.compensated import CompensatedLaw
 from beluga_mab.vehicle.dynamics import clip
-from beluga_mab.vehicle.guidance import Target, cut_inward, steer, swing_inward, unwind
+from beluga_mab.vehicle.guidance import Target, cut_inward, spin, steer, swing_inward
 from beluga_mab.vehicle.handling import Demand, Handling, Limits
 from beluga_mab.vehicle.leg import Arrival, Headway, Verdict
 from beluga_mab.vehicle.motor_check import MotorCheck
@@ -33,6 +33,7 @@ _CREEP = 0.02  # m beyond the station that they then allow
 _TAKEN = 0.4  # m; nearing an arm is no progress while another vehicle covers it this deeply
 _CROWDED = 0.6  # m of clearance that the thesis's law needs, since it cannot follow a route
 _PASS_CLEAR = 0.2  # m of clearance without which the route is not left to stay in view
+_UNWINDING, _PEEKING = 1.2, 0.6  # rad/s
 _TURNING = 0.1  # rad/s; unwinding this fast is no stall
 _BACK_OFF_SPEED = 0.15  # m/s
 _MANUAL_LEAD = 0.2  # m by which a manual height may run ahead of the vehicle
@@ -362,12 +363,15 @@ class Pilot:
             return None
         return self._visibility.sidestep(state[1:3], self._course.corners[0], state.z)
 
+    def _peek(self, state: State, arm: Point) -> float:
+        return self._visibility.peek(state, arm, self._now) if self._visibility else 0.0
+
     def _demand(self, state: State, z: float, limits: Limits) -> Demand:
         (corners, shortfall), handling, tether = self._course, self.handling, self.tether
         if self._now < self._back_off_until:
             return -_BACK_OFF_SPEED, 0.0
         if tether.unwinding and not self._refuge:
-            return unwind(state, corners[-1] if corners else state[1:3], tether.unwinding, handling)
+            return spin(state, corners[-1] if corners else state[1:3], _UNWINDING * tether.unwinding, handling)
         if not corners:
             return 0.0, 0.0
         if (aside := self._sidestep(state)) or len(corners) > 1:
@@ -381,7 +385,9 @@ class Pilot:
             arm = arrival.waypoint.x, arrival.waypoint.y
             radius = gains.arrival_radius * (1.0 if leg == Leg.FLYING else gains.hold_factor)
             target = target._replace(slack=max(radius - math.dist(arm, target.point), 0.01))
-            if abs(z - state.z) >= gains.arrival_height:
+            if math.dist(arm, state[1:3]) < radius and (sense := self._peek(state, arm)):
+                early = steer(state, target, tether.twist, handling, limits)[0], _PEEKING * sense
+            elif abs(z - state.z) >= gains.arrival_height:
                 pass
             elif leg == Leg.FLYING and not arrival.waypoint.dwell:
                 early = cut_inward(state, arm, fence, handling)

@@ -18,7 +18,8 @@ _WELL_SEEN = -0.4  # all of it shows
 
 _LOOK_AHEAD = 0.7, 1.2  # m; a route that is blind at both runs along a strip, and not across it
 _SIDESTEPS = [side * 0.04 * step for step in range(1, 10) for side in (1, -1)]  # m
-_LOST_AFTER = 3.0  # s unseen
+_END = 0.35  # m from the centre to either end of the hull
+_PEEK_AFTER, _LOST_AFTER = 0.7, 4.0  # s unseen
 _SEEN_WITHIN = 0.5  # s
 _INSIDE_FENCE = 0.7  # share of the fence's radius, within which a lost vehicle seeks a view
 
@@ -89,6 +90,24 @@ class Visibility:
         east, north = (here[1] - corner[1]) / distance, (corner[0] - here[0]) / distance
         places = ((near[0] + step * east, near[1] + step * north) for step in _SIDESTEPS)
         return next((place for place in places if gap(*place, z) <= _SHOWS), None)
+
+    def peek(self, state: State, arm: Point, now: float) -> float:
+        """1 or -1 for the turn that brings an end of an unseen hull into view; else 0.
+
+        Where either turn would do, it is the one that swings the centre towards `arm`.
+        """
+        if now - self.seen < _PEEK_AFTER:
+            return 0.0
+
+        def gap_after(turn: float) -> float:
+            east, north = _END * math.cos(state.yaw + turn), _END * math.sin(state.yaw + turn)
+            ends = (state.x + east, state.y + north), (state.x - east, state.y - north)
+            return sum(self._coverage.gap(*end, state.z) for end in ends)
+
+        gain = gap_after(-math.pi / 4) - gap_after(math.pi / 4)
+        if abs(gain) < _END / 2:
+            gain = math.sin(state.yaw - math.atan2(arm[1] - state.y, arm[0] - state.x))
+        return math.copysign(1.0, gain)
 
     def check(self, state: State, zones: Sequence[Circle], now: float) -> bool:
         """Set or clear the refuge. True if the vehicle has just been lost."""
