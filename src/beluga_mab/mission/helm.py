@@ -28,6 +28,7 @@ POSE_TIMEOUT_S = 0.1
 PLANNER_TIMEOUT_S = 0.7
 TWIST_TIMEOUT_S = 0.5
 PROGRESS_PERIOD_S = 0.25
+MAX_TETHER_TURNS = 2
 INTERRUPTION_S = 0.3
 """A gap in flying, on the run's clock, after which the pilot's timers and dwell start again."""
 
@@ -102,8 +103,13 @@ class Helm:
     def _health(self) -> list[Health]:
         if self._fatal:
             return [Health("controller", Level.ERROR, self._fatal, (("fatal", self._fatal),))]
-        turns = f"{self.pilot.tether.twist / math.tau:.1f}"
-        return [Health("controller", Level.OK, self._law, (("tether_turns", turns),))]
+        turns = self.pilot.tether.twist / math.tau
+        values = ("tether_turns", f"{turns:.1f}"), ("learnt", str(self.pilot.handling.learnt))
+        if abs(turns) > MAX_TETHER_TURNS:
+            way = "clockwise" if turns > 0 else "anticlockwise"
+            text = f"the tether has over {MAX_TETHER_TURNS} turns in it: turn the vehicle {way}"
+            return [Health("controller", Level.WARN, text, values)]
+        return [Health("controller", Level.OK, self._law, values)]
 
     def _on_model(self, model: Model) -> None:
         if wrong := [_CURES[name] for name in model.reversed.split() if name in _CURES]:

@@ -11,6 +11,7 @@ from beluga_mab.vehicle.route import Point
 from beluga_mab.vehicle.tether import twist_cost
 
 _LEAD = 0.25  # s by which steering anticipates the present turn
+_AIM = 0.6  # m; a nearer corner is aimed through
 _DRIVE_WITHIN = 1.5  # rad of heading error, beyond which the propeller only turns the vehicle
 _DRIVE_RAMP = 0.8  # rad over which the speed then rises
 _EITHER_WAY = 1.3  # rad of heading error, beyond which the long way round may be better
@@ -72,6 +73,15 @@ def steer(state: State, target: Target, twist: float, handling: Handling, limits
     if top * facing < state.surge < ceiling:
         return None, rate  # braking would cost the thrust that turns the vehicle
     return _braked(state, min(ceiling, max(top * facing, state.surge))), rate
+
+
+def pass_through(
+    state: State, point: Point, twist: float, handling: Handling, limits: Limits
+) -> Demand:
+    """Head for a corner of a route, without slowing for it."""
+    stretch = max(1.0, _AIM / (math.hypot(point[0] - state.x, point[1] - state.y) + 1e-9))
+    aim = state.x + stretch * (point[0] - state.x), state.y + stretch * (point[1] - state.y)
+    return steer(state, Target(aim, _AIM), twist, handling, limits)
 
 
 def spin(state: State, point: Point, rate: float, handling: Handling) -> Demand:

@@ -7,8 +7,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from beluga_mab.common.records import State
-from beluga_mab.vehicle.route import Circle, Point, is_free, towards
+from beluga_mab.common.records import State, Waypoint
+from beluga_mab.vehicle.route import Circle, Point, in_sight, is_free, towards
 
 # Gaps, in metres from the hull's centre to the nearest view; negative inside one.
 _WIDE = 0.3  # an area with a larger gap is an obstacle; any other is a strip that may be crossed
@@ -18,9 +18,12 @@ _WELL_SEEN = -0.4  # all of it shows
 
 _LOOK_AHEAD = 0.7, 1.2  # m; a route that is blind at both runs along a strip, and not across it
 _SIDESTEPS = [side * 0.04 * step for step in range(1, 10) for side in (1, -1)]  # m
-_END = 0.35  # m from the centre to either end of the hull
-_PEEK_AFTER, _LOST_AFTER = 0.7, 4.0  # s unseen
-_SEEN_WITHIN = 0.5  # s
+_PROBE = 0.7  # m either way at which the gaps tell which way a strip runs
+_ALIKE = 0.1  # m by which those gaps may differ and mean nothing
+_LEAD_IN = 1.2  # m of straight approach, after which the tether trails behind the hull
+_LED_IN = 0.3  # m from its start at which that approach begins
+_LONG_DWELL = 10.0  # s; a longer one is worth such an approach
+_OUT_OF_SIGHT, _LOST_AFTER = 0.5, 4.0  # s without a sighting
 _INSIDE_FENCE = 0.7  # share of the fence's radius, within which a lost vehicle seeks a view
 
 
@@ -40,46 +43,88 @@ class Coverage(Protocol):
         """Whether a hull can be tracked at each row of x, y and z."""
 
 
-class Visibility:
-    """Turns coverage into obstacles, stations and detours.
+class FullView:
+    """The coverage of a tank in which a vehicle is seen everywhere."""
 
-    `seen` is when a camera last saw the vehicle. `refuge` is where it should go while it is lost.
+    def __init__(self) -> None:
+        self.live = 1
+        self.axis: NDArray[np.float64] = np.zeros(1)
+
+    def gaps(self, z: float) -> NDArray[np.float32]:
+        """One cell, deep in view."""
+        return np.full((1, 1), self.gap(0.0, 0.0, z), np.float32)
+
+    def gap(self, x: float, y: float, z: float) -> float:
+        """Deep in view."""
+        return -math.inf
+
+    def trackable(self, points: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """All of them."""
+        return np.ones(len(points), bool)
+
+
+class Visibility:
+    """Turns coverage into obstacles and detours.
+
+    `seen` is when a camera last saw the vehicle. `losses` counts the times that it was lost on the
+    present waypoint.
     """
 
     def __init__(self, coverage: Coverage, fence: float) -> None:
-        self.seen = 0.0
-        self.refuge: Point | None = None
+        self.seen = math.inf
+        self.losses = 0
+        self._refuge: Point | None = None
+        self._lead_in: Point | None = None
+        self._lead_in_due = False
         self._coverage, self._fence = coverage, fence
         self._x, self._y = np.meshgrid(coverage.axis, coverage.axis)
         self._radius = np.hypot(self._x, self._y)
         self._circles: dict[tuple[int, float], list[Circle]] = {}
 
-    def can_track(self, x: float, y: float, z: float) -> bool:
-        """Whether a live camera would see a vehicle at a place."""
-        return bool(self._coverage.trackable(np.array([[x, y, z]]))[0])
+    @property
+    def lost(self) -> bool:
+        """Whether the vehicle is to get back into view before anything else."""
+        return self._refuge is not None
+
+    @property
+    def detour(self) -> Point | None:
+        """Where to go before the waypoint."""
+        return self._refuge or self._lead_in
+
+    def begin(self, waypoint: Waypoint, *, repeat: bool) -> None:
+        """Start on a waypoint."""
+        self.losses, self._lead_in = 0, None
+        self._lead_in_due = waypoint.dwell > _LONG_DWELL and not repeat
+
+    def update(self, state: State, arm: Point | None, zones: Sequence[Circle], now: float) -> None:
+        """Set or clear the detour, on the way to an arm or with none."""
+        gap, here = self._coverage.gap, (state.x, state.y)
+        unseen = now - self.seen
+        if not self._refuge:
+            if unseen > (_OUT_OF_SIGHT if gap(*here, state.z) > _WIDE else _LOST_AFTER):
+                self._refuge, self._lead_in_due = self._nearest_view(state, zones), True
+                self.losses += self.lost
+        elif unseen < _OUT_OF_SIGHT and gap(*here, state.z) < _WELL_SEEN / 2:
+            self._refuge = None
+        elif gap(*self._refuge, state.z) > _SHOWS:  # another camera has been lost
+            self._refuge = self._nearest_view(state, zones)
+        if arm and self._lead_in_due and not self._refuge:
+            self._lead_in, self._lead_in_due = self._place_across(arm, state, zones), False
+        if self._lead_in and (not arm or math.dist(self._lead_in, here) < _LED_IN):
+            self._lead_in = None
+
+    def can_track(self, waypoint: Waypoint) -> bool:
+        """Whether a live camera would see a vehicle at a waypoint."""
+        return bool(self._coverage.trackable(np.array([[waypoint.x, waypoint.y, waypoint.z]]))[0])
 
     def obstacles(self, state: State, z: float) -> list[Circle]:
         """Circles that cover the wide blind areas; none while the vehicle is to leave one."""
-        if self.refuge or self._coverage.gap(state.x, state.y, z) > _WIDE:
+        if self._refuge or self._coverage.gap(state.x, state.y, z) > _WIDE:
             return []
         key = self._coverage.live, round(z, 1)
         if key not in self._circles:
             self._circles[key] = self._cover(z)
         return self._circles[key]
-
-    def station(self, arm: Point, z: float, here: Point, reach: float) -> Point:
-        """The best seen place within `reach` of an arm; of two alike, the nearer to `here`."""
-        gap = self._coverage.gap
-        if gap(*arm, z) <= _SHOWS:
-            return arm
-        bearings = [math.tau * k / 8 for k in range(8)]
-        places = [(arm[0] + reach * math.cos(b), arm[1] + reach * math.sin(b)) for b in bearings]
-        best = min(gap(*place, z) for place in places)
-        good = [place for place in places if gap(*place, z) < best + reach / 2]
-        nearest = min(good, key=lambda place: math.dist(place, here))
-        alike = [place for place in good if math.dist(place, nearest) < 1.5 * reach]
-        x, y = np.mean(alike, axis=0).tolist()
-        return towards(arm, (arm[0] + 1e3 * (x - arm[0]), arm[1] + 1e3 * (y - arm[1])), reach)
 
     def sidestep(self, here: Point, corner: Point, z: float) -> Point | None:
         """A point to head for, in view, if the way to `corner` runs along a blind strip."""
@@ -96,31 +141,37 @@ class Visibility:
 
         Where either turn would do, it is the one that swings the centre towards `arm`.
         """
-        if now - self.seen < _PEEK_AFTER:
+        if now - self.seen < _OUT_OF_SIGHT:
             return 0.0
 
-        def gap_after(turn: float) -> float:
-            east, north = _END * math.cos(state.yaw + turn), _END * math.sin(state.yaw + turn)
-            ends = (state.x + east, state.y + north), (state.x - east, state.y - north)
-            return sum(self._coverage.gap(*end, state.z) for end in ends)
-
-        gain = gap_after(-math.pi / 4) - gap_after(math.pi / 4)
-        if abs(gain) < _END / 2:
+        here = state.x, state.y
+        gain = self._across(here, state.yaw + math.pi / 4, state.z)
+        gain -= self._across(here, state.yaw - math.pi / 4, state.z)
+        if abs(gain) < _ALIKE:
             gain = math.sin(state.yaw - math.atan2(arm[1] - state.y, arm[0] - state.x))
         return math.copysign(1.0, gain)
 
-    def check(self, state: State, zones: Sequence[Circle], now: float) -> bool:
-        """Set or clear the refuge. True if the vehicle has just been lost."""
-        unseen, gap = now - self.seen, self._coverage.gap(state.x, state.y, state.z)
-        if self.refuge:
-            if unseen < _SEEN_WITHIN and gap < _WELL_SEEN / 2:
-                self.refuge = None
-            elif self._coverage.gap(*self.refuge, state.z) > _SHOWS:
-                self.refuge = self._nearest_view(state, zones)
-        elif unseen > (_SEEN_WITHIN if gap > _WIDE else _LOST_AFTER):
-            self.refuge = self._nearest_view(state, zones)
-            return self.refuge is not None
-        return False
+    def _place_across(self, arm: Point, state: State, zones: Sequence[Circle]) -> Point | None:
+        """The place from which to approach an arm in a strip, so as to lie across the strip.
+
+        A vehicle on station swings into line with its tether, which trails the way it came.
+        """
+        gap, z = self._coverage.gap, state.z
+        if gap(*arm, z) <= _WELL_SEEN / 2:
+            return None
+        costs = {}
+        for bearing in np.linspace(0, math.tau, 24, endpoint=False).tolist():
+            place = _along(arm, bearing, _LEAD_IN)
+            free = is_free(place, zones, self._fence + _WELL_SEEN) and in_sight(place, arm, zones)
+            if free and gap(*place, z) <= _WELL_SEEN:
+                way = _ALIKE * math.dist(place, state[1:3])
+                costs[place] = way - self._across(arm, bearing, z)
+        return min(costs, key=costs.__getitem__, default=None)
+
+    def _across(self, point: Point, bearing: float, z: float) -> float:
+        """How deep a line through a point reaches into the views; most across a strip."""
+        ends = (_along(point, bearing, reach) for reach in (_PROBE, -_PROBE))
+        return -sum(self._coverage.gap(*end, z) for end in ends)
 
     def _nearest_view(self, state: State, zones: Sequence[Circle]) -> Point | None:
         good = self._coverage.gaps(state.z) <= _WELL_SEEN
@@ -139,3 +190,7 @@ class Visibility:
             circles.append((x, y, gap - _EDGE))
             gaps[np.hypot(self._x - x, self._y - y) < gap] = 0.0
         return circles
+
+
+def _along(point: Point, bearing: float, distance: float) -> Point:
+    return point[0] + distance * math.cos(bearing), point[1] + distance * math.sin(bearing)

@@ -1,0 +1,245 @@
+"""Follows one waypoint after another: the route, arrival, stalls, and when to give up."""
+
+import math
+from itertools import pairwise
+
+from beluga_mab.common.records import Event, Leg, Progress, State, Waypoint
+from beluga_mab.vehicle.dynamics import clip
+from beluga_mab.vehicle.guidance import Target, cut_inward, pass_through, spin, steer, swing_inward
+from beluga_mab.vehicle.handling import Demand, Handling, Limits
+from beluga_mab.vehicle.leg import Arrival, Headway, Verdict
+from beluga_mab.vehicle.route import Point, towards
+from beluga_mab.vehicle.settings import SafetySettings
+from beluga_mab.vehicle.surroundings import Course, Surroundings
+from beluga_mab.vehicle.tether import Tether
+from beluga_mab.vehicle.visibility import Visibility
+
+_REPLAN = 0.2  # s between routes
+_GIVE_WAY_AFTER = 0.5  # s, in which the next waypoint usually comes
+_RUN_OUT = 0.3  # m beyond an arm with no dwell, within which the vehicle must be able to stop
+_OFF_ARM = 0.6  # share of the arrival radius by which a station may lie inward of its arm
+_AT_STATION = 0.8  # m from a station, within which the margins at the wall give way to it
+_CREEP = 0.02  # m beyond the station that they then allow
+_TAKEN = 0.4  # m; nearing an arm is no progress while another vehicle covers it this deeply
+_CROWDED = 0.6  # m of clearance below which a route must be followed closely
+_SIDESTEP_ROOM = 0.2  # m of clearance without which the route is not left to stay in view
+_BACK_OFF_SPEED = 0.15  # m/s
+_UNWINDING, _PEEKING = 1.2, 0.8  # rad/s
+_TURNING = 0.1  # rad/s; unwinding this fast is no stall
+_UNDER_WAY = (Leg.FLYING, Leg.DWELLING)
+
+
+class WaypointFollower:
+    """Decides where a vehicle goes next, whichever law takes it there.
+
+    The station is the place to hold: the waypoint's, a little inward if the wall is near, or
+    where the vehicle was left.
+    """
+
+    def __init__(
+        self,
+        index: int,
+        safety: SafetySettings,
+        around: Surroundings,
+        visibility: Visibility,
+        tether: Tether,
+    ) -> None:
+        self.progress = Progress(0.0, 0, Leg.IDLE, 0.0, 0.0, 0.0, 0.0)
+        self.events: list[Event] = []
+        self._index, self._safety = index, safety
+        self._around, self._visibility, self._tether = around, visibility, tether
+        self._arrival: Arrival | None = None
+        self._station: tuple[float, float, float] | None = None
+        self._now = self._planned = self._idle_since = 0.0
+        self._stalls = 0
+        self._restart()
+
+    def begin(self, waypoint: Waypoint, *, counts_height: bool) -> bool:
+        """Start on a waypoint. False if it has the id of the present one."""
+        last = self._arrival.waypoint if self._arrival else None
+        if last and last.id == waypoint.id:
+            return False
+        repeat = bool(last and last[3:6] == waypoint[3:6] and self.progress.leg == Leg.DONE)
+        self._arrival = Arrival(waypoint, counts_height=counts_height, repeat=repeat)
+        self._visibility.begin(waypoint, repeat=repeat)
+        self._stalls = 0
+        self._restart()
+        self.progress = Progress(waypoint.stamp, waypoint.id, Leg.FLYING, 0.0, *self.progress[4:7])
+        return True
+
+    def halt(self) -> None:
+        """Restart the timers and any dwell."""
+        self._station = None
+        self._restart()
+        if self._arrival:
+            self._arrival.restart()
+        if self.progress.leg == Leg.DWELLING:
+            self.progress = self.progress._replace(leg=Leg.FLYING, arrived=0.0)
+
+    def update(self, state: State, handling: Handling, now: float) -> tuple[float, Limits, Verdict]:
+        """Take in an estimate. Returns the height to hold, the limits and the news of headway."""
+        self._now, around = now, self._around
+        if now >= self._replan_at:
+            self._check_view(state)
+        if self._arrival and self.progress.leg in _UNDER_WAY:
+            self._check_arrival(state, self._arrival, handling)
+        x, y, z = self._station = self._station or (state.x, state.y, state.z)
+        z, reach = clip(z, *around.heights), 0.0
+        at_arm = self.progress.leg in (*_UNDER_WAY, Leg.DONE) and not self._visibility.lost
+        if at_arm and math.dist((x, y), state[1:3]) < _AT_STATION:
+            reach = min(math.hypot(x, y) + _CREEP, around.fence)
+        limits = around.limits(state, handling, now, reach)
+        if now < self._replan_at:
+            return z, limits, Verdict.WAITING
+        return z, limits, self._plan(state, (x, y), z, handling.gains.arrival_radius)
+
+    def in_the_open(self, state: State) -> Point | None:
+        """The point to head for, if this is a first try with nothing to get round or put right."""
+        busy = self._stalls or self._tether.unwinding or self._visibility.detour
+        if busy or self._around.clearance <= _CROWDED or len(self._course.corners) != 1:
+            return None
+        return self._sidestep(state) or self._course.corners[0]
+
+    def demand(self, state: State, z: float, handling: Handling, limits: Limits) -> Demand:
+        """The speed and turn rate to fly."""
+        (corners, shortfall), tether = self._course, self._tether
+        if self._now < self._back_off_until:
+            return -_BACK_OFF_SPEED, 0.0
+        if tether.unwinding and not self._visibility.lost:
+            place = corners[-1] if corners else (state.x, state.y)
+            return spin(state, place, _UNWINDING * tether.unwinding, handling)
+        if not corners:
+            return 0.0, 0.0
+        if (aside := self._sidestep(state)) or len(corners) > 1:
+            return pass_through(state, aside or corners[0], tether.twist, handling, limits)
+        bound = self.progress.leg in (*_UNDER_WAY, Leg.DONE)
+        if self._arrival and bound and not (shortfall or self._visibility.detour):
+            return self._approach(state, self._arrival, z, handling, limits)
+        return steer(state, Target(corners[0]), tether.twist, handling, limits)
+
+    def _approach(
+        self, state: State, arrival: Arrival, z: float, handling: Handling, limits: Limits
+    ) -> Demand:
+        """The last stretch to an arm, and the hold there."""
+        gains, leg, fence = handling.gains, self.progress.leg, self._around.fence
+        arm, station = (arrival.waypoint.x, arrival.waypoint.y), self._course.corners[0]
+        radius = gains.arrival_radius * (1.0 if leg == Leg.FLYING else gains.hold_factor)
+        target = Target(station, slack=max(radius - math.dist(arm, station), radius / 4))
+        early, left = None, arrival.left(state.stamp)
+        if abs(z - state.z) < gains.arrival_height:
+            if leg == Leg.FLYING and not arrival.waypoint.dwell:
+                early = cut_inward(state, arm, fence, handling)
+                target = target._replace(run_out=_RUN_OUT)
+            elif leg == Leg.DWELLING and not arrival.repeat and left <= 1:
+                early = swing_inward(state, arm, fence, handling, left)
+        speed, rate = early or steer(state, target, self._tether.twist, handling, limits)
+        if not early and math.dist(arm, state[1:3]) < radius:
+            rate = _PEEKING * self._visibility.peek(state, arm, self._now) or rate
+        return speed, rate
+
+    def _sidestep(self, state: State) -> Point | None:
+        if self._visibility.lost or self._around.clearance < _SIDESTEP_ROOM:
+            return None
+        return self._visibility.sidestep((state.x, state.y), self._course.corners[0], state.z)
+
+    def _restart(self) -> None:
+        self._headway = Headway(self._safety)
+        self._course = Course([], 0.0)
+        self._replan_at = self._back_off_until = 0.0
+
+    def _report(self, state: State, leg: Leg, detail: str = "") -> None:
+        assert self._arrival
+        waypoint, arrived = self._arrival.waypoint, self._arrival.since or 0.0
+        self.progress = Progress(state.stamp, waypoint.id, leg, arrived, *state[1:4], detail)
+        self._idle_since = self._now
+        if detail:
+            # An order to stay put, in a place that will not do, is nobody's loss.
+            if waypoint.arm >= 0 or not math.dist(waypoint[3:5], state[1:3]) < _TAKEN:
+                place = f"({waypoint.x:.2f}, {waypoint.y:.2f}, {waypoint.z:.2f})"
+                self._tell(state, leg, f"gave up the waypoint at {place}: {detail}")
+            self._station = state.x, state.y, state.z
+            self._restart()
+
+    def _tell(self, state: State, kind: str, text: str) -> None:
+        self.events.append(Event(state.stamp, self._index, str(kind), text))
+
+    def _check_view(self, state: State) -> None:
+        waypoint = self._arrival and self.progress.leg in _UNDER_WAY and self._arrival.waypoint
+        arm = (waypoint.x, waypoint.y) if waypoint else None
+        before = self._visibility.detour
+        self._visibility.update(state, arm, self._around.zones, self._now)
+        if self._visibility.detour != before:
+            self._restart()
+            if not arm:  # it will stay where it is seen again
+                self._station = None
+
+    def _check_arrival(self, state: State, arrival: Arrival, handling: Handling) -> None:
+        gains, waypoint = handling.gains, arrival.waypoint
+        if self._now >= self._replan_at:
+            if objection := self._objection(waypoint, gains.arrival_height):
+                self._report(state, Leg.UNREACHABLE, objection)
+                return
+            arm = waypoint.x, waypoint.y
+            inward = towards((0.0, 0.0), arm, max(self._around.berth(state, handling), _CREEP))
+            self._station = *towards(arm, inward, _OFF_ARM * gains.arrival_radius), waypoint.z
+        if self._visibility.detour:
+            arrival.restart()
+        leg = Leg.FLYING if self._visibility.detour else arrival.check(state, gains)
+        if leg != self.progress.leg:
+            self._report(state, leg)
+
+    def _objection(self, waypoint: Waypoint, height_tolerance: float) -> str:
+        if objection := self._around.objection(waypoint, height_tolerance):
+            return objection
+        if not self._visibility.can_track(waypoint):
+            return "no live camera sees it"
+        if (losses := self._visibility.losses) > self._safety.retries:
+            return f"the cameras lost the vehicle on each of {losses} tries; check their views"
+        return ""
+
+    def _plan(self, state: State, station: Point, z: float, radius: float) -> Verdict:
+        now, around = self._now, self._around
+        elapsed, self._planned, self._replan_at = now - self._planned, now, now + _REPLAN
+        give_way = self.progress.leg not in _UNDER_WAY and now - self._idle_since > _GIVE_WAY_AFTER
+        around.blind = self._visibility.obstacles(state, z)
+        goal, last = self._visibility.detour or station, self._course.corners
+        self._course = around.course((state.x, state.y), goal, last, now, give_way=give_way)
+        if give_way and self._course.corners:
+            self._station = *self._course.corners[-1], z
+        unwinding = self._tether.unwinding * state.yaw_rate > _TURNING
+        if self.progress.leg != Leg.FLYING or now < self._back_off_until or unwinding:
+            return Verdict.WAITING
+        return self._check_headway(state, (*goal, z), radius, min(elapsed, 2 * _REPLAN))
+
+    def _check_headway(
+        self, state: State, goal: tuple[float, float, float], radius: float, dt: float
+    ) -> Verdict:
+        around, here, (corners, shortfall) = self._around, (state.x, state.y), self._course
+        shut_out = shortfall >= radius or not corners
+        if self._stalls > self._safety.retries:
+            cause = f"no progress in {self._stalls} tries; check the tether"
+        else:
+            cause = around.walled_off(here, goal[:2], radius) if shut_out else ""
+        if cause:
+            self._report(state, Leg.UNREACHABLE, cause)
+            return Verdict.WAITING
+        length = sum(math.dist(a, b) for a, b in pairwise([here, *corners]))
+        verdict = self._headway.check(
+            state,
+            length + abs(goal[2] - state.z) if corners and shortfall < _TAKEN else math.inf,
+            dt,
+            hindered=shut_out or around.yielding,
+            detouring=len(corners) > 1 and bool(around.others),
+        )
+        if verdict is Verdict.STALLED and shortfall and around.others:
+            verdict = Verdict.BLOCKED  # what little of the arrival circle is free was not enough
+        if verdict is Verdict.BLOCKED:
+            self._report(state, Leg.BLOCKED, "other vehicles are in the way")
+        elif verdict is Verdict.STALLED:
+            self._stalls += 1
+            self._tell(
+                state, "stall", f"no progress for {self._safety.stall_time:g} s; backing off"
+            )
+            self._restart()
+            self._back_off_until = self._now + self._safety.back_off_time
+        return verdict
