@@ -115,12 +115,12 @@ def test_a_fault_that_never_clears_fails_the_search_by_name(flight):
     assert mission.motors() == 0
 
 
-def test_a_snag_costs_an_arm_and_a_lasting_one_the_search(flight):
+def test_a_snag_puts_an_arm_off_and_a_lasting_one_fails_the_search(flight):
     quick = "policy:=ucb", "steps:=4", "safety.stall_time:=4", "safety.retries:=1"
     mission = flight(*quick, "faults:=[{kind: snag, at: 2, duration: 14}]").run()
     assert mission.status.phase == Phase.COMPLETED
     assert {"stall", "unreachable"} <= {event.kind for event in mission.log.events}
-    assert [sample.arm for sample in mission.log.samples] == [1, 2, 3, 4]
+    assert [sample.arm for sample in mission.log.samples] == [1, 0, 2, 3]
     mission = flight(*quick, "faults:=[{kind: snag, at: 2, duration: 999}]").run()
     assert (mission.status.phase, "stuck" in mission.status.reason) == (Phase.FAILED, True)
 

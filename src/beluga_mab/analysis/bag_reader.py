@@ -3,7 +3,7 @@
 import re
 import struct
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -70,11 +70,13 @@ def read_search(path: Path, namespace: str) -> Iterator[tuple[Topic, int, float,
             yield place.topic, place.number, time / 1e9, data
 
 
-def read_bag(path: Path | str, *, namespace: str | None = None, limit: int = -1) -> RunLog:
+def read_bag(
+    path: Path | str, *, namespace: str | None = None, limit: int = -1, only: Collection[Topic] = ()
+) -> RunLog:
     """The search in a bag, its run's folder or one of its files.
 
     `namespace` is needed only for a bag that holds several searches. With a `limit`, only
-    so many of the search's messages are read.
+    so many of the search's messages are read. With `only`, other topics are skipped.
     """
     path = Path(path)
     logs: defaultdict[str | None, RunLog] = defaultdict(RunLog)
@@ -83,7 +85,9 @@ def read_bag(path: Path | str, *, namespace: str | None = None, limit: int = -1)
     unreadable: Counter[str] = Counter()
     for connection, _, data in read_all(path, damage):
         if connection not in readers:
-            readers[connection] = _reader(locate(connection), logs)
+            place = locate(connection)
+            skipped = place and only and place.topic not in only
+            readers[connection] = None if skipped else _reader(place, logs)
         if read := readers[connection]:
             try:
                 read(data)

@@ -14,7 +14,7 @@ from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import parse_yaml
 from beluga_mab.common.records import Belief, Event, Health, Level, Sample
 from beluga_mab.common.tank import Tank
-from beluga_mab.common.topics import BELIEF, CONFIG, EVENTS, SAMPLES, Topic
+from beluga_mab.common.topics import BELIEF, CONFIG, EVENTS, MASKED, SAMPLES, Topic
 
 Array = NDArray[np.float64]
 
@@ -102,8 +102,14 @@ class RunLog:
         """Each sample once, though a restarted planner publishes them all again."""
         unique: dict[tuple[int, int, int, bool], Sample] = {}
         for sample in self.records(SAMPLES):
-            unique.setdefault((sample.vehicle, sample.waypoint, sample.arm, sample.passing), sample)
+            unique.setdefault(sample.key, sample)
         return list(unique.values())
+
+    @property
+    def masked(self) -> list[int]:
+        """The arms that were left out at the end."""
+        words = getattr(self.last(MASKED), "arms", "").split()
+        return [int(word) for word in words if word.isdecimal()]
 
     @property
     def events(self) -> list[Event]:

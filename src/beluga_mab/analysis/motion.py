@@ -51,6 +51,26 @@ def odometer(rows: Array, first: float, last: float) -> Array:
     return np.column_stack([path[:, 0], np.cumsum(legs)])
 
 
+def twist(rows: Array) -> float:
+    """The most turns, net and either way, that a track ever puts in its tether."""
+    heading = np.unwrap(rows[:, 4])
+    return float(np.abs(heading - heading[:1]).max(initial=0.0) / (2 * np.pi))
+
+
+def speeds(log: RunLog, vehicle: int) -> Array:
+    """The horizontal speed at each pose of `track`."""
+    rows = log.table(TRUTH if log.records(TRUTH, vehicle) else ODOMETRY, vehicle, "surge", "sway")
+    return np.asarray(np.hypot(rows[:, 1], rows[:, 2]))
+
+
+def unwatched(rows: Array, samples: Sequence[Sample]) -> int:
+    """How many of one vehicle's samples have no pose near their time."""
+    stamps = np.sort(rows[:, 0])
+    taken = np.array([sample.stamp for sample in samples])
+    early, late = np.searchsorted(stamps, [taken - _MAX_GAP, taken + _MAX_GAP])
+    return int((early == late).sum())
+
+
 def interpolate(rows: Array, stamps: Array) -> Array:
     """Poses at the given stamps. NaN in a gap, beyond the rows, or where the clock ran twice."""
     result = np.full((len(stamps), 5), np.nan)

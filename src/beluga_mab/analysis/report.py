@@ -61,13 +61,15 @@ def _header(summary: dict[str, Any]) -> str:
     keys = ("backend", "policy", "controller", "vehicles", "arms", "seed")
     facts = " · ".join(f"{key} {summary[key]}" for key in keys if summary[key] is not None)
     outcome = summary["outcome"]
-    warnings = []
-    if summary["partial"]:
-        warnings.append(f"Partial: {'; '.join(summary['notes'])}.")
-    if outcome != "completed" and summary["reason"] not in ("", *summary["notes"]):
-        warnings.append(f"The search {outcome}: {summary['reason']}")
+    warnings = summary["warnings"]
+    style, label = outcome, outcome
+    if warnings and outcome == Phase.COMPLETED:
+        style, label = (
+            "warned",
+            f"{outcome}, with {len(warnings)} warning" + "s" * (len(warnings) > 1),
+        )
     return (
-        f'<header><h1>Beluga search <span class="badge {outcome}">{outcome}</span></h1>'
+        f'<header><h1>Beluga search <span class="badge {style}">{label}</span></h1>'
         f"{page.note(facts)}{''.join(page.note(text, 'warning') for text in warnings)}</header>"
     )
 
@@ -177,6 +179,8 @@ def _control(log: RunLog, summary: dict[str, Any], start: float) -> str:
         summary,
         ("Off the arm in a dwell, RMS", "station_rms_m", 100, "cm"),
         ("Time at a motor's limit", "saturated_fraction", 100, "%"),
+        ("Top speed", "max_speed_mps", 1, "m/s"),
+        ("Most twist in a tether", "tether_turns", 1, "turns"),
         ("Largest radius", "max_radius_m", 1, "m"),
         ("Wall contacts", "wall_contacts", 1, ""),
         ("Least separation", "min_separation_m", 1, "m"),

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from beluga_mab.analysis import motion
-from beluga_mab.analysis.log import RunLog, stored
+from beluga_mab.analysis.log import Array, RunLog
 from beluga_mab.analysis.sampling import Sampling
+from beluga_mab.analysis.timeline import Timeline
+from beluga_mab.analysis.warnings import list_warnings
 from beluga_mab.common.records import OUTCOMES, Phase, Status
 from beluga_mab.common.topics import ODOMETRY, STATUS, TRUTH, vehicle_name
 
@@ -18,7 +19,7 @@ _SETTINGS = ("backend", "policy", "controller", "seed")
 
 def summarise(log: RunLog) -> dict[str, Any]:
     """The summary of a run. What is not known is None; docs/analysis.md defines each key."""
-    sampling = Sampling(log)
+    sampling, timeline = Sampling(log), Timeline(log)
     fleet = range(log.vehicles)
     status: Status | None = log.last(STATUS)
     final = status if status and status.phase in OUTCOMES else None
@@ -27,12 +28,16 @@ def summarise(log: RunLog) -> dict[str, Any]:
         notes.append("the recording ends before the search does")
     if status and status.step > len(sampling.steps):
         notes.append(f"only {len(sampling.steps)} of the {status.step} samples were recorded")
+    if unwatched := _unwatched(log, sampling):
+        notes.append(f"the flight to {unwatched} of the samples was not recorded")
     summary: dict[str, Any] = {
         "format": 1,
         "outcome": str(final.phase if final else Phase.FAILED),
         "reason": final.reason if final else notes[len(log.damage)],
         "partial": bool(notes),
         "notes": notes,
+        "warnings": [],
+        "masked": log.masked,
         **{key: log.config.get(key) for key in _SETTINGS},
         "vehicles": len(fleet),
         "arms": len(sampling.points),
@@ -40,51 +45,65 @@ def summarise(log: RunLog) -> dict[str, Any]:
         "passing_samples": len(sampling.samples) - len(sampling.steps),
         "minimise": sampling.minimise,
         "answer": sampling.answer(),
-        "time_s": _duration(log, sampling),
-        "wall_s": status.wall_s if status else None,
-        **_figures(log, sampling, fleet),
+        "time_s": float(timeline.within_parts(*sampling.window)),
+        "elapsed_s": timeline.elapsed if status else None,
+        "wall_s": timeline.wall if status else None,
+        **_figures(log, sampling, timeline, fleet),
     }
     if len(fleet) > 1:
         gaps = motion.separation([motion.track(log, vehicle) for vehicle in fleet])
         summary["min_separation_m"] = gaps[:, 1].min() if len(gaps) else None
         summary["per_vehicle"] = [
-            {"name": vehicle_name(vehicle), **_figures(log, sampling, [vehicle])}
+            {"name": vehicle_name(vehicle), **_figures(log, sampling, timeline, [vehicle])}
             for vehicle in fleet
         ]
     summary["sequence"] = sampling.sequence.tolist()
+    summary["warnings"] = list_warnings(log, summary)
     return dict(_plain(summary))
 
 
-def _duration(log: RunLog, sampling: Sampling) -> float:
-    """From the first arrival to the last, less the time between a run and its resumption."""
-    start, end = sampling.window
-    idle = sum(
-        max(min(stored(after.stamp), end) - max(stored(before.stamp), start), 0.0)
-        for before, after in pairwise(log.records(STATUS))
-        if before.session != after.session
+def _unwatched(log: RunLog, sampling: Sampling) -> int:
+    tracks = {vehicle: motion.track(log, vehicle) for vehicle in range(log.vehicles)}
+    return sum(
+        motion.unwatched(rows, [sample for sample in sampling.steps if sample.vehicle == vehicle])
+        for vehicle, rows in tracks.items()
+        if len(rows)
     )
-    return float(end - start - idle)
 
 
-def _figures(log: RunLog, sampling: Sampling, fleet: Sequence[int]) -> dict[str, Any]:
+def _pose_gaps(log: RunLog, timeline: Timeline, vehicle: int) -> Array:
+    """The waits between a vehicle's estimates, and from the last of them to the search's end."""
+    stamps = motion.poses(log, ODOMETRY, vehicle)[:, 0]
+    if len(stamps) and timeline.end is not None:
+        stamps = np.append(stamps, max(timeline.end, stamps[-1]))
+    return timeline.within_parts(stamps[:-1], stamps[1:])
+
+
+def _figures(
+    log: RunLog, sampling: Sampling, timeline: Timeline, fleet: Sequence[int]
+) -> dict[str, Any]:
     """The figures that apply alike to one vehicle and to a team."""
     own = np.array([sample.vehicle in fleet for sample in sampling.steps], bool)
     tracks = [motion.track(log, vehicle) for vehicle in fleet]
     rows = np.concatenate(tracks)
     distance = sum(motion.odometer(t, *sampling.window)[-1:, 1].sum() for t in tracks)
-    seconds, shortfall = _duration(log, sampling) * len(fleet), sampling.shortfall
+    seconds = float(timeline.within_parts(*sampling.window)) * len(fleet)
+    shortfall = sampling.shortfall
     station = [
         motion.station_errors(t, [s for s in sampling.steps if s.vehicle == v], sampling.points)
         for v, t in zip(fleet, tracks, strict=True)
     ]
     limited = np.concatenate([motion.saturated(motion.commands(log, v)) for v in fleet])
-    gaps = np.concatenate([np.diff(motion.poses(log, ODOMETRY, v)[:, 0]) for v in fleet])
+    gaps = np.concatenate([_pose_gaps(log, timeline, v) for v in fleet])
+    speeds = np.concatenate([motion.speeds(log, v) for v in fleet])
     figures = {
         "steps": own.sum(),
         "regret": None if shortfall is None else shortfall[sampling.sequence[own]].sum(),
         "distance_m": distance if len(rows) else None,
         "straight_distance_m": sampling.legs()[own].sum(),
         "mean_speed_mps": (distance / seconds if seconds > 0 else 0.0) if len(rows) else None,
+        "max_speed_mps": speeds.max() if len(speeds) else None,
+        "tether_turns": max(map(motion.twist, tracks)) if len(rows) else None,
         "max_radius_m": np.hypot(rows[:, 1], rows[:, 2]).max() if len(rows) else None,
         "station_rms_m": motion.rms(np.concatenate(station)),
         "saturated_fraction": limited.mean() if len(limited) else None,

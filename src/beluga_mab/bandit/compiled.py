@@ -1,11 +1,14 @@
 """How the beliefs and policies are compiled."""
 
+import sys
 import zlib
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit, typeof
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -24,6 +27,27 @@ def compiled(function: Function) -> Function:
     options = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
     jit = njit(cache=True, nogil=True, forceinline=True, _nrt=False, **options)  # type: ignore[call-overload]
     return cast("Function", jit(function))
+
+
+class _Announcer(event.Listener):
+    """Numba tells it of each compilation, but not of code that comes from the cache."""
+
+    said = False
+
+    def on_start(self, _: object) -> None:
+        if not self.said:
+            self.said = True
+            print("compiling the planner, which only a first start needs", file=sys.stderr)
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+def announcing_compilation() -> AbstractContextManager[object]:
+    """A context in which the wait for the compiler is explained, in one line."""
+    return cast(
+        "AbstractContextManager[object]", event.install_listener("numba:compile", _Announcer())
+    )
 
 
 class Shortcut:

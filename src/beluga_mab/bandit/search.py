@@ -132,11 +132,8 @@ class Search:
         `position` is where the vehicle is, by default the arm of the last step. `pending` lists the
         arms whose samples are under way, and `allowed` has a boolean for each arm.
         """
-        belief, taken, barred = self.belief, self._taken, self._barred
+        belief, taken, barred = self.belief, self._taken, self._bars(allowed)
         place = self._place if position is None else checks.place(position, self.points.shape[1])
-        if allowed is not None:
-            barred = barred.copy()
-            barred[: belief.arms][checks.per_arm("allowed", allowed, belief.arms) == 0] = np.inf
         if len(pending):
             arms = np.array([self._arm(arm) for arm in pending])
             taken = taken + np.bincount(arms, minlength=len(taken))
@@ -175,14 +172,14 @@ class Search:
         """Never choose or recommend this arm again. The map still covers it."""
         self._barred[self._arm(arm)] = np.inf
 
-    def best(self) -> int:
-        """The arm with the best mean, of those that are not masked."""
+    def best(self, *, allowed: ArrayLike | None = None) -> int:
+        """The arm with the best mean, of those that are `allowed` and not masked."""
         marginals(self.belief, self.policy.score, self.policy.work[0])
-        return max(highest(self.policy.score, self._barred), 0)
+        return max(highest(self.policy.score, self._bars(allowed)), 0)
 
-    def answer(self) -> Answer:
-        """The best arm, the probability that it is the best, and the map."""
-        arm, rivals = self.best(), np.flatnonzero(~self.masked)
+    def answer(self, *, allowed: ArrayLike | None = None) -> Answer:
+        """The best arm of those `allowed`, the probability that it is their best, and the map."""
+        arm, rivals = self.best(allowed=allowed), np.flatnonzero(self._bars(allowed) == 0)
         mean, sd, _ = self._marginals(self.belief)
         probability = probability_best(self.belief, mean, sd, arm, rivals[rivals != arm])
         scale = length_scale(self.belief)
@@ -191,6 +188,13 @@ class Search:
     def write_map(self, path: str | Path) -> None:
         """Save the map as CSV: each arm's place, mean and SD."""
         write_map(Path(path), self.points, self.answer())
+
+    def _bars(self, allowed: ArrayLike | None) -> Floats:
+        if allowed is None:
+            return self._barred
+        barred, arms = self._barred.copy(), self.belief.arms
+        barred[:arms][checks.per_arm("allowed", allowed, arms) == 0] = np.inf
+        return barred
 
     def _arm(self, arm: int) -> int:
         try:

@@ -31,6 +31,7 @@ class Team:
         self._regional = allocation == "regions"
         self._active = set(range(vehicles))
         self._held: dict[int, int] = {}
+        self._reach = np.ones((vehicles, len(search.points)), bool)
         self._divide()
 
     def assign(
@@ -42,6 +43,7 @@ class Team:
             return None
         arms = len(self.search.points)
         open_arms = checks.per_arm("allowed", True if allowed is None else allowed, arms) != 0
+        open_arms &= self._reach[vehicle]
         if self._regional:
             open_arms &= self._region(vehicle, position)
         pending = sorted(self._held.values())
@@ -52,6 +54,10 @@ class Team:
             return None
         self.hold(vehicle, arm)
         return arm
+
+    def limit(self, vehicle: int, reachable: ArrayLike) -> None:
+        """Note which arms the vehicle can get to. The rest of its region is open to the others."""
+        self._reach[vehicle] = checks.per_arm("reachable", reachable, len(self.search.points)) != 0
 
     def hold(self, vehicle: int, arm: int) -> None:
         """Note that the vehicle is on its way to sample `arm`."""
@@ -90,7 +96,11 @@ class Team:
         inside = np.zeros(len(points), bool)
         inside[self._claimed[vehicle]] = True
         # A vehicle whose arms have all been given up, or are out of its policy's route, helps out.
-        return inside if (inside & self.search.in_play).any() else ~inside
+        if not (inside & self.search.in_play & self._reach[vehicle]).any():
+            return ~inside
+        for other, region in self._claimed.items():
+            inside[region] |= ~self._reach[other, region]
+        return inside
 
 
 def split(points: Floats, arms: Ints, parts: int) -> list[Ints]:

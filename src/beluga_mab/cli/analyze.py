@@ -72,6 +72,9 @@ def run(args: argparse.Namespace) -> int:
         summary = write_outputs(log, folder)
         if summary["partial"]:
             print(f"warning: {bag} is partial: {'; '.join(summary['notes'])}", file=sys.stderr)
+        for warning in summary["warnings"]:
+            if not warning.startswith("Partial"):
+                print(f"warning: {bag}: {warning}", file=sys.stderr)
         _extras(bag, log, folder, args)
         summaries.append(summary)
         entries.append(comparison.entry(name, log, summary))

@@ -1,7 +1,6 @@
 """`simulate`: the search in one process, as fast as it will go."""
 
 import argparse
-import signal
 from contextlib import ExitStack
 
 from beluga_mab.cli.mission_arguments import configure as configure
@@ -11,6 +10,7 @@ def run(args: argparse.Namespace) -> int:
     """Fly the search, and leave the same folder as `search` does."""
     from beluga_mab.common import topics
     from beluga_mab.common.records import Phase
+    from beluga_mab.common.signals import catching_signals
     from beluga_mab.mission.arguments import load_config
     from beluga_mab.mission.console import Console
     from beluga_mab.mission.driver import Mission, check_simulable
@@ -20,14 +20,11 @@ def run(args: argparse.Namespace) -> int:
 
     config, inputs = prepare(load_config(args.arguments))
     check_simulable(config)
-    signals: list[int] = []
     with ExitStack() as stack:
         folder = RunFolder(config, inputs)
         stack.callback(folder.release)
         mission = Mission(config, inputs, folder=folder.path)
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            before = signal.signal(number, lambda caught, _frame: signals.append(caught))
-            stack.callback(signal.signal, number, before)
+        signals = stack.enter_context(catching_signals())
         with Console() as console:
             mission.bus.listen(topics.STATUS, 0, console.show)
             mission.bus.listen(topics.EVENTS, 0, console.tell)
@@ -35,4 +32,6 @@ def run(args: argparse.Namespace) -> int:
                 mission.step()
             mission.planner.end(Phase.STOPPED, "interrupted")
             log = mission.close()
-        return write_results(folder.path, mission.planner.status, None if config.resume else log)
+        return write_results(
+            folder.path, config, mission.planner.status, None if config.resume else log
+        )

@@ -145,6 +145,11 @@ class Sample(NamedTuple):
     passing: bool = False
     session: str = ""
 
+    @property
+    def key(self) -> tuple[int, int, int, bool]:
+        """What tells a sample from every other of its run, however often it is repeated."""
+        return self.vehicle, self.waypoint, self.arm, self.passing
+
 
 class Phase(StrEnum):
     """Where a search stands. The last three are outcomes."""
@@ -200,6 +205,18 @@ class Belief(NamedTuple):
     length_scale: float
     mean: tuple[float, ...]
     sd: tuple[float, ...]
+
+
+class Masked(NamedTuple):
+    """The arms that no working vehicle can be sent to: their numbers, with spaces between."""
+
+    stamp: float
+    arms: str
+    session: str = ""
+
+
+NOTE = "note"
+"""The kind of an event that is no sign of trouble."""
 
 
 class Event(NamedTuple):

@@ -57,6 +57,7 @@ CONFIG = Topic("config", "std_msgs/msg/String", "latched", str, "The resolved co
 ARMS = _own("arms", records.Arms, "latched", "Arms, and the true field where it is known")
 STATUS = _own("status", records.Status, "latched", "The planner's phase and heartbeat")
 BELIEF = _own("belief", records.Belief, "latched", "The map and the answer so far")
+MASKED = _own("masked", records.Masked, "latched", "Arms that are left out just now")
 SAMPLES = _own("samples", records.Sample, "history", "Samples that are safely on disk")
 EVENTS = _own("events", records.Event, "history", "Stalls, faults and changes of phase")
 WAYPOINT = _own("{vehicle}/waypoint", records.Waypoint, "latched", "Where to go next")

@@ -14,6 +14,24 @@ from beluga_mab.mission.config import Config
 
 _SPARE_DOMAINS = range(10)
 _XMLNS = "http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles"
+_FAST_DDS = "rmw_fastrtps_cpp", "rmw_fastrtps_dynamic_cpp"
+_LOOPBACK = "<locator><udpv4><address>127.0.0.1</address></udpv4></locator>"
+_LOOPBACK_ONLY = {
+    "transport_descriptors": """
+        <transport_descriptor>
+          <transport_id>loopback</transport_id>
+          <type>UDPv4</type>
+          <receiveBufferSize>4194304</receiveBufferSize>
+          <maxInitialPeersRange>32</maxInitialPeersRange>
+          <interfaceWhiteList><address>127.0.0.1</address></interfaceWhiteList>
+        </transport_descriptor>""",
+    "userTransports": "<transport_id>loopback</transport_id>",
+    "rtps": "<useBuiltinTransports>false</useBuiltinTransports>",
+    "builtin": f"""
+        <metatrafficUnicastLocatorList><locator/></metatrafficUnicastLocatorList>
+        <initialPeersList>{_LOOPBACK}</initialPeersList>""",
+}
+"""What a local graph adds to each element of the profile."""
 
 
 class Domain:
@@ -27,6 +45,7 @@ class Domain:
     def __init__(self, config: Config) -> None:
         self._local = config.network == "localhost"
         self._locks = ExitStack()
+        self._middleware = _middleware(config)
         named = os.environ.get("ROS_DOMAIN_ID")
         simulated = config.backend == "sim"
         claims = ["/clock"] * simulated + [f"{config.root}/"]
@@ -70,22 +89,44 @@ class Domain:
         }
         if self._local:
             variables |= {"ROS_STATIC_PEERS": "", "ROS_DISCOVERY_SERVER": ""}
+        if self._local and self._middleware in _FAST_DDS:
+            # LOCALHOST would add a transport that listens on every interface to the profile's own.
+            variables |= {
+                "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
+                "ROS_LOCALHOST_ONLY": "",
+            }
+            variables |= {"RMW_IMPLEMENTATION": self._middleware}
         return variables
+
+
+def _middleware(config: Config) -> str:
+    """The nodes' middleware. Only Fast DDS is known here to keep a graph on this machine."""
+    name = os.environ.get("RMW_IMPLEMENTATION") or _FAST_DDS[0]
+    if config.network == "localhost" and name not in _FAST_DDS:
+        problem = f"network:=localhost cannot keep other computers out under {name}"
+        if config.backend == "tank":
+            raise InputError(
+                f"{problem}; set RMW_IMPLEMENTATION={_FAST_DDS[0]}, for the camera drivers too, "
+                "or accept that with network:=subnet"
+            )
+        print(f"warning: {problem}", file=sys.stderr)
+    return name
 
 
 def _profile(*, frames: bool, local: bool) -> bytes:
     """config/fastdds.xml, cut to a node's needs.
 
-    LOCALHOST discovery alone still answers a host that names this one as a static peer, so a local
-    graph also ignores the participants of other hosts.
+    A local graph has its UDP sockets on the loopback interface alone. That keeps out a host that
+    names this one as a static peer, whatever addresses this machine gains or loses.
     """
     ElementTree.register_namespace("", _XMLNS)
     root = ElementTree.parse(SHARE / "config" / "fastdds.xml").getroot()
     elements = {element.tag.partition("}")[2]: element for element in root.iter()}
     if not frames:
-        elements["rtps"].remove(elements["userTransports"])
+        for size in ("maxMessageSize", "segment_size"):
+            elements["transport_descriptor"].remove(elements[size])
     if local:
-        tag = f"{{{_XMLNS}}}ignoreParticipantFlags"
-        ElementTree.SubElement(elements["discovery_config"], tag).text = "FILTER_DIFFERENT_HOST"
+        for parent, text in _LOOPBACK_ONLY.items():
+            elements[parent].extend(ElementTree.fromstring(f'<all xmlns="{_XMLNS}">{text}</all>'))
     profile: bytes = ElementTree.tostring(root)
     return profile

@@ -9,22 +9,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beluga_mab.common import topics
-from beluga_mab.common.records import Event, Leg, Phase, Progress, Sample, Waypoint
+from beluga_mab.common.records import NOTE, Event, Leg, Phase, Progress, Sample, Waypoint
 from beluga_mab.common.wire import Wire
+from beluga_mab.mission.budget import Budget
 from beluga_mab.mission.config import Config
+from beluga_mab.mission.feasibility import HOLDING_MARGIN
 from beluga_mab.mission.inputs import Inputs
-from beluga_mab.mission.journal import Entry, Journal, Mask, Order
+from beluga_mab.mission.journal import Entry, Journal, Order
 from beluga_mab.mission.ledger import Ledger
+from beluga_mab.mission.masks import Masks
 
 STUCK_AFTER = 3
 """Arms given up in a row, after which the vehicle is taken to be at fault and not the arms."""
 
+FREED_BEYOND = 0.5
+"""Metres from the place of a stall, at which a vehicle has shown that nothing holds it."""
+
+DRIFTING_MARGIN = 0.45
+"""Metres beyond the separation between an arm and a vehicle that is out of the search."""
+
 BAD_READINGS = 10
 AVOID_BLOCKED_S = 10.0
-NO_SAMPLE_WITHIN_S = 600.0
-
-# Metres beyond the separation between an arm and a vehicle that holds its place, or drifts.
-_MARGIN = (0.05, 0.45)
 
 
 @dataclass
@@ -32,7 +37,10 @@ class _Vehicle:
     send: Callable[[Waypoint], None]
     place: tuple[float, float, float] | None = None
     retired: bool = False
-    suspects: list[int] = field(default_factory=list)
+    broken: str = ""  # why it is out for good
+    stalled: bool = False  # on its present waypoint
+    held_at: list[tuple[float, float, float]] = field(default_factory=list)
+    bad_readings: int = 0
     blocked: dict[int, float] = field(default_factory=dict)
 
 
@@ -50,36 +58,57 @@ class Dispatcher:
     ) -> None:
         self._wire, self._config, self._journal, self._end = wire, config, journal, end
         self._points = np.array(inputs.points)
-        self._ledger = Ledger(config, inputs)
+        self._ledger = ledger = Ledger(config, inputs)
+        self._masks = Masks(wire, config, self._points)
         self._vehicles = [_Vehicle(wire.sender(topics.WAYPOINT, v)) for v in range(config.vehicles)]
         self._publish_sample = wire.sender(topics.SAMPLES)
         self._publish_belief = wire.sender(topics.BELIEF)
         self._publish_event = wire.sender(topics.EVENTS)
         self._phase = Phase.WAITING
-        self._bad_readings = 0
         for entry in journal.earlier:
-            self._ledger.apply(entry)
+            ledger.apply(entry)
             if isinstance(entry, Sample):
                 self._publish_sample(entry)
-        self._flown = self._last_sample = self._ledger.flown
-        self._clock = wire.stamp()
-        self._belief = self._ledger.belief(wire.stamp())
-        self._publish_belief(self._belief)
+        self.budget = Budget(wire, config, flown=ledger.flown, sampled_at=ledger.sampled_at)
+        self._reachable = self._masks.usable()
+        self._update_belief(wire.stamp())
         for index, vehicle in enumerate(self._vehicles):
-            if index in self._ledger.under_way:
-                vehicle.send(self._ledger.under_way[index])
+            if index in ledger.under_way:
+                vehicle.send(ledger.under_way[index])
             wire.listen(topics.PROGRESS, index, partial(self._on_progress, index))
             wire.listen(topics.READING, index, self._on_reading)
+        wire.listen(topics.EVENTS, 0, self._on_event)
 
     @property
     def step(self) -> int:
         """Samples taken so far."""
         return self._ledger.step
 
+    def obstacle(self) -> str:
+        """Why no vehicle has anywhere to go, if that is so."""
+        if self._ledger.wants_any(self._reachable):
+            return ""
+        return "every arm is left out: out of view, outside the geofence or with no way there"
+
+    def is_broken(self, index: int) -> bool:
+        """Whether a vehicle is out for good."""
+        return bool(self._vehicles[index].broken)
+
+    def survey(self) -> None:
+        """Follow the cameras, and call off the waypoints that they no longer see."""
+        if self._masks.survey():
+            usable = self._masks.usable()
+            for index, waypoint in list(self._ledger.under_way.items()):
+                if not usable[waypoint.arm]:
+                    self._hold(index)
+            self._review_masks()
+
     def enter(self, phase: Phase) -> None:
         """Follow the planner into a phase. Manual driving calls off the samples under way."""
         self._phase = phase
         if phase == Phase.MANUAL:
+            self._masks.forget_refusals()
+            self._review_masks()
             for index in range(len(self._vehicles)):
                 self._hold(index)
 
@@ -87,18 +116,30 @@ class Dispatcher:
         """Take a vehicle out of the search, and give its arms to the others."""
         if not self._vehicles[index].retired:
             self._vehicles[index].retired = True
-            self._event(index, "vehicle_out", cause)
             if len(self._vehicles) > 1:
+                name = topics.vehicle_name(index)
+                self._event(index, "vehicle_out", f"{name} dropped out of the search: {cause}")
                 self._hold(index)
                 self._ledger.team.retire(index)
+                self._review_masks()
+
+    def write_off(self, index: int, cause: str) -> None:
+        """Take a vehicle out for good. The search fails with its last vehicle."""
+        vehicle = self._vehicles[index]
+        if not vehicle.broken:
+            vehicle.broken, vehicle.retired = cause, False
+            self.retire(index, cause)
+            if all(each.broken for each in self._vehicles):
+                self._end(Phase.FAILED, "; ".join(dict.fromkeys(v.broken for v in self._vehicles)))
 
     def rejoin(self, index: int) -> None:
-        """Take a vehicle back, unless it is stuck."""
+        """Take a vehicle back, unless it is out for good."""
         vehicle = self._vehicles[index]
-        if vehicle.retired and len(vehicle.suspects) < STUCK_AFTER:
+        if vehicle.retired and not vehicle.broken:
             vehicle.retired = False
             self._ledger.team.rejoin(index)
-            self._event(index, "vehicle_back", "working again")
+            self._event(index, NOTE, "working again")
+            self._review_masks()
 
     def send_to(self, index: int, x: float, y: float) -> None:
         """Send a vehicle to a place at its present height, taking no sample there."""
@@ -107,69 +148,90 @@ class Dispatcher:
 
     def dispatch(self) -> None:
         """End the search if it is over; else give a waypoint to each vehicle that has none."""
-        if self._phase != Phase.RUNNING:
-            return
-        ledger = self._ledger
-        if reason := ledger.finished(self._flown, self._belief):
-            self._end(Phase.COMPLETED, reason)
-        elif ledger.exhausted():
-            self._end(Phase.FAILED, "every arm has been given up as unreachable")
-        elif self._flown - self._last_sample > NO_SAMPLE_WITHIN_S + self._config.dwell:
-            self._end(Phase.FAILED, f"no sample for {NO_SAMPLE_WITHIN_S:g} s; see the events")
+        ledger, flown = self._ledger, self.budget.flown
+        if ending := self.budget.outcome(self._belief):
+            self.budget.follow(counting=False, obstacle="")
+            if self.budget.out_of_time and flown > ledger.flown:
+                self._hold(0)  # the journal then shows that no time is left
+            self._end(*ending)
         for index, vehicle in enumerate(self._vehicles):
             busy = vehicle.retired or index in ledger.under_way
             if busy or not vehicle.place or self._phase != Phase.RUNNING:
                 continue
-            arm = ledger.choose(index, vehicle.place, self._allowed(index), self._flown)
+            for other in range(len(self._vehicles)):
+                ledger.team.limit(other, self._open_to(other))
+            arm = ledger.choose(index, vehicle.place, self._clear_of_traffic(index), flown)
             if arm is not None:
                 self._order(index, arm, self._points[arm].tolist())
 
-    def _allowed(self, index: int) -> NDArray[np.bool_]:
+    def _open_to(self, index: int) -> NDArray[np.bool_]:
+        """A vehicle with nowhere else to go need not wait to try again where it stalled."""
+        arms = self._masks.open_to(index, self.budget.flown)
+        return arms if self._ledger.wants_any(arms) else arms | self._masks.reachable([index])
+
+    def _review_masks(self) -> None:
+        everyone = list(range(len(self._vehicles)))
+        working = [index for index in everyone if not self._vehicles[index].retired] or everyone
+        self._masks.publish(working)
+        before, self._reachable = self._reachable, self._masks.reachable(working)
+        if (before != self._reachable).any():
+            self._update_belief(self._wire.stamp())
+
+    def _update_belief(self, stamp: float) -> None:
+        self._belief = self._ledger.belief(stamp, self._reachable)
+        self._publish_belief(self._belief)
+
+    def _clear_of_traffic(self, index: int) -> NDArray[np.bool_]:
         """Arms clear of where the other vehicles are bound or, if they are out, where they lie."""
         allowed = np.ones(len(self._points), dtype=bool)
         own = self._vehicles[index]
-        own.blocked = {arm: until for arm, until in own.blocked.items() if until > self._flown}
-        allowed[[*own.suspects, *own.blocked]] = False
+        own.blocked = {arm: end for arm, end in own.blocked.items() if end > self.budget.flown}
+        allowed[list(own.blocked)] = False
         for other, vehicle in enumerate(self._vehicles):
             goal = self._ledger.under_way.get(other)
             place = (goal.x, goal.y) if goal else vehicle.place
             if other != index and place:
                 gaps = np.hypot(self._points[:, 0] - place[0], self._points[:, 1] - place[1])
-                allowed &= gaps >= self._config.safety.separation + _MARGIN[vehicle.retired]
+                margin = DRIFTING_MARGIN if vehicle.retired else HOLDING_MARGIN
+                allowed &= gaps >= self._config.safety.separation + margin
         return allowed
+
+    def _on_event(self, event: Event) -> None:
+        if event.kind == "stall" and 0 <= event.vehicle < len(self._vehicles):
+            self._vehicles[event.vehicle].stalled = True
 
     def _on_progress(self, index: int, progress: Progress) -> None:
         vehicle = self._vehicles[index]
         vehicle.place = progress.x, progress.y, progress.z
-        elapsed = progress.stamp - self._clock
-        if not -1 < elapsed < 0:  # reports from several vehicles arrive a little out of order
-            self._clock = progress.stamp
-            if self._phase == Phase.RUNNING and 0 < elapsed < 1:
-                self._flown += elapsed
+        self.budget.tick()
+        if vehicle.held_at and math.dist(vehicle.place, vehicle.held_at[-1]) > FREED_BEYOND:
+            self._note_freed(index)
         waypoint = self._ledger.under_way.get(index)
         if waypoint and waypoint.id == progress.waypoint:
             if progress.leg == Leg.BLOCKED:
-                vehicle.blocked[waypoint.arm] = self._flown + AVOID_BLOCKED_S
+                vehicle.blocked[waypoint.arm] = self.budget.flown + AVOID_BLOCKED_S
                 self._hold(index)
             elif progress.leg == Leg.UNREACHABLE:
-                self._give_up(index, waypoint, progress)
+                self._give_up(index, waypoint.arm, vehicle.place)
             else:
                 return
         self.dispatch()
 
-    def _give_up(self, index: int, waypoint: Waypoint, progress: Progress) -> None:
-        """After stalls, the arm is masked only once the vehicle has reached some other arm."""
+    def _give_up(self, index: int, arm: int, place: tuple[float, float, float]) -> None:
         vehicle = self._vehicles[index]
-        if abs(progress.stamp - waypoint.stamp) < self._config.safety.stall_time:
-            self._commit(Mask(waypoint.arm))
-        else:
-            vehicle.suspects.append(waypoint.arm)
+        self._masks.give_up(index, arm, self.budget.flown, stalled=vehicle.stalled)
+        if vehicle.stalled:
+            vehicle.held_at.append(place)
         self._hold(index)
-        if len(vehicle.suspects) >= STUCK_AFTER:
+        self._review_masks()
+        if len(vehicle.held_at) >= STUCK_AFTER:
             stuck = f"{topics.vehicle_name(index)} is stuck: it gave up {STUCK_AFTER} arms in a row"
-            self.retire(index, stuck)
-            if all(len(other.suspects) >= STUCK_AFTER for other in self._vehicles):
-                self._end(Phase.FAILED, stuck + "; free it, then resume")
+            self.write_off(index, f"{stuck}; free it, then resume")
+
+    def _note_freed(self, index: int) -> None:
+        self._vehicles[index].held_at.clear()
+        self._masks.set_free(index)
+        self._review_masks()
 
     def _on_reading(self, sample: Sample) -> None:
         if self._phase != Phase.RUNNING or not self._ledger.expects(sample):
@@ -179,24 +241,28 @@ class Dispatcher:
             return
         if not self._commit(sample):
             return
-        self._bad_readings, self._last_sample = 0, self._flown
+        if not sample.passing:
+            self._vehicles[sample.vehicle].bad_readings = 0
+            self.budget.note_sample()
         self._publish_sample(sample)
-        suspects = self._vehicles[sample.vehicle].suspects
-        while suspects and not sample.passing:
-            self._commit(Mask(suspects.pop()))
-        self._belief = self._ledger.belief(sample.stamp)
-        self._publish_belief(self._belief)
+        self._masks.reopen(sample.vehicle, [sample.arm])
+        self._update_belief(sample.stamp)
+        self._review_masks()
         self.dispatch()
 
     def _refuse(self, sample: Sample) -> None:
         if sample.passing:
             return
-        self._event(sample.vehicle, "bad_reading", f"refused {sample.value} at arm {sample.arm}")
-        self._bad_readings += 1
-        if self._bad_readings >= BAD_READINGS:
-            self._end(Phase.FAILED, f"the sensor gave no finite reading {BAD_READINGS} times")
+        index, vehicle = sample.vehicle, self._vehicles[sample.vehicle]
+        self._event(
+            index, "bad_reading", f"refused a reading of {sample.value} at arm {sample.arm}"
+        )
+        vehicle.bad_readings += 1
+        if vehicle.bad_readings >= BAD_READINGS:
+            name = topics.vehicle_name(index)
+            self.write_off(index, f"{name}'s sensor gave no finite reading {BAD_READINGS} times")
         else:
-            self._order(sample.vehicle, sample.arm, self._points[sample.arm].tolist())
+            self._order(index, sample.arm, self._points[sample.arm].tolist())
 
     def _hold(self, index: int) -> None:
         """Call off a vehicle's sample, and have it hold where it is."""
@@ -208,7 +274,8 @@ class Dispatcher:
         x, y, z = place
         number = self._ledger.last_id + 1
         waypoint = Waypoint(self._wire.stamp(), number, arm, x, y, z, self._config.dwell)
-        if self._commit(Order(index, waypoint, self._flown)):
+        if self._commit(Order(index, waypoint, self.budget.flown)):
+            self._vehicles[index].stalled = False
             self._vehicles[index].send(waypoint)
 
     def _commit(self, entry: Entry) -> bool:

@@ -3,6 +3,7 @@
 import fcntl
 import itertools
 import os
+import sys
 import time
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import write_atomic
 from beluga_mab.mission.config import Config
 from beluga_mab.mission.inputs import INPUTS, Inputs
+from beluga_mab.mission.journal import JOURNAL, Journal
 
 BAG = "bag"
 
@@ -28,6 +30,8 @@ class RunFolder:
                 raise InputError(f"{self.path} is in use by a search that is running") from None
             if not config.resume:
                 self._fill(inputs)
+            else:
+                self._recover()
             write_atomic(self.path / "config.yaml", config.as_yaml())
             os.fsync(self._lock)
         except BaseException:
@@ -41,6 +45,12 @@ class RunFolder:
                 "or go on with an unfinished run through resume:="
             )
         write_atomic(self.path / INPUTS, inputs.as_json())
+
+    def _recover(self) -> None:
+        from beluga_mab.mission.recovery import restore_journal
+
+        if count := restore_journal(Journal(self.path / JOURNAL), self.path / BAG):
+            print(f"{JOURNAL} lacked {count} samples, which the bag has restored", file=sys.stderr)
 
     def release(self) -> None:
         """Let another search take the folder up."""

@@ -22,11 +22,15 @@ PACKAGE = "beluga_mab"
 CAUSE = "cause"
 """The file, in the scratch folder, that tells the nodes why they are being shut down."""
 
+FINISHING = "finishing"
+"""The file, in the scratch folder, that shows the main node to be writing its results."""
+
 NOT_COMPLETED = 3
 """The exit status of a search that ended in order, but before it was complete."""
 
 MAX_RESTARTS = 10
-_REFUSED = 2
+GAVE_UP = 2
+"""The exit status of a node that a restart would not help."""
 
 Action = Literal["ignore", "restart", "shut down"]
 
@@ -63,7 +67,7 @@ class Graph:
         self.salvage: Callable[[Phase, str], None] | None = None
         """Called with the outcome at the end, if the main node did not end in order."""
         self._restarts: Counter[NodeSpec] = Counter()
-        self._domain = dds.Domain(config)
+        self.domain = dds.Domain(config)
         self._scratch = tempfile.TemporaryDirectory(prefix="beluga_mab_")
         self.scratch = Path(self._scratch.name)
         self.configure(config)
@@ -91,7 +95,7 @@ class Graph:
             "vehicle": vehicle,
             "use_sim_time": clock and self.config.backend == "sim",
         }
-        environment = self._domain.environment(self.scratch, frames=frames)
+        environment = self.domain.environment(self.scratch, frames=frames)
         self.nodes.append(NodeSpec(executable, namespace or "/", parameters, environment, role))
 
     def add_rviz(self) -> None:
@@ -106,7 +110,7 @@ class Graph:
                     "rviz2",
                     self.config.root or "/",
                     {"use_sim_time": self.config.backend == "sim"},
-                    self._domain.environment(self.scratch, frames=True),
+                    self.domain.environment(self.scratch, frames=True),
                     "optional",
                     "rviz2",
                     ("-d", str(SHARE / "config" / "search.rviz")),
@@ -127,11 +131,12 @@ class Graph:
         if ending or node.role == "optional":
             return "ignore"
         self._restarts[node] += 1
-        if self.config.respawn and code != _REFUSED and self._restarts[node] <= MAX_RESTARTS:
+        if self.config.respawn and code != GAVE_UP and self._restarts[node] <= MAX_RESTARTS:
             return "restart"
         if self.status is None:
-            self.status, self.cause = 1, describe_exit(node, code)
-            (self.scratch / CAUSE).write_text(self.cause)
+            if not (cause := self.scratch / CAUSE).exists():  # else the node has given its own
+                cause.write_text(describe_exit(node, code))
+            self.status, self.cause = 1, cause.read_text()
         return "shut down"
 
     def close(self) -> None:
@@ -140,7 +145,7 @@ class Graph:
             if self.salvage:
                 self.salvage(*interruption(self.scratch))
         finally:
-            for lock in (self._domain, *self.held):
+            for lock in (self.domain, *self.held):
                 lock.release()
             self._scratch.cleanup()
 

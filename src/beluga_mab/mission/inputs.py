@@ -8,15 +8,15 @@ import numpy as np
 
 from beluga_mab.bandit.settings import POLICIES
 from beluga_mab.common.errors import InputError
-from beluga_mab.common.records import Sample
+from beluga_mab.common.records import Arms, Sample
 from beluga_mab.mission.config import MAX_STEPS, Config
+from beluga_mab.mission.feasibility import check_arms, check_safety
 from beluga_mab.mission.journal import JOURNAL, read_journal
 from beluga_mab.vehicle.settings import load_profile
 
 INPUTS = "inputs.json"
 FORMAT = 1
 DEFAULT_STEPS = 120
-MAX_FLOWN_ARMS = 10_000
 SAME_ARM_M = 0.15
 
 # The thesis's noise and prior SD, in SDs of its field.
@@ -30,6 +30,11 @@ class Inputs(NamedTuple):
     values: list[float]
     sequence: list[int]
     prior: list[tuple[int, float]]
+
+    def arms(self, *, minimise: bool) -> Arms:
+        """The record that describes the arms to the rest of the graph."""
+        x, y, z = zip(*self.points, strict=True)
+        return Arms(0.0, x, y, z, tuple(self.values), minimise)
 
     def as_json(self) -> str:
         """The text of inputs.json."""
@@ -53,6 +58,7 @@ def prepare(config: Config) -> tuple[Config, Inputs]:
     from beluga_mab.field.sequences import read_sequence
 
     _check_files(config)
+    check_safety(config)
     if config.resume:
         return config, read_inputs(config.resume)
     if config.sensor.topic:
@@ -84,19 +90,6 @@ def _check_files(config: Config) -> None:
     for path in (config.tracker.colour, *config.rendering.backgrounds):
         if path and not path.is_file():
             raise InputError(f"{path}: no such file")
-
-
-def check_arms(config: Config, points: np.ndarray) -> None:
-    safety, tank = config.safety, config.tank
-    if len(points) > MAX_FLOWN_ARMS:
-        raise InputError(
-            f"field.spacing: {len(points):,} arms are more than the {MAX_FLOWN_ARMS:,} of a flight"
-        )
-    if np.hypot(points[:, 0], points[:, 1]).max() > tank.radius - safety.wall_margin + 1e-9:
-        raise InputError("field.clearance: should be at least safety.wall_margin")
-    low, high = safety.min_height, tank.water_level - safety.surface_margin
-    if not low <= points[:, 2].min() <= points[:, 2].max() <= high:
-        raise InputError(f"field.heights: should be inside the geofence, {low:g} to {high:g} m")
 
 
 def _steps(config: Config, sequence: list[int]) -> int | None:

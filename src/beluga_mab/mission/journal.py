@@ -25,7 +25,7 @@ class Order(NamedTuple):
 
 
 class Mask(NamedTuple):
-    """An arm given up as unreachable."""
+    """An arm that the first release gave up. Masks now end with their cause, and are not stored."""
 
     arm: int
 

@@ -11,19 +11,24 @@ from beluga_mab.common.errors import BelugaError
 from beluga_mab.common.files import write_atomic
 from beluga_mab.common.records import OUTCOMES, Event, Phase, Status
 from beluga_mab.common.wire import Wire
+from beluga_mab.mission.alarms import Alarms
+from beluga_mab.mission.clocks import AwakeClock
 from beluga_mab.mission.config import Config
 from beluga_mab.mission.dispatcher import Dispatcher
 from beluga_mab.mission.inputs import Inputs
 from beluga_mab.mission.journal import Journal
-from beluga_mab.mission.readiness import Readiness
+from beluga_mab.mission.readiness import START_WITHIN_S, Readiness
 from beluga_mab.mission.roll_call import RollCall
 
 HEARTBEAT_S = 0.2
 RETIRE_AFTER_S = 3.0
 """How long a vehicle may be out of action before the others take over its arms."""
 
-START_WITHIN_S = 180.0
-"""How long an automatic start waits; a first run compiles for part of this."""
+CAMERAS_WITHIN_S = 5.0
+"""How long an automatic start waits for the last cameras, once all else is ready."""
+
+RECOVERED_AFTER_S = 10.0
+"""Time without a fault that restores the patience, as a sample does. A flicker does not."""
 
 
 class RefusalError(BelugaError):
@@ -50,28 +55,41 @@ class Planner:
         self._wire, self._config, self._memory, self._wall = wire, config, memory, wall
         self._publish = wire.sender(topics.STATUS)
         self._event = wire.sender(topics.EVENTS)
-        self._readiness = Readiness(wire, config)
-        self._roll_call = RollCall(self._readiness)
+        self._clock = AwakeClock(wire)
+        self.readiness = Readiness(wire, config, self._clock)
+        self._alarms = Alarms(wire, self.readiness, self._clock)
+        self._roll_call = RollCall(self.readiness)
         self._started: float | None = None
-        self._mode = Phase.RUNNING
-        self._cause = ""
-        self._healthy = [wire.steady()] * config.vehicles
-        self._able = self._born = wire.steady()
+        self._mode = self._moving_mode = Phase.RUNNING
+        self._cause = self._obstacle = ""
+        self._healthy = [0.0] * config.vehicles
+        self._assessed = self._unready = self._held_up = self._waited = 0.0
         self.status = Status(0.0, Phase.WAITING)
         if memory and memory.exists():
-            self._started, mode, self._cause = json.loads(memory.read_text())
-            self._mode = Phase(mode)
+            self._started, mode, moving_mode, self._cause = json.loads(memory.read_text())
+            self._mode, self._moving_mode = Phase(mode), Phase(moving_mode)
+            self._alarms.keep_quiet()
         self.dispatcher = Dispatcher(wire, config, inputs, journal, end=self.end)
-        wire.every(HEARTBEAT_S, self._update)
+        wire.every(HEARTBEAT_S, self._beat)
+
+    def serve(self, request: str) -> tuple[bool, str]:
+        """Whether one of `topics.SERVICES` is granted, and the new phase or else the reason."""
+        if request not in topics.SERVICES:
+            return False, f"there is no service {request!r}"
+        try:
+            getattr(self, request)()
+        except RefusalError as refusal:
+            return False, str(refusal)
+        return True, str(self.status.phase)
 
     def start(self) -> None:
         """Check link, height, cameras and pose, then let the vehicles move."""
         self._require(self._started is None, "the search has already started")
         self._require_no_emergency()
-        missing = self._readiness.missing()
+        missing = self.readiness.missing()
         self._require(not missing, "not ready: " + "; ".join(missing))
         self._started = self._wall()
-        self._set(Phase.MANUAL if self._mode == Phase.MANUAL else Phase.RUNNING)
+        self._set(self._moving_mode)
 
     def pause(self) -> None:
         """Turn the motors off until `resume`."""
@@ -79,10 +97,10 @@ class Planner:
         self._set(Phase.PAUSED, "paused by the operator")
 
     def resume(self) -> None:
-        """Go on with the search after a pause or manual driving."""
+        """Go back to what a pause interrupted. During manual driving, go on with the search."""
         self._require_no_emergency()
         self._require(self._started is not None, "the search has not started; call start")
-        self._set(Phase.RUNNING)
+        self._set(Phase.RUNNING if self.status.phase == Phase.MANUAL else self._moving_mode)
 
     def manual(self) -> None:
         """Obey cmd_vel and goal_pose in place of the policy, once started."""
@@ -124,11 +142,20 @@ class Planner:
         if self._mode in OUTCOMES:
             return
         self._mode, self._cause = mode, cause
-        self._able = self._wire.steady()
+        if mode in (Phase.RUNNING, Phase.MANUAL):
+            self._moving_mode = mode
+        self._waited = 0.0
         self._update()
         if self._memory:
+            requests = [self._started, self._mode, self._moving_mode, self._cause]
             with contextlib.suppress(OSError):  # a full disk must not defeat a stop
-                write_atomic(self._memory, json.dumps([self._started, self._mode, self._cause]))
+                write_atomic(self._memory, json.dumps(requests))
+
+    def _beat(self) -> None:
+        if self._started is not None and self._mode not in OUTCOMES:
+            self._alarms.check()
+            self.dispatcher.survey()
+        self._update()
 
     def _update(self) -> None:
         phase, reason = self._assess()
@@ -148,49 +175,83 @@ class Planner:
                 0.0 if self._started is None else self._wall() - self._started,
             )
         self._publish(self.status)
+        budget = self.dispatcher.budget
+        setting_out = phase == Phase.WAITING or (phase == Phase.IDENTIFYING and not budget.flown)
+        budget.follow(
+            counting=self._mode == Phase.RUNNING and not setting_out,
+            obstacle=self._obstacle if self._waited > RETIRE_AFTER_S else "",
+        )
         if phase != before.phase:
             self._event(Event(self.status.stamp, -1, phase, reason))
+            if before.phase == Phase.WAITING and phase not in (*OUTCOMES, Phase.EMERGENCY):
+                self.dispatcher.survey()
             self.dispatcher.enter(phase)
         self.dispatcher.dispatch()
 
     def _assess(self) -> tuple[Phase, str]:
-        now = self._wire.steady()
+        now = self._clock.now()
+        elapsed, self._assessed = now - self._assessed, now
         if self._mode in (*OUTCOMES, Phase.EMERGENCY):
             return self._mode, self._cause
-        if fatal := dict(self._readiness["recorder"].values).get("fatal"):
+        if fatal := self.readiness.fatal():
             self.end(Phase.STOPPED, fatal)
         if self._started is None:
-            missing = "; ".join(self._readiness.missing())
-            if not (self._config.starts_itself and self._mode == Phase.RUNNING):
-                return Phase.WAITING, missing or "ready; call start"
-            if missing:
-                if now - self._born > START_WITHIN_S:
-                    self.end(Phase.FAILED, f"could not start: {missing}")
-                return Phase.WAITING, missing
+            if awaited := self._awaited(now):
+                return Phase.WAITING, awaited
             self._started = self._wall()
             self._set(Phase.RUNNING)
+        for vehicle in range(self._config.vehicles):
+            if fatal := self.readiness.fatal(vehicle):
+                self.dispatcher.write_off(vehicle, fatal)
         if self._mode == Phase.PAUSED:
             return self._mode, self._cause
-        return self._assess_flight(now)
+        return self._assess_flight(now, elapsed)
 
-    def _assess_flight(self, now: float) -> tuple[Phase, str]:
-        shared = self._readiness.shared_faults()
+    def _awaited(self, now: float) -> str:
+        """What the start is waiting for. An automatic one makes do without some cameras."""
+        missing = "; ".join(self.readiness.missing())
+        if not (self._config.starts_itself and self._mode == Phase.RUNNING):
+            return missing or "ready; call start"
+        if self.readiness.missing(every_camera=False):
+            self._unready = now
+        elif now - self._unready > CAMERAS_WITHIN_S:
+            return ""
+        if missing and now > START_WITHIN_S:
+            self.end(Phase.FAILED, f"could not start: {missing}")
+        return missing
+
+    def _assess_flight(self, now: float, elapsed: float) -> tuple[Phase, str]:
+        readiness, dispatcher = self.readiness, self.dispatcher
+        shared = readiness.shared_faults()
         if not shared:
             self._roll_call.update(now)
         if self._roll_call.active and not shared:
             self._healthy = [now] * len(self._healthy)
             return Phase.IDENTIFYING, "telling the hulls apart"
-        faults = [self._readiness.vehicle_faults(index) for index in range(len(self._healthy))]
-        for vehicle, found in enumerate(faults):
+        faults, working = [], False
+        for vehicle in range(self._config.vehicles):
+            found = readiness.vehicle_faults(vehicle) + readiness.probe_faults(vehicle)
+            faults += found[:1]
+            working |= not (found or dispatcher.is_broken(vehicle))
             if shared or not found:
                 self._healthy[vehicle] = now
             if not found:
-                self.dispatcher.rejoin(vehicle)
+                dispatcher.rejoin(vehicle)
             elif now - self._healthy[vehicle] > RETIRE_AFTER_S:
-                self.dispatcher.retire(vehicle, found[0])
-        reason = "; ".join(shared + [found[0] for found in faults if found])
-        if not (shared or all(faults)) or self._mode == Phase.MANUAL:
-            self._able = now
-        elif now - self._able > self._config.patience:
-            self.end(Phase.FAILED, reason)
+                dispatcher.retire(vehicle, found[0])
+        nowhere = dispatcher.obstacle()
+        reason = "; ".join(shared + faults) or nowhere
+        held_up = self._mode == Phase.RUNNING and (shared or nowhere or not working)
+        self._be_patient(now, elapsed, reason if held_up else "")
         return Phase.PAUSED if shared else self._mode, reason
+
+    def _be_patient(self, now: float, elapsed: float, obstacle: str) -> None:
+        """Add up the time for which nothing could be done, and fail when it exceeds `patience`."""
+        sampled = self.dispatcher.step != self.status.step
+        if sampled or (not obstacle and now - self._held_up > RECOVERED_AFTER_S):
+            self._waited = 0.0
+        self._obstacle = obstacle
+        if obstacle:
+            self._held_up, self._waited = now, self._waited + elapsed
+            if self._waited > self._config.patience:
+                self.end(Phase.FAILED, obstacle)

@@ -3,16 +3,21 @@
 from beluga_mab.common.records import Health, Level
 from beluga_mab.common.topics import vehicle_name
 from beluga_mab.common.wire import Wire
+from beluga_mab.mission.clocks import AwakeClock
 from beluga_mab.mission.config import Config
 
 SILENT_S = 2.0
+START_WITHIN_S = 180.0
+"""How long a part may take to start; a first run compiles for some of this."""
+
+SHARED_PARTS = ["cameras", "sensor", "recorder"]
 
 
 class Readiness:
     """The latest health of each part. A part that has fallen silent counts as failed."""
 
-    def __init__(self, wire: Wire, config: Config) -> None:
-        self._wire = wire
+    def __init__(self, wire: Wire, config: Config, clock: AwakeClock) -> None:
+        self._clock = clock
         self._vehicles = config.vehicles
         self._uncalibrated = config.backend == "tank" and not config.tracker.cameras
         link = ["link"] if config.board == "rosserial" else []
@@ -21,20 +26,47 @@ class Readiness:
         wire.listen_to_health(self._note)
 
     def _note(self, health: Health) -> None:
-        self._latest[health.name] = health, self._wire.steady()
+        self._latest[health.name] = health, self._clock.now()
 
     def __getitem__(self, name: str) -> Health:
         health, heard = self._latest.get(name, (None, 0.0))
-        if health is None or self._wire.steady() - heard > SILENT_S:
+        if health is None or self._clock.now() - heard > SILENT_S:
             return Health(name, Level.ERROR, "its node is not running")
         return health
 
     def _faults(self, names: list[str], level: Level = Level.ERROR) -> list[str]:
         return [f"{name}: {self[name].message}" for name in names if self[name].level >= level]
 
+    def has_heard(self, name: str) -> bool:
+        """Whether a part has ever reported."""
+        return name in self._latest
+
+    def silence(self, name: str) -> float:
+        """Seconds since a part's last report, or since we began to listen."""
+        return self._clock.now() - self._latest.get(name, (None, 0.0))[1]
+
+    def parts(self) -> list[Health]:
+        """The health of every part."""
+        names = map(vehicle_name, range(self._vehicles))
+        own = [f"{name}/{part}" for name in names for part in self._vehicle_parts]
+        return [self[name] for name in SHARED_PARTS + own]
+
+    def fatal(self, vehicle: int | None = None) -> str:
+        """What a vehicle's parts, or else the shared ones, say will never mend."""
+        prefix = "" if vehicle is None else f"{vehicle_name(vehicle)}/"
+        parts = SHARED_PARTS if vehicle is None else self._vehicle_parts
+        causes = (dict(self[prefix + part].values).get("fatal") for part in parts)
+        return next(filter(None, causes), "")
+
+    def probe_faults(self, vehicle: int) -> list[str]:
+        """Why one vehicle of a team can take no samples, though it can fly."""
+        name, sensor = vehicle_name(vehicle), self["sensor"]
+        cause = dict(sensor.values).get(name) if sensor.level == Level.WARN else None
+        return [f"{name}/sensor: {cause}"] if cause else []
+
     def shared_faults(self) -> list[str]:
         """Faults that hold up every vehicle."""
-        return self._faults(["cameras", "sensor", "recorder"])
+        return self._faults(SHARED_PARTS)
 
     def vehicle_faults(self, vehicle: int, *, pose: bool = True) -> list[str]:
         """Faults that hold up one vehicle."""
@@ -50,9 +82,10 @@ class Readiness:
         """Hulls in view that have no identity."""
         return int(dict(self["cameras"].values).get("strangers", 0))
 
-    def missing(self) -> list[str]:
-        """Everything that stands in the way of a start, which needs every camera."""
-        missing = self._faults(["cameras"], Level.WARN) + self._faults(["sensor", "recorder"])
+    def missing(self, *, every_camera: bool = True) -> list[str]:
+        """Everything that stands in the way of a start."""
+        missing = self._faults(["cameras"], Level.WARN if every_camera else Level.ERROR)
+        missing += self._faults(["sensor", "recorder"])
         if self._uncalibrated:
             missing.append("cameras: not calibrated; name their files in tracker.cameras")
         unnamed = self.unnamed()

@@ -12,6 +12,7 @@ from beluga_mab.common.topics import Topic
 from beluga_mab.mission.config import Config
 from beluga_mab.mission.folder import BAG
 
+RESERVE = ".reserve"
 RESERVE_BYTES = 4_000_000
 """Disk set aside while recording, so that a full disk still has room for the summary and report."""
 
@@ -30,7 +31,7 @@ class Recording:
     def __init__(self, folder: Path, config: Config) -> None:
         self.failure = ""
         self._levels: dict[str, Level] = {}
-        self._reserve = folder / ".reserve"
+        self._reserve = folder / RESERVE
         self._bag = BagWriter(folder / BAG, namespace=config.root)
         self._attempt(self._reserve.write_bytes, bytes(RESERVE_BYTES))
 

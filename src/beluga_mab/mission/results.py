@@ -1,30 +1,36 @@
 """The end of a run: its summary and report, and what is printed."""
 
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+
+from beluga_mab.analysis.bag_writer import BagWriter
+from beluga_mab.analysis.errors import BagError
 from beluga_mab.analysis.log import RunLog
 from beluga_mab.common import topics
 from beluga_mab.common.records import Phase, Sample, Status
+from beluga_mab.common.topics import Topic
 from beluga_mab.mission.config import Config
 from beluga_mab.mission.folder import BAG
 from beluga_mab.mission.graph import NOT_COMPLETED
+from beluga_mab.mission.inputs import read_inputs
 from beluga_mab.mission.journal import JOURNAL, read_journal
-from beluga_mab.mission.recording import Recording
+from beluga_mab.mission.recording import RESERVE
 
 
-def write_results(folder: Path, status: Status, log: RunLog | None = None) -> int:
+def write_results(folder: Path, config: Config, status: Status, log: RunLog | None = None) -> int:
     """Write the outputs from `log`, or else from the bag, and return the exit status."""
-    from beluga_mab.analysis.bag_reader import read_bag
     from beluga_mab.analysis.outputs import write_outputs
 
     print(f"{status.phase} after {status.step} samples: {status.reason}", flush=True)
-    log = log or read_bag(folder / BAG)
-    if getattr(log.last(topics.STATUS), "phase", None) != status.phase:
-        # A full disk cut the bag short, but the journal has every sample.
-        for sample in _samples(folder):
-            log.add(topics.SAMPLES, 0, sample)
-        log.add(topics.STATUS, 0, status)
+    log = log or _read(folder)
+    _complete(folder, config, status, log)
     summary = write_outputs(log, folder)
+    for warning in summary["warnings"][status.phase != Phase.COMPLETED :]:  # that one is above
+        print(f"warning: {warning}")
     if summary["steps"] and (answer := summary["answer"]):
         print(
             "answer: arm {arm} at ({x:.2f}, {y:.2f}, {z:.2f}) m, "
@@ -38,17 +44,61 @@ def write_results(folder: Path, status: Status, log: RunLog | None = None) -> in
 
 
 def salvage(folder: Path, config: Config, phase: Phase, reason: str) -> None:
-    """Finish the bag and write the outputs for a recorder that died before it could."""
-    if not (samples := _samples(folder)):
+    """Finish the bag and write the outputs for a recorder that died or hung before it could."""
+    (folder / RESERVE).unlink(missing_ok=True)
+    if not (entries := read_journal(folder / JOURNAL)):
         return
-    status = Status(samples[-1].stamp, phase, reason, sum(not s.passing for s in samples))
-    recording = Recording(folder, config)
-    for sample in samples:
-        recording.write(topics.SAMPLES, 0, sample, status.stamp)
-    recording.write(topics.STATUS, 0, status, status.stamp)
-    recording.close()
-    write_results(folder, status)
+    log = _read(folder)
+    steps = [entry for entry in entries if isinstance(entry, Sample) and not entry.passing]
+    last: Status = log.last(topics.STATUS) or Status(0.0, phase)
+    stamp = max([last.stamp, *(sample.stamp for sample in steps[-1:])])
+    status = last._replace(stamp=stamp, phase=phase, reason=reason, step=len(steps))
+    write_results(folder, config, status, log)
 
 
-def _samples(folder: Path) -> list[Sample]:
-    return [entry for entry in read_journal(folder / JOURNAL) if isinstance(entry, Sample)]
+def _read(folder: Path) -> RunLog:
+    from beluga_mab.analysis.bag_reader import read_bag
+
+    try:
+        return read_bag(folder / BAG)
+    except BagError:
+        return RunLog()
+
+
+def _complete(folder: Path, config: Config, status: Status, log: RunLog) -> None:
+    """Give the log, and a new split of the bag, what the journal has and the recorder missed."""
+    if not (missed := list(_missed(folder, config, status, log))):
+        return
+    for topic, record in missed:
+        log.add(topic, 0, record)
+    with contextlib.suppress(OSError):  # on a full disk the outputs matter more
+        bag = BagWriter(folder / BAG, namespace=config.root)
+        for topic, record in missed:
+            bag.write(topic, 0, record, status.stamp)
+        bag.close()
+
+
+def _missed(
+    folder: Path, config: Config, status: Status, log: RunLog
+) -> Iterator[tuple[Topic, Any]]:
+    inputs, entries = read_inputs(folder), read_journal(folder / JOURNAL)
+    if not log.records(topics.CONFIG):
+        yield topics.CONFIG, config.as_yaml()
+    if not log.records(topics.ARMS):
+        yield topics.ARMS, inputs.arms(minimise=config.field.minimise)
+    recorded = {sample.key for sample in log.samples}
+    samples = [entry for entry in entries if isinstance(entry, Sample)]
+    unrecorded = [sample for sample in samples if sample.key not in recorded]
+    yield from ((topics.SAMPLES, sample) for sample in unrecorded)
+    steps = sum(not sample.passing for sample in samples)
+    if steps and getattr(log.last(topics.BELIEF), "step", None) != steps:
+        from beluga_mab.mission.ledger import Ledger
+
+        ledger, reachable = Ledger(config, inputs), np.ones(len(inputs.points), bool)
+        for entry in entries:
+            ledger.apply(entry)
+        reachable[log.masked] = False
+        yield topics.BELIEF, ledger.belief(status.stamp, reachable)
+    last = log.last(topics.STATUS)
+    if not last or (last.phase, last.reason) != (status.phase, status.reason):
+        yield topics.STATUS, status

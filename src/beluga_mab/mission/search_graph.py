@@ -5,6 +5,7 @@ from functools import partial
 
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import read_yaml
+from beluga_mab.common.operator_socket import Address, Listing
 from beluga_mab.mission.arguments import load_config
 from beluga_mab.mission.folder import RunFolder
 from beluga_mab.mission.graph import Graph
@@ -20,6 +21,7 @@ def search_graph(arguments: Iterable[str]) -> Graph:
     graph = Graph(config)
     try:
         graph.add_rviz()
+        graph.held.append(Listing(Address.of(graph.domain.id, config.root)))
         folder = RunFolder(config, inputs)
     except BaseException:
         graph.close()
@@ -30,7 +32,7 @@ def search_graph(arguments: Iterable[str]) -> Graph:
     simulated, images = config.backend == "sim", config.vision == "images"
 
     # Those that take longest to start come first.
-    graph.add("planner")
+    graph.add("planner", clock=True)
     if simulated:
         graph.add("simulator", frames=images)
     if images:

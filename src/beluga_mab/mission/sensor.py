@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from beluga_mab.common import topics
-from beluga_mab.common.records import Arms, Health, Leg, Level, Progress, Sample, State, Waypoint
+from beluga_mab.common.records import Health, Leg, Level, Progress, Sample, State, Waypoint
 from beluga_mab.common.wire import Wire
 from beluga_mab.mission.config import Config
 from beluga_mab.mission.inputs import Inputs
@@ -75,25 +75,26 @@ class Instrument:
         return fmean([value for value in values if math.isfinite(value)] or [math.nan])
 
     def health(self) -> Health:
-        """An error once every sensor is silent, and a warning while only some are."""
+        """An error once every sensor is silent, else a warning. Its values name their vehicles."""
         now, settings = self._wire.steady(), self._config.sensor
-        silent = [
-            settings.topic_of(vehicle)
+        silent = {
+            topics.vehicle_name(vehicle): settings.topic_of(vehicle)
             for vehicle, heard in enumerate(self._heard)
             if now - heard > settings.timeout
-        ]
+        }
         if not silent:
             return Health("sensor", Level.OK, f"reading {settings.topic}")
         level = Level.ERROR if len(silent) == len(self._heard) else Level.WARN
-        return Health("sensor", level, self.problem or f"nothing on {', '.join(silent)}")
+        message = self.problem or f"nothing on {', '.join(silent.values())}"
+        causes = ((name, self.problem or f"nothing on {topic}") for name, topic in silent.items())
+        return Health("sensor", level, message, tuple(causes))
 
 
 class Sensor:
     """Publishes the arms, and one vehicle's reading whenever that vehicle finishes a dwell."""
 
     def __init__(self, wire: Wire, config: Config, inputs: Inputs, source: Source) -> None:
-        x, y, z = zip(*inputs.points, strict=True)
-        arms = Arms(wire.stamp(), x, y, z, tuple(inputs.values), config.field.minimise)
+        arms = inputs.arms(minimise=config.field.minimise)._replace(stamp=wire.stamp())
         wire.sender(topics.ARMS)(arms)
         for vehicle in range(config.vehicles):
             _Probe(wire, config, inputs, source, vehicle)

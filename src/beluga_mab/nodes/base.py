@@ -1,7 +1,6 @@
 """The node that every other derives from: the ROS form of `common.wire.Wire`, and `run`."""
 
 import os
-import signal
 import sys
 import time
 from array import array
@@ -22,9 +21,12 @@ from rclpy.signals import SignalHandlerOptions
 from beluga_mab.common import codec, topics
 from beluga_mab.common.errors import BelugaError
 from beluga_mab.common.records import Health, Level
+from beluga_mab.common.signals import catching_signals
 from beluga_mab.common.topics import Topic
 from beluga_mab.mission.config import read_resolved
+from beluga_mab.mission.graph import GAVE_UP
 from beluga_mab.nodes import qos
+from beluga_mab.nodes.provenance import SimulatedStamps, TankStamps
 
 FRESH_S = 1.0
 """On the tank, streamed data stamped further than this from now is a replay or a simulation."""
@@ -39,11 +41,17 @@ def message_class(name: str) -> Any:
     return getattr(import_module(package.replace("/", ".")), kind)
 
 
+def _time_of(message: Any) -> Any:
+    """A message's builtin_interfaces/Time, if it has one."""
+    return message.header.stamp if hasattr(message, "header") else getattr(message, "clock", None)
+
+
 class BelugaNode(Node):
     """A node of one launch.
 
-    `sender` signs records with the launch's session, and `listen` drops those of other sessions
-    and, on the tank, stale streams. Topics without a record class carry plain ROS messages.
+    `sender` signs messages with the launch's session and clock, and `listen` drops those of other
+    launches and bags and, on the tank, stale streams. Topics without a record class carry plain
+    ROS messages.
     """
 
     def __init__(self, name: str) -> None:
@@ -62,6 +70,21 @@ class BelugaNode(Node):
         self._heard = 0.0
         self._slowdown = min(self.config.pace, 1.0)
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
+        self.stamps = (
+            TankStamps(path.stat().st_mtime - FRESH_S)
+            if self._on_tank
+            else SimulatedStamps(self.session)
+        )
+        for subscription in self.subscriptions:  # rclpy's own, with use_sim_time
+            if subscription.topic_name == topics.CLOCK.name():
+                subscription.callback = self._only_live(subscription.callback)
+
+    def _only_live(self, handler: Callable[[Any], None]) -> Callable[[Any], None]:
+        def receive(message: Any) -> None:
+            if self.stamps.is_live(_time_of(message)):
+                handler(message)
+
+        return receive
 
     def _fixed(self, name: str, default: Any, meaning: str) -> Any:
         descriptor = ParameterDescriptor(description=meaning, read_only=True)
@@ -80,9 +103,11 @@ class BelugaNode(Node):
     def sender(self, topic: Topic, index: int = 0) -> Callable[[Any], None]:
         """A function that publishes records on a topic."""
         publish: Callable[[Any], None] = self.advertise(topic, index).publish
+        message = message_class(topic.type)()
+        if _time_of(message) is not None:
+            publish = partial(self._publish_signed, publish)
         if topic.record is None:
             return publish
-        message = message_class(topic.type)()
         signed = hasattr(message, "session")
 
         def send(record: Any) -> None:
@@ -92,6 +117,10 @@ class BelugaNode(Node):
             publish(message)
 
         return send
+
+    def _publish_signed(self, publish: Callable[[Any], None], message: Any) -> None:
+        self.stamps.sign(_time_of(message))
+        publish(message)
 
     def listen(
         self, topic: Topic, index: int, handler: Callable[[Any], None], *, raw: bool = False
@@ -107,11 +136,17 @@ class BelugaNode(Node):
             self.hear(getattr(record, "stamp", 0.0))
             handler(record)
 
+        kind = message_class(topic.type)
+        callback = handler if raw or topic.record is None else receive
+        # The tank's cameras have clocks of their own, which the tracker judges.
+        unsigned = topic.record not in (None, str) and not hasattr(kind, "session")
+        if not raw and (unsigned or (topic.qos == "camera" and not self._on_tank)):
+            callback = self._only_live(callback)
         depth = 1 if topic.qos == "camera" else 500 if raw else 50
         self.create_subscription(
-            message_class(topic.type),
+            kind,
             self.resolve(topic, index),
-            handler if raw or topic.record is None else receive,
+            callback,
             qos.profile(topic.qos, depth=depth),
             raw=raw,
         )
@@ -193,9 +228,11 @@ class BelugaNode(Node):
 
 def run(make: Callable[[], BelugaNode]) -> NoReturn:
     """Run a node until it sets its exit status, a signal comes, or its launcher is gone."""
-    signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda caught, _frame: signals.append(caught))
+    with catching_signals() as signals:
+        _run(make, signals)
+
+
+def _run(make: Callable[[], BelugaNode], signals: list[int]) -> NoReturn:
     launcher = os.getppid()
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
@@ -213,7 +250,7 @@ def run(make: Callable[[], BelugaNode]) -> NoReturn:
             node.close()
     except (BelugaError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(GAVE_UP)
     executor.shutdown()
     node.destroy_node()
     rclpy.shutdown()

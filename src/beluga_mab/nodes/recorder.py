@@ -4,20 +4,28 @@ import math
 import struct
 from functools import partial
 
+from builtin_interfaces.msg import Time
+
 from beluga_mab.common import topics
-from beluga_mab.common.records import OUTCOMES, Phase, Status
+from beluga_mab.common.records import OUTCOMES, Event, Phase, Status
 from beluga_mab.common.topics import Topic
+from beluga_mab.mission.clocks import AwakeClock
 from beluga_mab.mission.console import Console
-from beluga_mab.mission.graph import interruption
+from beluga_mab.mission.graph import FINISHING, interruption
+from beluga_mab.mission.inputs import read_inputs
+from beluga_mab.mission.readiness import SILENT_S, START_WITHIN_S
 from beluga_mab.mission.recording import Recording, recorded_topics
 from beluga_mab.mission.results import write_results
-from beluga_mab.nodes.base import FRESH_S, BelugaNode, run
+from beluga_mab.nodes.base import BelugaNode, run
 
 FLUSH_PERIOD_S = 1.0
 DRAIN_S = 0.2
 LINGER_S = 1.0
-STAMP = struct.Struct("<4xi")
-"""The whole seconds of the header with which a serialised message begins."""
+CATCH_UP_S = 3.5
+"""After this node has stood still, the time that DDS needs to send again what it missed."""
+
+STAMP = struct.Struct("<4xiI")
+"""The stamp of the header with which a serialised message begins."""
 
 
 class RecorderNode(BelugaNode):
@@ -29,57 +37,91 @@ class RecorderNode(BelugaNode):
         self._recording = Recording(self.folder, config)
         self._console = Console()
         self._status = Status(0.0, Phase.WAITING)
-        self._deadline, self._planner_heard = math.inf, -math.inf
+        self._awake = AwakeClock(self)
+        self._deadline, self._caught_up, self._frozen = math.inf, 0.0, 0.0
+        self._planner_heard: float | None = None
+        self._planner_missed = False
+        self._time = Time()
         wanted = list(recorded_topics(config))
         if config.record_images:
             kinds = topics.IMAGE, topics.COMPRESSED, topics.CAMERA_INFO
             wanted += [(kind, index) for kind in kinds for index in range(config.cameras)]
-        self._launched = (self.scratch / "config.json").stat().st_mtime - FRESH_S
         for topic, index in wanted:
-            if topic is not topics.CONFIG:
+            if topic not in (topics.CONFIG, topics.ARMS):
                 self.listen(topic, index, partial(self._store, topic, index), raw=True)
         self.listen(topics.STATUS, 0, self._on_status)
         self.listen(topics.EVENTS, 0, self._console.tell)
         text = config.as_yaml()
         self.sender(topics.CONFIG)(text)
         self._recording.write(topics.CONFIG, 0, text, self.stamp())
+        arms = read_inputs(self.folder).arms(minimise=config.field.minimise)
+        self._recording.write(topics.ARMS, 0, arms, self.stamp())
         self.report(lambda: [self._recording.health()])
         self.every(FLUSH_PERIOD_S, self._recording.flush)
         self.every(0.05, self._finish_when_due)
+        self.every(0.5, self._watch_planner)
 
     def _store(self, topic: Topic, index: int, data: bytes) -> None:
         """Keep a message, unless it comes from another launch or a bag that is being played."""
         if hasattr(topic.record, "session"):
             ours = self.session.encode() in data
         else:
-            ours = self.config.backend == "sim" or STAMP.unpack_from(data)[0] + 1 > self._launched
+            self._time.sec, self._time.nanosec = STAMP.unpack_from(data)
+            ours = self.stamps.is_live(self._time)
         if ours:
             self._recording.write_raw(topic, index, data, self.stamp())
 
     def _on_status(self, status: Status) -> None:
-        self._status, self._planner_heard = status, self.steady()
+        if self._status.phase in OUTCOMES:
+            return
+        self._status, self._planner_heard = status, self._awake.now()
         self._console.show(status)
         if status.phase in OUTCOMES:
-            self._deadline = min(self._deadline, self.steady() + DRAIN_S)
+            self._deadline = min(self._deadline, self._awake.now() + DRAIN_S)
+
+    def _watch_planner(self) -> None:
+        """The planner watches every other part, and this node watches the planner."""
+        if self._deadline < math.inf:
+            return
+        heard = START_WITHIN_S if self._planner_heard is None else self._planner_heard
+        silence = self._awake.now() - heard
+        if silence < SILENT_S:
+            self._planner_missed = False
+        elif silence > SILENT_S + self.config.patience:
+            self._settle(Phase.FAILED, f"the planner has been silent for {silence:.0f} s")
+            self._deadline = 0.0
+        elif not self._planner_missed:
+            self._planner_missed = True
+            event = Event(self.stamp(), -1, "health", "planner: it has fallen silent")
+            self._recording.write(topics.EVENTS, 0, event, event.stamp)
+            self._console.tell(event)
 
     def interrupt(self) -> None:
         """Record on for a moment, which shows whether the other nodes are ending too."""
-        self._deadline = min(self._deadline, self.steady() + LINGER_S)
+        self._deadline = min(self._deadline, self._awake.now() + LINGER_S)
+
+    def _settle(self, outcome: Phase, reason: str) -> None:
+        """Give the search an outcome in the planner's place."""
+        self._status = self._status._replace(phase=outcome, reason=reason)
+        self._recording.write(topics.STATUS, 0, self._status, self.stamp())
 
     def _finish_when_due(self) -> None:
-        if self.steady() < self._deadline or self.exit_status is not None:
+        now = self._awake.now()
+        if self._awake.frozen > self._frozen:
+            self._frozen, self._caught_up = self._awake.frozen, now + CATCH_UP_S
+        if now < max(self._deadline, self._caught_up) or self.exit_status is not None:
             return
         self._console.close()
         if self._status.phase not in OUTCOMES:
-            if self.steady() - self._planner_heard < LINGER_S / 2:  # the search goes on without us
+            heard = self._planner_heard
+            if heard is not None and now - heard < LINGER_S / 2:  # the search goes on without us
                 self._recording.close()
                 self.exit_status = 1
                 return
-            phase, reason = interruption(self.scratch)
-            self._status = self._status._replace(phase=phase, reason=reason)
-            self._recording.write(topics.STATUS, 0, self._status, self.stamp())
+            self._settle(*interruption(self.scratch))
+        (self.scratch / FINISHING).touch()
         self._recording.close()
-        self.exit_status = write_results(self.folder, self._status)
+        self.exit_status = write_results(self.folder, self.config, self._status)
 
 
 if __name__ == "__main__":

@@ -9,12 +9,13 @@ import time
 from importlib.util import find_spec
 
 from beluga_mab.common.errors import BelugaError
-from beluga_mab.mission.graph import PACKAGE, Graph, NodeSpec, describe_exit
+from beluga_mab.common.signals import catching_signals
+from beluga_mab.mission.graph import FINISHING, PACKAGE, Graph, NodeSpec, describe_exit
 
 POLL_S = 0.02
 RESTART_DELAY_S = 0.5
-GRACE_S = {"main": 120.0, "needed": 5.0, "optional": 5.0}
-"""How long a node may take to end; the main one may have a long report to write."""
+GRACE_S, FINISHING_S = 5.0, 120.0
+"""How long a node may take to end, and the main one once it has begun to write its results."""
 
 
 def require_ros(alternative: str) -> None:
@@ -27,9 +28,11 @@ def require_ros(alternative: str) -> None:
 
 def supervise(graph: Graph) -> int:
     """Start every node, and end them all when the graph ends or a signal comes."""
-    signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda caught, _frame: signals.append(caught))
+    with catching_signals() as signals:
+        return _supervise(graph, signals)
+
+
+def _supervise(graph: Graph, signals: list[int]) -> int:
     running: dict[NodeSpec, subprocess.Popen[bytes]] = {}
     due = dict.fromkeys(graph.nodes, 0.0)
     ending = False
@@ -51,7 +54,7 @@ def supervise(graph: Graph) -> int:
         if graph.cause:
             print(f"error: {graph.cause}", file=sys.stderr)
     finally:
-        _stop(running)
+        _stop(graph, running)
         for node, process in running.items():
             graph.on_exit(node, process.returncode, ending=True)
         graph.close()
@@ -67,13 +70,13 @@ def _start(graph: Graph, node: NodeSpec) -> subprocess.Popen[bytes]:
     return subprocess.Popen(command, env=os.environ | node.environment, stdin=subprocess.DEVNULL)
 
 
-def _stop(running: dict[NodeSpec, subprocess.Popen[bytes]]) -> None:
+def _stop(graph: Graph, running: dict[NodeSpec, subprocess.Popen[bytes]]) -> None:
     for process in running.values():
         process.send_signal(signal.SIGINT)
     began = time.monotonic()
-    for node, process in sorted(running.items(), key=lambda item: GRACE_S[item[0].role]):
-        try:
-            process.wait(max(began + GRACE_S[node.role] - time.monotonic(), 0))
-        except subprocess.TimeoutExpired:
-            process.kill()
-            process.wait()
+    while alive := {node: each for node, each in running.items() if each.poll() is None}:
+        for node, process in alive.items():
+            finishing = node.role == "main" and (graph.scratch / FINISHING).exists()
+            if time.monotonic() - began > (FINISHING_S if finishing else GRACE_S):
+                process.kill()
+        time.sleep(POLL_S)

@@ -1,0 +1,41 @@
+"""Sentences about all that went wrong in a run."""
+
+from collections import Counter
+from typing import Any
+
+from beluga_mab.analysis.log import RunLog
+from beluga_mab.common.records import NOTE, Leg, Phase
+from beluga_mab.common.topics import vehicle_name
+from beluga_mab.common.wording import describe, gist, name_arms
+
+MAX_TETHER_TURNS = 2.0
+
+# Vehicles of a team give way to each other all the time. The first release wrote `vehicle_back`.
+_HARMLESS = {*Phase, NOTE, Leg.BLOCKED, "phase", "vehicle_back"}
+
+
+def list_warnings(log: RunLog, summary: dict[str, Any]) -> list[str]:
+    """The outcome and its losses come first, and then the events in the order of time."""
+    found = []
+    if summary["outcome"] != Phase.COMPLETED and summary["reason"] not in summary["notes"]:
+        found.append(f"The search {summary['outcome']}: {summary['reason']}")
+    if summary["partial"]:
+        found.append(f"Partial recording: {'; '.join(summary['notes'])}")
+    if masked := summary["masked"]:
+        found.append(f"Left out at the end, of {summary['arms']:,} arms: {name_arms(masked)}")
+    for vehicle, figures in enumerate(summary.get("per_vehicle", [summary])):
+        if (turns := figures["tether_turns"] or 0.0) > MAX_TETHER_TURNS:
+            twisted = f"its tether was twisted by {turns:.1f} turns; check it for kinks"
+            found.append(f"{vehicle_name(vehicle)}: {twisted}")
+    return [text.rstrip(".") + "." for text in found + _folded_events(log)]
+
+
+def _folded_events(log: RunLog) -> list[str]:
+    first: dict[str, str] = {}
+    counts: Counter[str] = Counter()
+    for event in log.events:
+        if event.kind not in _HARMLESS:
+            text = describe(event).rstrip(".")
+            first.setdefault(gist(text), text)
+            counts[gist(text)] += 1
+    return [text + f" ({counts[key]} times)" * (counts[key] > 1) for key, text in first.items()]
