@@ -9,6 +9,7 @@ declare -A test_packages=(
   [libsimavr-dev]=/usr/include/simavr/sim_avr.h
   [libelf-dev]=/usr/include/libelf.h
   [chromium]=chromium
+  [iproute2]=/bin/ip
 )
 
 missing_test_packages() {

@@ -116,8 +116,16 @@ def test_recorded_text_stays_text_and_start_up_faults_are_left_out(show):
         log.add_health([Health("link", level, message)], stamp)
     page, _ = show(log)
     assert page.locator("#bold").count() == 0
-    assert page.inner_text("header").count(text) == page.inner_text("#events").count(text) == 2
+    assert [page.inner_text(part).count(text) for part in ("header", "#events")] == [3, 2]
     assert "cut" in page.inner_text("#events") and "booting" not in page.inner_text("#events")
+
+
+def test_warnings_come_before_the_answer_and_take_the_green_off(show):
+    log = make_log(script(steps=2))
+    log.add(topics.EVENTS, 0, Event(1.0, 0, "wall_contact", "touched the wall"))
+    page, _ = show(log)
+    assert page.locator("header .warning").all_inner_texts() == ["beluga1: touched the wall."]
+    assert page.inner_text(".badge.warned") == "completed, with 1 warning"
 
 
 def test_an_empty_run_says_so(show):

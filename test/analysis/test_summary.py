@@ -13,7 +13,8 @@ from beluga_mab.analysis.log import RunLog
 from beluga_mab.analysis.outputs import FILES, write_outputs
 from beluga_mab.analysis.summary import summarise
 from beluga_mab.common import topics
-from beluga_mab.common.records import Event, Sample, State
+from beluga_mab.common.angles import wrap
+from beluga_mab.common.records import Event, Masked, Sample, State
 from beluga_mab.mission.arguments import load_config
 from beluga_mab.mission.driver import Mission
 from beluga_mab.mission.inputs import prepare
@@ -145,3 +146,39 @@ def test_a_simulated_search_s_bag_gives_its_live_outputs_exactly(tmp_path, vehic
     write_outputs(read_bag(tmp_path), tmp_path / "again")
     for name in FILES.keys() - {"report.html"}:
         assert (tmp_path / "again" / name).read_text() == (tmp_path / name).read_text()
+
+
+def test_twist_is_the_most_at_any_time_and_speed_the_highest():
+    log = RunLog()
+    headings = [*range(0, -20, -1), *range(-20, 1)]
+    for tick, heading in enumerate(headings):
+        log.add(topics.TRUTH, 0, State(tick, 0, 0, 1, wrap(heading), 0.03 * (tick == 7), 0.04))
+    summary = summarise(log)
+    assert (summary["tether_turns"], summary["max_speed_mps"]) == pytest.approx(
+        (20 / math.tau, 0.05)
+    )
+    assert "beluga1: its tether was twisted by 3.2 turns" in summary["warnings"][-1]
+
+
+def test_warnings_fold_repeats_and_leave_out_what_is_harmless():
+    log = make_log(script(vehicles=2))
+    for event in (
+        Event(1.0, 0, "stall", "no progress for 10 s"),
+        Event(2.0, 1, "stall", "no progress for 10 s"),
+        Event(3.0, 0, "stall", "no progress for 12.5 s"),
+        Event(4.0, 0, "note", "working again"),
+        Event(5.0, -1, "paused", "paused by the operator"),
+        Event(6.0, -1, "masked", "arms 1, 2 are left out"),
+        Event(7.0, -1, "masked", "arms 3, 4 are left out"),
+    ):
+        log.add(topics.EVENTS, 0, event)
+    log.add(topics.MASKED, 0, Masked(7.0, "3 4"))
+    summary = summarise(log)
+    assert summary["masked"] == [3, 4]
+    assert summary["warnings"] == [
+        "Left out at the end, of 37 arms: arms 3, 4.",
+        "beluga1: no progress for 10 s (2 times).",
+        "beluga2: no progress for 10 s.",
+        "arms 1, 2 are left out.",
+        "arms 3, 4 are left out.",
+    ]

@@ -1,5 +1,6 @@
 import pytest
 
+from beluga_mab.analysis.summary import summarise
 from beluga_mab.common.records import RATE
 from beluga_mab.mission.arguments import load_config
 from beluga_mab.mission.driver import Mission
@@ -24,6 +25,13 @@ class Flight(Mission):
     def status(self):
         return self.planner.status
 
+    @property
+    def summary(self):
+        return summarise(self.log)
+
+    def warnings(self, about):
+        return [warning for warning in self.summary["warnings"] if about in warning]
+
 
 @pytest.fixture
 def flight():
@@ -32,3 +40,15 @@ def flight():
         return Flight(config, inputs, folder=folder)
 
     return make
+
+
+@pytest.fixture
+def route(tmp_path):
+    """The arguments that send a search through the places given, as (x, y)."""
+
+    def write(*places):
+        path = tmp_path / "route.csv"
+        path.write_text("x,y\n" + "".join(f"{x},{y}\n" for x, y in places))
+        return "policy:=sequence", f"sequence:={path}"
+
+    return write

@@ -71,6 +71,36 @@ def test_an_emergency_stop_is_latched(flight):
     assert mission.run().status.phase == Phase.COMPLETED
 
 
+@pytest.mark.parametrize(
+    "requests",
+    [
+        "manual start emergency_stop reset resume",
+        "manual start pause resume",
+        "manual start pause pause emergency_stop reset resume",
+        "manual emergency_stop reset start",
+        "manual pause start",
+    ],
+)
+def test_an_interruption_of_manual_driving_ends_in_manual_driving(flight, requests):
+    mission = flight("autostart:=false", "steps:=2").run(2)
+    for request in requests.split():
+        assert mission.planner.serve(request)[0]
+        mission.run(0.5)
+    assert mission.run(3).status.phase == Phase.MANUAL
+    assert all(waypoint.arm < 0 for waypoint in mission.log.records(topics.WAYPOINT))
+    mission.planner.resume()
+    assert mission.run().status.phase == Phase.COMPLETED
+
+
+def test_resume_during_a_fault_does_not_end_manual_driving(flight):
+    mission = flight("autostart:=false", "faults:=[{kind: dropout, at: 3, duration: 4}]").run(2)
+    mission.planner.manual()
+    mission.planner.start()
+    assert mission.run(4).status.phase == Phase.PAUSED
+    mission.planner.resume()
+    assert mission.run(4).status.phase == Phase.MANUAL
+
+
 def test_stop_ends_the_search_for_good(flight):
     mission = under_thrust(flight())
     mission.planner.stop()

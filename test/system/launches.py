@@ -25,6 +25,7 @@ from beluga_mab.nodes import qos
 from beluga_mab.nodes.base import message_class
 
 SEARCH = [sys.executable, "-m", "beluga_mab", "search"]
+CALL = [sys.executable, "-m", "beluga_mab", "call"]
 PATIENCE_S = 240
 NODES = ("controller", "estimator", "tracker", "bridge", "planner", "sensor", "recorder")
 NODES += ("visualizer", "simulator")
@@ -95,15 +96,18 @@ class Launch:
             self.node.create_subscription(kind, self.name(topic, index), note, profile)
         return self._seen[key]
 
-    def publish(self, topic, index, value):
+    def publisher(self, topic, index):
         if (topic, index) not in self._publishers:
             self._publishers[topic, index] = self.node.create_publisher(
                 message_class(topic.type), self.name(topic, index), qos.profile(topic.qos)
             )
+        return self._publishers[topic, index]
+
+    def publish(self, topic, index, value):
         if topic.record:
             blank = message_class(topic.type)()
             value = codec.encode(value, blank, vehicle=index, array=lambda v: array("d", v))
-        self._publishers[topic, index].publish(value)
+        self.publisher(topic, index).publish(value)
 
     def latest(self, topic, index=0):
         seen = self.watch(topic, index)
@@ -138,6 +142,13 @@ class Launch:
 
     def call(self, name):
         return self.request(Trigger, name, Trigger.Request())
+
+    def command(self, *words):
+        """`./run call`, in the launch's domain."""
+        domain = {"ROS_DOMAIN_ID": str(self.domain)}
+        return subprocess.run(
+            [*CALL, *words], env=os.environ | domain, capture_output=True, text=True
+        )
 
     def under_thrust(self):
         self.until(lambda: (m := self.latest(topics.MOTORS)) and abs(m.thrust) > 20)

@@ -97,6 +97,37 @@ def test_a_node_that_hangs_stops_the_motors(launch):
     assert run.wait() == 3
 
 
+@pytest.mark.parametrize("node", ["planner", "recorder"])
+def test_a_node_that_hangs_for_good_fails_the_search_by_name(launch, node):
+    run = launch(*TOUR, "vision:=ideal", "speed:=max", "patience:=2")
+    run.until(lambda: run.samples)
+    run.find(node)[0].suspend()
+    assert run.wait(60) != 0
+    assert run.summary["outcome"] == "failed"
+    assert run.summary["reason"].startswith(f"the {node} has been silent")
+    assert run.summary["reason"] in run.output
+    assert not run.processes()
+    assert_whole(run, len(run.samples))
+
+
+def test_a_launch_or_a_recorder_that_stands_still_for_a_while_loses_nothing(launch):
+    run = launch(*TOUR, "vision:=ideal", "speed:=max", "steps:=8", "patience:=5")
+    run.until(lambda: run.samples)
+    os.killpg(run.process.pid, signal.SIGSTOP)
+    run.spin(8)
+    os.killpg(run.process.pid, signal.SIGCONT)
+    run.until(lambda: len(run.samples) >= 6)
+    (recorder,) = run.find("recorder")
+    recorder.suspend()
+    run.spin(3)
+    recorder.resume()
+    assert run.wait() == 0, run.output
+    assert_whole(run, 8)
+    assert read_bag(run.folder).last(topics.BELIEF).step == 8
+    assert any("stood still for 8 s" in warning for warning in run.summary["warnings"])
+    assert not any("cameras" in warning or "link" in warning for warning in run.summary["warnings"])
+
+
 def test_every_node_can_be_killed_and_restarted_in_mid_search(launch):
     run = launch("policy:=ucl", "dwell:=0", "steps:=1000", "speed:=max", "respawn:=true")
     for turn, node in enumerate(NODES):
@@ -120,7 +151,7 @@ def test_a_restarted_planner_remembers_an_emergency_stop(launch):
     run.until(lambda: motors_off(run))
     (planner,) = run.find("planner")
     planner.kill()
-    run.spin(0.5)
+    assert run.command("pause").stderr == "the emergency stop is latched; call reset\n"
     heard = len(run.watch(topics.STATUS))
     run.until(lambda: len(run.watch(topics.STATUS)) > heard + 10)
     assert run.phase == "emergency"

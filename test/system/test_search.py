@@ -2,15 +2,17 @@
 
 import json
 import re
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
 import pytest
+from rosgraph_msgs.msg import Clock
 
-from beluga_mab.analysis.bag_reader import read_bag
+from beluga_mab.analysis.bag_reader import read_bag, read_search
 from beluga_mab.analysis.summary import summarise
 from beluga_mab.cli.main import main
-from beluga_mab.common import topics
+from beluga_mab.common import codec, topics
 from beluga_mab.common.records import RATE
 
 pytestmark = pytest.mark.ros
@@ -41,6 +43,33 @@ def test_a_search_through_rendered_images(launch, tmp_path):
     twin = read_bag(alone / "bag")
     assert twin.last(topics.ARMS) == log.last(topics.ARMS)
     assert twin.samples[0][1:5] == log.samples[0][1:5]
+
+
+def test_a_played_bag_changes_nothing_in_a_live_simulation(launch, tmp_path):
+    old = tmp_path / "old"
+    snag = "faults:=[{kind: snag, at: 1, duration: 1}]"
+    assert main(["simulate", "vision:=ideal", "steps:=3", "seed:=9", snag, f"out:={old}"]) == 0
+    played = cycle(read_search(old, "sim"))
+    run = launch("policy:=ucb", "dwell:=0", "steps:=4", "speed:=3", "vision:=ideal")
+
+    def play():
+        for topic, index, logged, data in islice(played, 10):
+            run.publisher(topic, index).publish(data)
+        clock = Clock()
+        codec.set_time(clock.clock, logged)
+        run.publish(topics.CLOCK, 0, clock)
+        return run.process.poll() is not None
+
+    run.until(play)
+    assert run.process.returncode == 0, run.output
+    summary, log = run.summary, read_bag(run.folder)
+    assert (summary["sequence"], summary["warnings"]) == ([0, 1, 2, 3], [])
+    assert summary["distance_m"] < 1.5 * summary["straight_distance_m"]
+    assert summary["pose_rms_m"] < 0.1
+    assert summary["longest_pose_gap_s"] < 0.5
+    assert log.last(topics.ARMS).value != read_bag(old).last(topics.ARMS).value
+    assert len(log.records(topics.BELIEF)) <= 5
+    assert np.diff(log.table(topics.TRUTH, 0, "x")[:, 0]).min() > 0
 
 
 def test_a_bad_value_stops_the_launch_with_one_message(launch):

@@ -74,6 +74,10 @@ class Server:
         self._socket, self._serve = _listen(address, "planner"), serve
         self._socket.setblocking(False)
 
+    def close(self) -> None:
+        """Take no more requests."""
+        self._socket.close()
+
     def poll(self) -> None:
         """Answer the requests that are waiting. One that its caller has given up can only stop."""
         while True:

@@ -45,6 +45,10 @@ class PlannerNode(BelugaNode):
         self._server.poll()
         return POLL_S
 
+    def close(self) -> None:
+        """Have `./run call` wait for our successor."""
+        self._server.close()
+
     def _serve(self, name: str, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         response.success, response.message = self._planner.serve(name)
         return response
