@@ -18,13 +18,21 @@ from beluga_mab.common.records import RATE
 from beluga_mab.sim.board import WATCHDOG
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
-from mission.campaign import Verdict, fly_with_faults, random_faults, sample_breaches
+from mission.campaign import (
+    Verdict,
+    fault_arguments,
+    fly_with_faults,
+    outcome_breaches,
+    random_faults,
+    sample_breaches,
+)
 from system.launches import NODES, SIGNALS, Launch
 
 STEPS = 15
 
 
 def report(title, verdicts):
+    """Print the outcomes, and return whether every mission kept the rules."""
     print(f"{title}: {len(verdicts)} missions, {dict(Counter(v.outcome for v in verdicts))}")
     for seed, verdict in enumerate(verdicts):
         if verdict.outcome != "completed":
@@ -32,6 +40,7 @@ def report(title, verdicts):
     print(f"  missions with a wall contact: {sum(v.wall_contacts > 0 for v in verdicts)}")
     broken = {seed: v.breaches for seed, v in enumerate(verdicts) if v.breaches}
     print(f"  breaches: {broken or 'none'}", flush=True)
+    return not broken
 
 
 def one(seed):
@@ -41,7 +50,7 @@ def one(seed):
 
 def alone(_scratch):
     with ProcessPoolExecutor() as pool:
-        report("In one process", list(pool.map(one, range(200))))
+        return report("In one process", list(pool.map(one, range(200))))
 
 
 def longest_unanswered(motors):
@@ -55,9 +64,9 @@ def longest_unanswered(motors):
 
 def on_graph(scratch, seed):
     rng = np.random.default_rng([seed, 6])
-    arguments = f"seed:={seed}", f"steps:={STEPS}", "speed:=5", "respawn:=true", "patience:=15"
-    faults = random_faults(rng, vehicles=1, within=2 * STEPS, lasting=0.05)
-    run = Launch(scratch / f"graph{seed}", *arguments, faults)
+    arguments = f"seed:={seed}", f"steps:={STEPS}", "speed:=5", "respawn:=true"
+    faults = random_faults(rng, vehicles=1, steps=STEPS, lasting=0.05)
+    run = Launch(scratch / f"graph{seed}", *arguments, *fault_arguments(faults))
     motors = run.watch(topics.MOTORS)
     for turn, step in enumerate(sorted(rng.choice(range(1, STEPS - 4), 2, replace=False))):
         run.until(lambda step=step: len(run.samples) >= step or run.process.poll() is not None)
@@ -72,6 +81,7 @@ def on_graph(scratch, seed):
     outcome, reason = summary["outcome"], summary["reason"]
     steps = STEPS if outcome == "completed" else summary["steps"]
     breaches = sample_breaches(run.samples, steps=steps, outcome=outcome, reason=reason)
+    breaches += outcome_breaches(faults, vehicles=1, outcome=outcome, reason=reason)
     rules = {
         "the bag and the journal differ": len(read_bag(run.folder / "bag").samples) == steps,
         "a motor outran the watchdog": longest_unanswered(motors) < WATCHDOG + 0.1,
@@ -85,7 +95,7 @@ def on_graph(scratch, seed):
 def graph(scratch):
     with ProcessPoolExecutor(3) as pool:
         verdicts = list(pool.map(partial(on_graph, scratch), range(20)))
-    report("On the graph, two nodes killed", verdicts)
+    return report("On the graph, two nodes killed", verdicts)
 
 
 def signals(scratch):
@@ -101,6 +111,7 @@ def signals(scratch):
             run.close()
             rules = {
                 "exit status 0": status != 0,
+                "not failed": run.summary["outcome"] == "failed",
                 "not named": f"/{node} " in run.output,
                 "slow to end": time.monotonic() - began < 10,
                 "a traceback": "Traceback" not in run.output,
@@ -108,11 +119,11 @@ def signals(scratch):
             }
             broken = [f"{node}, {signal.Signals(number).name}: {r}" for r in rules if not rules[r]]
             verdicts.append(Verdict(run.summary["outcome"], run.summary["reason"], broken))
-    report("One signal to one node", verdicts)
+    return report("One signal to one node", verdicts)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        for part in (alone, graph, signals):
-            if part.__name__ in sys.argv or len(sys.argv) == 1:
-                part(Path(folder))
+        parts = [part for part in (alone, graph, signals) if part.__name__ in sys.argv]
+        kept = [part(Path(folder)) for part in parts or (alone, graph, signals)]
+    sys.exit(not all(kept))

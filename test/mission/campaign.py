@@ -1,4 +1,4 @@
-"""Missions with random faults, and the rules that each must keep."""
+"""Missions with random faults, the outcome that each should have, and the rules to keep."""
 
 import json
 import math
@@ -15,6 +15,12 @@ from beluga_mab.sim.board import WATCHDOG
 
 KINDS = ("dropout", "blob", "serial_noise", "link_cut", "snag", "clock_jump")
 BLIND_S = 0.3
+LASTING_S = 1e4
+STARTED_S = 6.0
+"""By this time a search has started, and the faults begin."""
+
+DISABLING = {"dropout": "cameras", "link_cut": "link", "snag": "stuck"}
+"""The faults that no vehicle can work through, and the word for each in a failure's reason."""
 
 
 class Verdict(NamedTuple):
@@ -24,21 +30,51 @@ class Verdict(NamedTuple):
     wall_contacts: int = 0
 
 
-def random_faults(rng, *, vehicles, within, lasting=0.1):
-    """One to five faults, as the `faults` argument. A share of them is `lasting`."""
+def random_faults(rng, *, vehicles, steps, lasting=0.1):
+    """One to five faults. A share of them is `lasting`, though at most one of a single camera.
+
+    Those begin before even the quickest search, of nothing but dwells, could be over.
+    """
     faults = []
     for _ in range(rng.integers(1, 6)):
         kind = KINDS[rng.integers(len(KINDS))]
-        duration = 1e4 if rng.random() < lasting else math.exp(rng.uniform(-2.3, 2.7))
+        index = int(rng.integers(4 if kind == "dropout" else vehicles))
+        if kind == "dropout" and rng.random() < 0.6:
+            index = None
+        one_lost = any(f["kind"] == "dropout" and f["duration"] == LASTING_S for f in faults)
+        lasts = rng.random() < lasting and not (kind == "dropout" and one_lost)
+        duration = LASTING_S if lasts else math.exp(rng.uniform(-2.3, 2.7))
         if kind == "clock_jump":
             duration *= rng.choice([-1, 1])
-        index = int(rng.integers(4 if kind == "dropout" else vehicles))
-        everywhere = kind == "dropout" and rng.random() < 0.6
-        at = rng.uniform(3, within)
-        faults.append(
-            {"kind": kind, "at": at, "duration": duration, "index": None if everywhere else index}
-        )
-    return f"faults:={json.dumps(faults)}"
+        at = STARTED_S + rng.uniform(0, (0.8 if lasts else 3) * steps / vehicles)
+        faults.append({"kind": kind, "at": at, "duration": duration, "index": index})
+    return faults
+
+
+def fault_arguments(faults):
+    """The faults, and a patience that outlasts all of them that pass."""
+    passing = sum(abs(f["duration"]) for f in faults if abs(f["duration"]) < LASTING_S)
+    return f"faults:={json.dumps(faults)}", f"patience:={20 + passing}"
+
+
+def fatal_causes(faults, *, vehicles):
+    """The words of which a failure's reason should have one; none if the search should complete."""
+    lasting = [f for f in faults if f["duration"] == LASTING_S and f["kind"] in DISABLING]
+    blind = [f for f in lasting if f["index"] is None]
+    held = [f for f in lasting if f["kind"] != "dropout"]
+    if blind or len({fault["index"] for fault in held}) == vehicles:
+        return {DISABLING[fault["kind"]] for fault in blind + held}
+    return set()
+
+
+def outcome_breaches(faults, *, vehicles, outcome, reason):
+    """A search completes unless its faults disable every vehicle for good, and then says why."""
+    causes = fatal_causes(faults, vehicles=vehicles)
+    if outcome != (expected := "failed" if causes else "completed"):
+        return [f"{outcome}, but should have {expected}"]
+    if causes and not any(cause in reason for cause in causes):
+        return [f"does not name the cause: {' or '.join(sorted(causes))}"]
+    return []
 
 
 def sample_breaches(samples, *, steps, outcome, reason):
@@ -52,11 +88,11 @@ def sample_breaches(samples, *, steps, outcome, reason):
     return [breach for breach, kept in rules.items() if not kept]
 
 
-def fly_with_faults(seed, *, vision="ideal", vehicles=1, steps=30):
+def fly_with_faults(seed, *, vision="ideal", vehicles=1, steps=30, faults=None, extra=()):
     rng = np.random.default_rng([seed, 5])
     arguments = [f"seed:={seed}", f"vision:={vision}", f"vehicles:={vehicles}", f"steps:={steps}"]
-    faults = random_faults(rng, vehicles=vehicles, within=2 * steps / vehicles)
-    config, inputs = prepare(load_config([*arguments, "patience:=20", faults]))
+    faults = faults or random_faults(rng, vehicles=vehicles, steps=steps)
+    config, inputs = prepare(load_config([*arguments, *fault_arguments(faults), *extra]))
     mission = Mission(config, inputs)
     simulator, breaches = mission.simulator, set()
 
@@ -96,4 +132,5 @@ def fly_with_faults(seed, *, vision="ideal", vehicles=1, steps=30):
     status, published = mission.planner.status, mission.log.records(topics.SAMPLES)
     wanted = steps if status.phase == "completed" else status.step
     found = sample_breaches(published, steps=wanted, outcome=status.phase, reason=status.reason)
+    found += outcome_breaches(faults, vehicles=vehicles, outcome=status.phase, reason=status.reason)
     return Verdict(str(status.phase), status.reason, sorted(breaches) + found, contacts)

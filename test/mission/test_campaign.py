@@ -1,5 +1,5 @@
 import pytest
-from mission.campaign import fly_with_faults
+from mission.campaign import LASTING_S, fly_with_faults
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -7,3 +7,17 @@ def test_random_faults_break_no_rule(seed):
     vision, vehicles = "images" if seed % 4 == 0 else "ideal", 3 if seed % 3 == 0 else 1
     verdict = fly_with_faults(seed, vision=vision, vehicles=vehicles, steps=15)
     assert verdict.breaches == [], verdict
+
+
+@pytest.mark.parametrize(("kind", "index"), [("dropout", None), ("link_cut", 0), ("snag", 0)])
+def test_a_lasting_fault_of_the_only_vehicle_fails_the_search_by_name(kind, index):
+    verdict = fly_with_faults(
+        0, faults=[{"kind": kind, "at": 9, "duration": LASTING_S, "index": index}]
+    )
+    assert (verdict.outcome, verdict.breaches) == ("failed", [])
+
+
+def test_the_campaign_notices_a_search_that_gives_up_too_soon():
+    cut = {"kind": "link_cut", "at": 9, "duration": 5, "index": 0}
+    verdict = fly_with_faults(0, faults=[cut], extra=["patience:=1"])
+    assert verdict.breaches == ["failed, but should have completed"]

@@ -7,6 +7,7 @@ from beluga_mab.common import topics
 from beluga_mab.common.records import Phase
 from beluga_mab.common.share import SHARE
 
+CORNER = 2.4, 0.8  # an arm that only camera 1 sees
 WALL = "field.keep_out:=[[0,-2.6,0.7],[0,-1.3,0.7],[0,0,0.7],[0,1.3,0.7],[0,2.6,0.7]]"
 
 
@@ -21,30 +22,32 @@ def camera_out(at, duration, index=0):
 
 @pytest.mark.parametrize("at", [0, 10])
 def test_the_search_completes_on_the_arms_that_a_lost_camera_leaves(flight, at):
-    mission = flight("policy:=ucb", "dwell:=0", "steps:=32", camera_out(at, 1e5)).run()
+    mission = flight(
+        "policy:=ucb", "dwell:=0", "steps:=21", "field.spacing:=1.2", camera_out(at, 1e5)
+    ).run()
     summary = mission.summary
     assert (summary["outcome"], summary["wall_contacts"]) == ("completed", 0)
     assert (places(mission, summary["masked"]) > -0.1).all()  # camera 1 hangs over +x, +y
-    assert set(summary["sequence"]) == set(range(37)) - set(summary["masked"]) != set(range(37))
+    assert set(summary["sequence"]) == set(range(21)) - set(summary["masked"]) != set(range(21))
     (named,) = mission.warnings("out of view without camera1")
     assert ", ".join(map(str, summary["masked"])) in named
     assert mission.warnings("camera1: no frames")
 
 
 def test_a_waypoint_out_of_view_is_called_off_and_flown_when_the_camera_is_back(flight, route):
-    mission = flight(*route((-2.4, -0.8), (2.4, 0.8), (-0.8, -1.6)), camera_out(15, 8))
-    mission.run(14.9)
-    assert mission.log.last(topics.WAYPOINT)[3:5] == pytest.approx((2.4, 0.8))
+    mission = flight(*route(CORNER, (-0.8, -1.6)), camera_out(6, 5)).run(5.9)
+    assert mission.log.last(topics.WAYPOINT)[3:5] == pytest.approx(CORNER)
     assert mission.run(2.5).log.last(topics.WAYPOINT)[3:5] == pytest.approx((-0.8, -1.6))
+    assert len(mission.summary["masked"]) > 0
     summary = mission.run().summary
     assert (summary["outcome"], summary["masked"]) == ("completed", [])
-    assert places(mission, summary["sequence"])[-1] == pytest.approx((2.4, 0.8))
+    assert places(mission, summary["sequence"])[-1] == pytest.approx(CORNER)
 
 
 @pytest.mark.parametrize("layout", ["three cameras", "a wide tank"])
 def test_arms_that_no_camera_sees_are_left_out_from_the_start(flight, layout):
     three = ",".join(str(SHARE / "config" / "cameras" / "2013" / f"camera{n}.yaml") for n in "234")
-    argument = f"tracker.cameras:={three}" if layout == "three cameras" else "tank.radius:=4"
+    argument = f"tracker.cameras:={three}" if layout == "three cameras" else "tank.radius:=5"
     mission = flight(argument, "policy:=ucb", "dwell:=0", "steps:=6").run()
     summary = mission.summary
     assert summary["outcome"] == "completed"
@@ -65,14 +68,14 @@ def test_a_sampled_arm_that_goes_out_of_view_can_still_be_the_answer(flight, rou
 
 
 def test_a_search_whose_every_arm_is_out_of_view_fails_by_its_patience(flight, route):
-    mission = flight(*route((1.6, 1.6)), "patience:=3", camera_out(0, 1e5)).run(30)
+    mission = flight(*route(CORNER), "patience:=3", camera_out(0, 1e5)).run(30)
     assert mission.status.phase == Phase.FAILED
     assert mission.status.reason.startswith("every arm is left out")
 
 
 def test_an_arm_given_up_in_a_snag_is_sampled_once_the_snag_has_cleared(flight):
-    mission = flight("policy:=ucb", "steps:=3", "faults:=[{kind: snag, at: 5, duration: 42}]")
-    mission.run(46)
+    mission = flight("policy:=ucb", "steps:=3", "faults:=[{kind: snag, at: 8, duration: 45}]")
+    mission.run(until=lambda: mission.log.masked)
     assert mission.summary["masked"] == [0]
     summary = mission.run().summary
     assert (summary["outcome"], summary["masked"]) == ("completed", [])

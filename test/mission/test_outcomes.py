@@ -35,11 +35,12 @@ def test_a_time_budget_runs_out_on_a_vehicle_that_is_lost(flight, kind, cause):
     assert (summary["outcome"], summary["steps"] > 0) == ("failed", True)
     assert cause in summary["reason"]
     assert summary["elapsed_s"] == pytest.approx(60, abs=0.5)
-    assert summary["longest_pose_gap_s"] == pytest.approx(0 if kind == "snag" else 45, abs=1.5)
+    lost = 0 if kind == "snag" else mission.simulator.elapsed - 15
+    assert summary["longest_pose_gap_s"] == pytest.approx(lost, abs=1)
 
 
 def test_patience_runs_out_on_a_pose_that_keeps_coming_back(flight):
-    gaps = [{"kind": "dropout", "at": 4 + 4 * turn, "duration": 3.3} for turn in range(100)]
+    gaps = [{"kind": "dropout", "at": 8 + 4 * turn, "duration": 3.3} for turn in range(100)]
     mission = flight("patience:=10", "dwell:=2", f"faults:={json.dumps(gaps)}").run(60)
     assert mission.status.phase == Phase.FAILED
     assert "pose" in mission.status.reason
@@ -55,7 +56,7 @@ def test_a_planner_that_stood_still_blames_no_other_part(flight):
 
 @pytest.mark.parametrize("vehicles", [1, 2])
 def test_a_fatal_fault_takes_a_vehicle_out_for_good(flight, vehicles):
-    mission = flight(f"vehicles:={vehicles}", "steps:=6").run(3)
+    mission = flight(f"vehicles:={vehicles}", "steps:=6").run(7)
     cause = "the tail acts the wrong way"
     reports = [[Health("controller", Level.ERROR, cause, (("fatal", cause),))]] * 2
     mission.bus.report(lambda: reports.pop() if reports else [], vehicle=0)
@@ -69,7 +70,7 @@ def test_a_fatal_fault_takes_a_vehicle_out_for_good(flight, vehicles):
         assert mission.warnings(f"beluga1 dropped out of the search: {cause}")
 
 
-@pytest.mark.parametrize("silent_from", [0, 8])
+@pytest.mark.parametrize("silent_from", [0, 12])
 def test_a_vehicle_whose_probe_is_silent_drops_out(flight, monkeypatch, silent_from):
     def with_probes(bus, config, inputs, _virtual):
         probes = Instrument(bus, config)

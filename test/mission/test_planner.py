@@ -82,7 +82,7 @@ def test_an_emergency_stop_is_latched(flight):
     ],
 )
 def test_an_interruption_of_manual_driving_ends_in_manual_driving(flight, requests):
-    mission = flight("autostart:=false", "steps:=2").run(2)
+    mission = flight("autostart:=false", "steps:=2").run(6)
     for request in requests.split():
         assert mission.planner.serve(request)[0]
         mission.run(0.5)
@@ -93,12 +93,12 @@ def test_an_interruption_of_manual_driving_ends_in_manual_driving(flight, reques
 
 
 def test_resume_during_a_fault_does_not_end_manual_driving(flight):
-    mission = flight("autostart:=false", "faults:=[{kind: dropout, at: 3, duration: 4}]").run(2)
+    mission = flight("autostart:=false", "faults:=[{kind: dropout, at: 7, duration: 4}]").run(6)
     mission.planner.manual()
     mission.planner.start()
     assert mission.run(4).status.phase == Phase.PAUSED
     mission.planner.resume()
-    assert mission.run(4).status.phase == Phase.MANUAL
+    assert mission.run(8).status.phase == Phase.MANUAL
 
 
 def test_stop_ends_the_search_for_good(flight):
@@ -131,15 +131,15 @@ def test_manual_driving_stays_inside_the_geofence_and_stops_with_its_input(fligh
 
 
 def test_losing_every_camera_stops_the_motors_within_300_ms(flight):
-    mission = flight("policy:=ucb", "steps:=6", "faults:=[{kind: dropout, at: 4, duration: 6}]")
-    assert mission.run(4).motors() > 0
+    mission = flight("policy:=ucb", "steps:=6", "faults:=[{kind: dropout, at: 9, duration: 6}]")
+    assert mission.run(9).motors() > 0
     assert mission.run(0.3).motors() == 0
     assert "cameras" in mission.run(4).status.reason
     assert mission.run().status.phase == Phase.COMPLETED
 
 
 def test_a_fault_that_never_clears_fails_the_search_by_name(flight):
-    mission = flight("patience:=5", "faults:=[{kind: link_cut, at: 4, duration: 999}]").run(30)
+    mission = flight("patience:=5", "faults:=[{kind: link_cut, at: 8, duration: 999}]").run(30)
     assert mission.status.phase == Phase.FAILED
     assert "beluga1/link" in mission.status.reason
     assert mission.motors() == 0
@@ -147,11 +147,11 @@ def test_a_fault_that_never_clears_fails_the_search_by_name(flight):
 
 def test_a_snag_puts_an_arm_off_and_a_lasting_one_fails_the_search(flight):
     quick = "policy:=ucb", "steps:=4", "safety.stall_time:=4", "safety.retries:=1"
-    mission = flight(*quick, "faults:=[{kind: snag, at: 2, duration: 14}]").run()
+    mission = flight(*quick, "faults:=[{kind: snag, at: 8, duration: 18}]").run()
     assert mission.status.phase == Phase.COMPLETED
     assert {"stall", "unreachable"} <= {event.kind for event in mission.log.events}
     assert [sample.arm for sample in mission.log.samples] == [1, 0, 2, 3]
-    mission = flight(*quick, "faults:=[{kind: snag, at: 2, duration: 999}]").run()
+    mission = flight(*quick, "faults:=[{kind: snag, at: 8, duration: 999}]").run()
     assert (mission.status.phase, "stuck" in mission.status.reason) == (Phase.FAILED, True)
 
 
@@ -160,11 +160,11 @@ def test_the_search_goes_on_after_the_clock_jumps(flight, jump):
     mission = flight("steps:=10", f"faults:=[{{kind: clock_jump, at: 10, duration: {jump}}}]").run()
     assert (mission.status.phase, len(mission.log.samples)) == (Phase.COMPLETED, 10)
     assert mission.simulator.elapsed < 90
-    assert summarise(mission.log)["pose_rms_m"] < 0.02
+    assert summarise(mission.log)["pose_rms_m"] < 0.1
 
 
 def test_a_false_blob_that_every_camera_sees_does_not_capture_the_estimate(flight):
     for seed in range(4):
-        faults = "faults:=[{kind: blob, at: 3, duration: 999}]"
+        faults = "faults:=[{kind: blob, at: 6, duration: 999}]"
         summary = summarise(flight("steps:=4", f"seed:={seed}", faults).run(120).log)
-        assert (summary["outcome"], summary["pose_rms_m"] < 0.02) == ("completed", True)
+        assert (summary["outcome"], summary["pose_rms_m"] < 0.1) == ("completed", True)

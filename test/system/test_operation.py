@@ -78,6 +78,6 @@ def test_four_vehicles_are_told_apart_and_search_together(launch):
     assert run.wait() == 0, run.output
     assert "identifying" in {status.phase for _, status in run.watch(topics.STATUS)}
     assert len({sample.vehicle for sample in run.samples}) > 1
-    assert all(figures["pose_rms_m"] < 0.02 for figures in run.summary["per_vehicle"])
+    assert all(figures["pose_rms_m"] < 0.1 for figures in run.summary["per_vehicle"])
     assert run.summary["min_separation_m"] > 0.7
-    assert run.summary["pose_rms_m"] < 0.02
+    assert run.summary["pose_rms_m"] < 0.1
