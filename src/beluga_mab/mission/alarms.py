@@ -36,7 +36,7 @@ class Alarms:
             trouble = gist(health.message) if health.level > Level.OK else ""
             # A team's poses come only after the roll call, which is no fault.
             awaited = health.name.endswith("/pose") and health.name not in self._said
-            if trouble and awaited:
+            if awaited and health.level == Level.ERROR:
                 continue
             if trouble and trouble != self._said.get(health.name):
                 self._raise("health", f"{health.name}: {health.message}")
