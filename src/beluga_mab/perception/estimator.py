@@ -138,12 +138,14 @@ class Estimator:
         x, y, _, yaw, surge, sway, _, rate = pose.motion_at(now + pose.delay)
         x_var, y_var, yaw_var, surge_var, sway_var, rate_var = pose.variances_at(now + pose.delay)
         z_var, heave_var = height.variances
-        shared = self._settings.calibration_sd**2 + (learner.delay_sd * surge) ** 2
+        z = height.at(now - self._height_time)
+        shift, turn = pose.shared_variances(x, y, z)
+        shift += self._settings.calibration_sd**2 + (learner.delay_sd * surge) ** 2
+        turn += (learner.delay_sd * rate) ** 2
         variance = (
-            *(x_var + shared, y_var + shared, z_var, yaw_var + (learner.delay_sd * rate) ** 2),
+            *(x_var + shift, y_var + shift, z_var, yaw_var + turn),
             *(surge_var, sway_var, heave_var, rate_var),
         )
-        z = height.at(now - self._height_time)
         return State(now, x, y, z, wrap(yaw), surge, sway, height.rate, rate, variance)
 
     def height_health(self, now: float) -> Health:
@@ -180,10 +182,7 @@ class Estimator:
             sd = math.sqrt(max(x_var, y_var))
             if sd > settings.max_coast_sd or yaw_var > _LOST_HEADING**2:
                 return "the hull has been out of sight for too long: bring it under a camera"
-            if (
-                self._coverage.gap(x, y, self._height.value)
-                > -min(3 * sd, settings.max_disagreement) - 0.1
-            ):
+            if self._coverage.gap(x, y, self._height.value) > -settings.max_disagreement - sd:
                 return ""
         return "no fresh sighting: check the cameras and that the hull is in view"
 
@@ -234,7 +233,7 @@ class Estimator:
             near = abs(missed - self._missed) < settings.max_disagreement
             self._misses, self._missed = self._misses + 1 if near else 1, missed
             self._camera_misses[camera] += 1
-            if self._camera_misses[camera] % (2 * _AGREEING) == 0 and abs(missed) < 1:
+            if self._camera_misses[camera] % (2 * _AGREEING) == 0 and slight:
                 pose.doubt_camera(camera)
             return False
         self._camera_misses[camera] = 0

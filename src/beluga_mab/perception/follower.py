@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from beluga_mab.common.angles import wrap
 from beluga_mab.common.records import Sighting
 from beluga_mab.perception.blobs import Blob, union
 from beluga_mab.perception.camera import WATER_INDEX
@@ -22,7 +23,7 @@ from beluga_mab.perception.outline import MIN_SUPPORT, Fit, Outline, fit_outline
 from beluga_mab.perception.parts import Part, try_headings
 from beluga_mab.perception.settings import TrackerSettings
 from beluga_mab.perception.shapes import Shape, is_hull, measure
-from beluga_mab.perception.track import Track
+from beluga_mab.perception.track import WIDEST_GATE, Track
 
 Found = list[tuple[int, Sighting]]
 
@@ -49,6 +50,16 @@ class Expected(NamedTuple):
     def gap(self, blob: Blob) -> float:
         """Metres from the predicted centre to a blob."""
         return blob.gap(self.view[0], self.view[1]) / self.view[2]
+
+    def may_include(self, blob: Blob) -> bool:
+        """Whether a blob could be a further piece of this hull."""
+        return self.track.may_own(blob) and self.gap(blob) < 0.7 * self.track.outline.length
+
+    def is_near(self, fit: Fit) -> bool:
+        """Whether a part of a hull lies and points about as this one should."""
+        place, yaw = self.pose
+        turned = fit.yaw_sd < 1 and abs(wrap(fit.yaw - yaw)) > 2 * _HEADING_SD + 2 * fit.yaw_sd
+        return abs(fit.place - place) < WIDEST_GATE and not turned
 
 
 class Follower:
@@ -104,7 +115,7 @@ class Follower:
         claims = _claims(self._index, stamp, doubtful, blobs) if blobs else {}
         spare = [blob for index, blob in enumerate(blobs) if index not in claims]
         for index, owners in claims.items():
-            near = [any(o.gap(b) < 0.7 * o.track.outline.length for o in owners) for b in spare]
+            near = [any(one.may_include(blob) for one in owners) for blob in spare]
             pieces = [blob for blob, is_near in zip(spare, near, strict=True) if is_near]
             spare = [blob for blob, is_near in zip(spare, near, strict=True) if not is_near]
             found += self._resolve(stamp, owners, [blobs[index], *pieces])
@@ -155,6 +166,7 @@ class Follower:
         shape = measure(blob, self._water_level - first.z)
         if whole := alone and is_hull(blob, shape, self._settings):
             first.track.review_outline(shape)
+            first.track.pale = blob.pale
             if first.track.matches(shape):
                 return self._see(stamp, first, shape)
         merged = reduce(union, pieces)
@@ -192,7 +204,7 @@ class Follower:
             if not blob.cut:
                 return fit.support >= MIN_SUPPORT
             enough = fit.inliers >= _INLIERS if len(owners) == 1 else fit.support >= MIN_SUPPORT
-            return enough and self._in_view(one, fit.place, fit.yaw)
+            return enough and one.is_near(fit) and self._in_view(one, fit.place, fit.yaw)
 
         return [fit if convinces(one, fit) else None for one, fit in zip(owners, fits, strict=True)]
 
@@ -222,7 +234,7 @@ def _claims(
     """The owners of each blob: the vehicles to which it is nearest, less any clearly further."""
     claims: dict[int, list[tuple[float, Expected]]] = {}
     for one in expected:
-        gaps = [one.gap(blob) for blob in blobs]
+        gaps = [one.gap(blob) if one.track.may_own(blob) else math.inf for blob in blobs]
         nearest, second, *_ = sorted([*gaps, math.inf])
         unsure = abs(stamp - one.track.seen) > _STALE and second < nearest + _CLEARLY_NEARER
         index = gaps.index(nearest)

@@ -3,7 +3,9 @@
 The vehicle's part of the state is its pose, its velocity in the body's frame, and the accelerations
 that its model lacks. Each camera adds a small rotation from its calibration, a lag behind the other
 cameras, and a local offset for whatever a rotation cannot explain. Those show wherever two cameras
-see the hull, or one takes over from another.
+see the hull, or one takes over from another. A rotation that all cameras share shows only faintly.
+It is allowed to be as large as the differences between them prove to be (empirical Bayes), and part
+of its variance is always stated.
 
 A sighting from a little before the filter's time counts at its own stamp (Bar-Shalom, "Update with
 out-of-sequence measurements in tracking", 2002, with the process noise added to R).
@@ -36,6 +38,8 @@ _OFFSET_PER_DEGREE, _OFFSET_REACH = (
     0.007,
     3.0,
 )  # m: a local offset's SD, and the travel that renews it
+_OFF_AXIS = 1.1  # a tilt moves the usual point by so much more than the one below the camera
+_NEVER_LEARNT = 0.5  # share of the variance of a rotation that all cameras share
 _CALM = 0.25  # share of the process noise that acts on an unpowered vehicle
 _THRUST_NOISE = 4.0  # the same at full thrust, with a model that is wholly in doubt
 _PUSH_MEMORY = 1.0  # s for which an acceleration that the model lacks is taken to last
@@ -67,9 +71,14 @@ class PoseFilter:
         self._camera_prior = np.diag(np.square([angle, angle, angle, _LAG_SD, offset, offset]))
         for camera in range(len(cameras)):
             self.doubt_camera(camera)
-        # The lag that all cameras share is `delay`, so their own lags sum to zero.
-        lags = slice(_VEHICLE + _LAG, None, _CAMERA)
-        self.covariance[lags, lags] -= _LAG_SD**2 / len(cameras)
+        shared = _shared_errors(cameras)
+        cross = self.covariance @ shared.T
+        self.covariance -= cross @ np.linalg.pinv(shared @ cross) @ cross.T
+        self._shared = shared[:3] / np.linalg.norm(shared[:3], axis=1, keepdims=True)
+        self._allowed, self._allowed_at = 0.0, -math.inf
+        self._shared_tilt = _NEVER_LEARNT * angle**2 / len(cameras)
+        self._shared_turn = _NEVER_LEARNT * angle**2 / float(shared[2] @ shared[2])
+        self._camera_height = float(np.mean([camera.position[2] for camera in cameras]))
         self._offsets = _VEHICLE + np.flatnonzero(np.arange(size - _VEHICLE) % _CAMERA >= _EAST)
 
     def lag(self, camera: int) -> float:
@@ -123,6 +132,11 @@ class PoseFilter:
         yaw += ahead * (2 * max(self.covariance.item(YAW, RATE), 0.0) + ahead * rate / 2)
         return x + spread, y + spread, yaw, surge, sway, rate
 
+    def shared_variances(self, x: float, y: float, z: float) -> tuple[float, float]:
+        """Of a coordinate and of the heading, from the errors that all cameras share."""
+        shift = self._shared_tilt * (_OFF_AXIS * (self._camera_height - z)) ** 2
+        return shift + self._shared_turn * (x * x + y * y) / 2, self._shared_turn
+
     def predict(self, time: float) -> None:
         """Move on to a later time."""
         while (dt := min(time - self.time, _MAX_STEP)) > 1e-6:
@@ -169,6 +183,8 @@ class PoseFilter:
             (roll.imag, pitch.imag, pan.imag, -velocity.imag, 0, 1),
             (roll_turn, pitch_turn, 1, -rate, 0, 0),
         )
+        if abs(self.time - self._allowed_at) > 1.0:
+            self._allow_shared_rotation(jacobian)
         late = 0.5 * lead * lead * _SURPRISE_TURN
         position_variance = sighting.position_sd**2 + (late * (abs(anchor) + 0.2)) ** 2
         cross = self.covariance @ jacobian.T
@@ -223,6 +239,16 @@ class PoseFilter:
         turn = roll * roll_turn + pitch * pitch_turn + pan
         return error, turn, (by_roll, by_pitch, 1j * away, roll_turn, pitch_turn)
 
+    def _allow_shared_rotation(self, jacobian: Array) -> None:
+        """Raise its variance to that of the rotations learnt, moving the pose along with it."""
+        rotations = self.state[_VEHICLE:].reshape(-1, _CAMERA)[:, :_LAG]
+        variance = min(float(np.mean(rotations**2)), self._camera_prior[_ROLL, _ROLL])
+        if variance > self._allowed:
+            directions = self._shared.copy()
+            directions[:, :SURGE] = -directions @ jacobian.T
+            self.covariance += (variance - self._allowed) * directions.T @ directions
+        self._allowed, self._allowed_at = max(variance, self._allowed), self.time
+
     def _run(self, time: float) -> tuple[Motion, tuple[float, float, float]]:
         x, y, yaw, surge, sway, rate, *push = self.state[:_VEHICLE].tolist()
         motion = x, y, 0.0, yaw, surge, sway, 0.0, rate
@@ -269,3 +295,13 @@ class PoseFilter:
 
 def _block(camera: int) -> slice:
     return slice(_VEHICLE + _CAMERA * camera, _VEHICLE + _CAMERA * (camera + 1))
+
+
+def _shared_errors(cameras: Sequence[Camera]) -> Array:
+    """The states that shift, turn or delay all views together, as rows."""
+    rows = np.zeros((4, len(cameras), _CAMERA))
+    rows[0, :, _ROLL] = rows[1, :, _PITCH] = rows[2, :, _PAN] = rows[3, :, _LAG] = 1.0
+    places = np.array([camera.position - (0, 0, camera.water_level) for camera in cameras])
+    places[:, :2] -= places[:, :2].mean(axis=0)
+    rows[2, :, :_PAN] = places[:, :2] / places[:, 2:]
+    return np.pad(rows.reshape(4, -1), ((0, 0), (_VEHICLE, 0)))

@@ -5,8 +5,12 @@ import math
 
 from beluga_mab.common.angles import wrap
 from beluga_mab.common.records import State
+from beluga_mab.perception.blobs import Blob
 from beluga_mab.perception.outline import Outline
 from beluga_mab.perception.shapes import Shape
+
+WIDEST_GATE = 0.45
+"""Metres from its prediction at which a hull is still recognised."""
 
 _SAME_SIZE = 0.12
 _CLEAR_SKEW = 0.04
@@ -29,6 +33,7 @@ class Track:
     def __init__(self, stamp: float, shape: Shape) -> None:
         self.stamp, self.place, self.yaw = stamp, shape.place, shape.yaw
         self.seen = self._heading_seen = stamp
+        self.pale = False
         self._whole = -1, -math.inf
         self.outline = Outline(shape)
         self._matched_at: complex | None = shape.place
@@ -64,9 +69,12 @@ class Track:
 
     def gate(self, camera: int, stamp: float) -> float:
         """Metres that the hull's edge may lie from its predicted centre."""
-        return (
-            min(0.15 + 0.4 * abs(stamp - self.seen), 0.45) if self.is_followed_by(camera) else 0.45
-        )
+        growing = 0.15 + 0.4 * abs(stamp - self.seen)
+        return min(growing, WIDEST_GATE) if self.is_followed_by(camera) else WIDEST_GATE
+
+    def may_own(self, blob: Blob) -> bool:
+        """Whether a blob may be the hull's: pale ones at the frame's edge are seldom so."""
+        return self.pale or not (blob.pale and blob.cut)
 
     def mismatch(self, shape: Shape) -> float:
         """By what share a shape's area, or its squared length, differs from the hull's."""
