@@ -123,8 +123,8 @@ def rerun_rows(folder):
 
     def track():
         rerun = Rerun(config, folder)
-        for topic, index, _, data in read_search(folder, settings.source):
-            rerun.feed(topic, index, data)
+        for message in read_search(folder, settings.source):
+            rerun.feed(*message)
         return rerun.lookout.frames
 
     frames = track()

@@ -2,6 +2,7 @@
 
 import numpy as np
 from analysis.made_up import typestore
+from mission.worlds import TILTED
 
 from beluga_mab.common import topics
 from beluga_mab.common.codec import set_time
@@ -10,7 +11,8 @@ from beluga_mab.mission.driver import Mission
 from beluga_mab.mission.inputs import prepare
 from beluga_mab.perception.images import encode_image
 
-TICKS = 20
+TICKS = 30
+IN_PLAIN_VIEW = f"tracker.cameras:={TILTED}", "world.camera_error:=0", "world.camera_clock_error:=1"
 
 
 def serialised_frame(topic, stamp, image):
@@ -33,7 +35,7 @@ class Filmed(Mission):
 
 
 def make_filmed_run(folder):
-    mission = Filmed(*prepare(load_config(["policy:=ucl"])), folder=folder)
+    mission = Filmed(*prepare(load_config(["policy:=ucl", *IN_PLAIN_VIEW])), folder=folder)
     for _ in range(TICKS):
         mission.step()
     mission.close()

@@ -24,8 +24,8 @@ def rerun(run, *arguments):
     settings, config = prepare_replay([f"bag:={run}", *arguments])
     assert settings.rerun
     again = Rerun(config, run)
-    for topic, index, _, data in read_search(run, settings.source):
-        again.feed(topic, index, data)
+    for topic, index, logged, data in read_search(run, settings.source):
+        again.feed(topic, index, logged, data)
     return again
 
 
@@ -34,7 +34,8 @@ def test_the_same_settings_give_the_same_estimate(run, tmp_path):
     again.write(tmp_path)
     result = json.loads((tmp_path / "rerun.json").read_text())
     (vehicle,) = result["vehicles"]
-    assert (result["frames"], result["notes"]) == (4 * TICKS, [])
+    assert (result["frames"], result["notes"]) == (read_bag(run).frames, [])
+    assert result["frames"] > 3 * TICKS
     assert vehicle["rerun"]["poses"] >= vehicle["recorded"]["poses"] - 2 > 10
     assert vehicle["difference"]["pose_rms_m"] < 0.01
     summary = json.loads((tmp_path / "summary.json").read_text())

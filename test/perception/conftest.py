@@ -1,4 +1,4 @@
-"""A renderer and a tracker over the default cameras."""
+"""A renderer and a tracker over a set of cameras."""
 
 import math
 
@@ -7,6 +7,7 @@ import pytest
 
 from beluga_mab.common.angles import wrap
 from beluga_mab.common.records import RATE, Height
+from beluga_mab.common.share import SHARE
 from beluga_mab.common.tank import Tank
 from beluga_mab.perception.camera_files import load_cameras
 from beluga_mab.perception.settings import TrackerSettings
@@ -44,6 +45,13 @@ class Rig:
 
 @pytest.fixture(scope="session")
 def cameras():
+    """Tilted, so that one of them sees the whole hull wherever it is."""
+    return load_cameras(TrackerSettings(cameras=sorted((SHARE / "config/cameras").glob("*.yaml"))))
+
+
+@pytest.fixture(scope="session")
+def untilted():
+    """The default cameras, which leave a blind strip along y = 0."""
     return load_cameras(TrackerSettings())
 
 

@@ -52,7 +52,7 @@ def sees_whole_hull(camera, x, y, z):
 
 
 @pytest.mark.parametrize("z", [0.4, 2.0, 2.3])
-def test_the_default_cameras_see_a_whole_hull_everywhere(cameras, z):
+def test_the_tilted_cameras_see_a_whole_hull_everywhere(cameras, z):
     grid = np.arange(-2.7, 2.71, 0.15)
     places = [(x, y) for x in grid for y in grid if np.hypot(x, y) <= 2.7]
     assert all(any(sees_whole_hull(camera, x, y, z) for camera in cameras) for x, y in places)

@@ -6,10 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from beluga_mab.common.angles import wrap
-from beluga_mab.common.records import Command, Height, Level, Sighting
+from beluga_mab.common.records import Cameras, Command, Height, Level, Sighting
 from beluga_mab.common.tank import Tank
+from beluga_mab.perception.camera_files import load_cameras
+from beluga_mab.perception.coverage import Coverage
 from beluga_mab.perception.estimator import Estimator
-from beluga_mab.perception.settings import EstimatorSettings
+from beluga_mab.perception.settings import EstimatorSettings, TrackerSettings
 from beluga_mab.sim.ideal import IdealVision
 from beluga_mab.sim.vision_settings import VisionSettings
 from beluga_mab.sim.world import World
@@ -21,18 +23,21 @@ UNLIKE = Profile(
 )
 
 
-def fresh():
-    return Estimator(EstimatorSettings(), profile=Profile(), tank=Tank())
+def fresh(**settings):
+    coverage = Coverage(load_cameras(TrackerSettings()), Tank())
+    return Estimator(
+        EstimatorSettings(**settings), profile=Profile(), tank=Tank(), coverage=coverage
+    )
 
 
-def sighting(stamp, x=1.0, yaw=0.5, camera=0):
-    return Sighting(stamp, camera, x, 0.5, 2.0, 0.3, 0.0, yaw, 0.004, 0.015)
+def sighting(stamp, x=1.0, y=0.5, yaw=0.5, camera=0):
+    return Sighting(stamp, camera, x, y, 2.0, 0.3, 0.0, yaw, 0.004, 0.015)
 
 
 def feed(estimator, stamps, z=2.0, **where):
     for stamp in stamps:
         estimator.add_height(Height(stamp, z))
-        estimator.add_sighting(sighting(stamp, **where))
+        estimator.add_sighting(sighting(stamp, **where), stamp)
         state = estimator.estimate(stamp)
     return state
 
@@ -41,11 +46,15 @@ def frames(start, count):
     return [start + k / 30 for k in range(count)]
 
 
-def fly(cameras, *, profile=None, snag=False, deliver=lambda sightings, rng: sightings):
+def fly(
+    cameras, *, profile=None, snag=False, deliver=lambda sightings, rng: sightings, camera_error=0.0
+):
     """Errors and stated variances over half a minute's weaving, with no estimate missed."""
-    rng, tank, estimator = np.random.default_rng(5), Tank(), fresh()
+    rng, tank, estimator = np.random.default_rng(5), Tank(), fresh(camera_error=camera_error)
     world = World(WorldSettings(), profile=profile or Profile(), tank=tank, vehicles=1, rng=rng)
-    vision = IdealVision(VisionSettings(), cameras=cameras, tank=tank, rng=rng)
+    vision = IdealVision(
+        VisionSettings(), cameras=cameras, calibrations=cameras, tank=tank, rng=rng
+    )
     errors, variances = [], []
     for step in range(900):
         if snag and step % 200 == 100:
@@ -57,7 +66,7 @@ def fly(cameras, *, profile=None, snag=False, deliver=lambda sightings, rng: sig
         true = world.state(0)
         estimator.add_height(Height(true.stamp, true.z + rng.normal(0, 0.003)))
         for found in deliver(seen, rng):
-            estimator.add_sighting(found)
+            estimator.add_sighting(found, true.stamp)
         state = estimator.estimate(true.stamp)
         if step > 15:
             errors.append([wrap(a - b) for a, b in zip(state[1:9], true[1:9], strict=True)])
@@ -79,7 +88,9 @@ def test_it_beats_its_sightings_and_states_its_errors_honestly(cameras, options)
     errors, variances = fly(cameras, **options)
     assert (rms(errors)[:4] < (0.004, 0.004, 0.003, 0.015)).all()
     nees = np.mean(errors**2 / variances, axis=0)
-    assert 0.4 < nees[:4].mean() < 1.3
+    assert nees[:4].mean() < 1.3
+    # Most of what it states is its doubt about the delay, which gentle weaving hardly reveals.
+    assert (np.sqrt(np.median(variances, axis=0))[:4] < (0.02, 0.02, 0.003, 0.03)).all()
     assert nees.max() < 2.5
 
 
@@ -108,7 +119,7 @@ def test_cameras_that_disagree_widen_the_covariance_and_spare_the_speed(cameras)
     def offset(seen, rng):
         return [s._replace(x=s.x + (0.08, -0.08, 0.05, -0.05)[s.camera]) for s in seen]
 
-    errors, variances = fly(cameras, deliver=offset)
+    errors, variances = fly(cameras, deliver=offset, camera_error=1.5)
     assert rms(errors)[0] < 0.05
     assert rms(errors)[4:6].max() < 0.04
     assert np.median(variances[:, 0]) > 0.03**2
@@ -117,7 +128,7 @@ def test_cameras_that_disagree_widen_the_covariance_and_spare_the_speed(cameras)
 def test_a_sighting_slides_along_its_ray_to_the_measured_height():
     assert feed(fresh(), frames(0, 5), z=1.0).x == pytest.approx(0.7, abs=0.002)
     late = fresh()
-    late.add_sighting(sighting(0.0))
+    late.add_sighting(sighting(0.0), 0.0)
     assert late.estimate(0.0) is None
     late.add_height(Height(0.0, 1.0))
     assert late.estimate(0.0).x == pytest.approx(0.7)
@@ -134,14 +145,64 @@ def test_heading_crosses_half_a_turn():
 def test_a_stale_pose_or_height_gives_no_estimate():
     estimator = fresh()
     feed(estimator, frames(0, 31))
-    assert estimator.estimate(1.14)
-    assert estimator.estimate(1.16) is None
-    assert estimator.pose_health(1.16).level == Level.ERROR
-    for stamp in frames(1.2, 12):
-        estimator.add_sighting(sighting(stamp))
+    assert estimator.estimate(1.19)
+    assert estimator.estimate(1.21) is None
+    assert estimator.pose_health(1.21).level == Level.ERROR
+    for stamp in frames(1.22, 12):
+        estimator.add_sighting(sighting(stamp), stamp)
         assert (estimator.estimate(stamp) is None) == (stamp > 1.5)
     assert estimator.height_health(stamp).level == Level.ERROR
     assert estimator.pose_health(stamp).level == Level.OK
+
+
+def unseen(estimator, stamps, live=0b1111):
+    """The estimates while frames arrive that show no hull."""
+    for stamp in stamps:
+        estimator.add_height(Height(stamp, 2.0))
+        estimator.add_cameras(Cameras(stamp, live))
+        yield estimator.estimate(stamp)
+
+
+def test_it_coasts_only_where_no_live_camera_can_see():
+    in_plain_view, lost_camera, in_the_strip = fresh(), fresh(), fresh()
+    for estimator in (in_plain_view, lost_camera):
+        feed(estimator, frames(0, 30), x=2.0, y=1.5)
+    feed(in_the_strip, frames(0, 30), y=0.05)
+    assert not any(list(unseen(in_plain_view, frames(1, 60)))[7:])
+    assert all(unseen(lost_camera, frames(1, 60), live=0b1110))
+    assert all(unseen(in_the_strip, frames(1, 60)))
+
+
+def test_coasting_ends_when_the_cameras_fall_silent_or_the_doubt_grows():
+    silent, blind = fresh(), fresh()
+    for estimator in (silent, blind):
+        feed(estimator, frames(0, 30), y=0.05)
+    assert all(unseen(silent, frames(1, 31)))
+    silent.add_height(Height(2.21, 2.0))
+    assert silent.estimate(2.21) is None
+    states = list(unseen(blind, frames(1, 1800)))
+    spreads = [state.variance[3] for state in states if state]
+    assert len(spreads) > 90
+    assert spreads == sorted(spreads)
+    assert states[-1] is None
+    assert "out of sight" in blind.pose_health(61).message
+
+
+def test_a_camera_that_lags_behind_the_others_is_allowed_for(cameras):
+    def lagging(seen, rng):
+        return [s._replace(stamp=s.stamp - 0.1 * (s.camera == 0)) for s in seen]
+
+    errors, _ = fly(cameras, deliver=lagging)
+    assert (rms(errors[450:])[[0, 1, 3]] < (0.012, 0.012, 0.03)).all()
+
+
+def test_a_camera_that_is_far_out_is_named():
+    estimator = fresh()
+    feed(estimator, frames(0, 30))
+    assert estimator.pose_health(1.0).level == Level.OK
+    feed(estimator, frames(1, 30), x=0.0, camera=1)
+    health = estimator.pose_health(2.0)
+    assert (health.level, "camera2" in health.message) == (Level.WARN, True)
 
 
 def test_it_starts_afresh_after_a_jump():

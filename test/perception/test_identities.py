@@ -47,8 +47,8 @@ def test_a_roll_call_names_each_hull(rig):
 
 @pytest.mark.parametrize(
     ("before", "during"),
-    [({}, {}), ({}, {1: 0.03}), ({}, {0: -0.03, 1: -0.03}), ({1: -0.03}, {1: -0.025})],
-    ids=["none turns", "anticlockwise", "two turn", "coasting"],
+    [({}, {}), ({}, {0: -0.03, 1: 0.03}), ({}, {0: -0.03, 1: -0.03}), ({1: -0.03}, {1: -0.025})],
+    ids=["none turns", "opposite turns", "two turn", "coasting"],
 )
 def test_an_unclear_answer_names_nobody(rig, before, during):
     one = rig(vehicles=2)
@@ -56,6 +56,14 @@ def test_an_unclear_answer_names_nobody(rig, before, during):
     one.tracker.call(0, one.time)
     turning(one, states, during, 25)
     assert one.tracker.identified == [False, False]
+
+
+def test_a_vehicle_that_is_wired_to_turn_the_other_way_is_named_too(rig):
+    one = rig(vehicles=2)
+    states = turning(one, START[:2], {}, 15)
+    one.tracker.call(1, one.time)
+    turning(one, states, {1: 0.03}, 25)
+    assert one.tracker.identified == [False, True]
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,8 @@ from beluga_mab.common.records import Height, State
 from beluga_mab.common.tank import Tank
 from beluga_mab.perception.camera_files import read_lens
 from beluga_mab.perception.images import read_image
+from beluga_mab.perception.lens import Lens
+from beluga_mab.perception.parts import HEADINGS, Part, join
 from beluga_mab.perception.survey import fit_camera, read_survey
 
 MAGENTA = (235, 45, 200)
@@ -92,8 +94,8 @@ def test_a_hull_in_the_room_is_masked_out(rig, cameras):
 
 
 @pytest.mark.parametrize("yaw", [0.0, 1.0, math.pi / 2, -math.pi / 2])
-def test_a_hull_cut_by_the_edge_is_not_seen_rather_than_biased(rig, cameras, yaw):
-    one = rig(cameras[:1], glare=0)
+def test_cut_hulls_can_be_ignored(rig, cameras, yaw):
+    one = rig(cameras[:1], glare=0, tracker={"min_in_view": 1})
     frames = [one.show(at(1.0, y, yaw=yaw)) for y in np.arange(0.2, -0.8, -0.01)]
     check([row for seen in frames for row in seen])
     assert frames[0]
@@ -108,6 +110,42 @@ def test_a_cut_hull_can_be_followed_by_its_outline(rig, cameras):
         check(seen, metres=0.015, degrees=3)
         counts.append(len(seen))
     assert counts[1] > counts[0] + 10
+
+
+@pytest.mark.parametrize("yaw", [0.0, 0.7, math.pi / 2, 2.6, -math.pi / 2])
+def test_a_hull_is_followed_across_the_blind_strip_by_its_parts(rig, untilted, yaw):
+    one = rig(untilted, glare=0)
+    frames = [one.show(at(-2.4, y, yaw=yaw)) for y in np.arange(0.6, -0.6, -0.01)]
+    assert sum(not seen for seen in frames) < (8 if yaw == 0 else 1)
+    errors = np.array([row[2:] for seen in frames for row in seen])
+    assert (np.percentile(errors, 90, axis=0) < (0.015, 3)).all()
+    assert (errors.max(axis=0) < (0.1, 12)).all()
+
+
+@pytest.mark.parametrize("yaw", np.arange(0.4, 6.2, 0.7))
+def test_it_starts_from_a_hull_that_no_camera_sees_whole(rig, untilted, yaw):
+    one = rig(untilted)
+    frames = [one.show(at(0.0, 0.08, yaw=yaw)) for _ in range(12)]
+    assert frames[-1]
+    assert (np.median([row[2:] for seen in frames for row in seen], axis=0) < (0.02, 3)).all()
+    assert max(row[3] for seen in frames for row in seen) < 15
+
+
+def test_the_parts_that_two_cameras_see_settle_what_neither_does():
+    costs = np.full((2, len(HEADINGS)), 50.0)
+    costs[0, [10, 30]] = costs[1, [30, 46]] = 1.0
+    nose, tail = (Part(np.full(len(HEADINGS), 0.1j * k), costs[k], 60.0) for k in range(2))
+    assert join([nose]) is join([tail]) is None
+    assert join([nose, tail]) == (0j, HEADINGS[30])
+    assert join([nose, tail._replace(places=tail.places + 1)]) is None
+
+
+@pytest.mark.parametrize("colour", [MAGENTA, (255, 196, 250)])
+def test_a_box_at_the_frames_edge_starts_no_track(rig, untilted, colour):
+    one = rig(untilted[:1])
+    box = drawing(lambda frame: cv2.rectangle(frame, (280, 450), (340, 479), colour, -1))
+    assert not any(one.show([], edit=box) for _ in range(20))
+    assert one.tracker.identified == [False]
 
 
 @pytest.mark.parametrize(("speed", "turn"), [(0, 0), (0, 0.03), (-0.005, 0)])
@@ -211,9 +249,10 @@ def test_frames_of_another_size_are_rescaled_or_refused(rig, cameras):
         one.show(at(1.0, 1.5), edit=lambda _, frame: cv2.resize(frame, (1280, 720)))
 
 
-def test_intrinsics_from_camera_info_replace_the_files(rig, cameras):
+def test_a_camera_can_be_replaced(rig, cameras):
     k, d = [380, 0, 320, 0, 380, 240, 0, 0, 1], [-0.04, 0.01, 0, 0]
-    fisheye = cameras[0].with_intrinsics(width=640, height=480, k=k, d=d, model="equidistant")
+    lens = Lens.from_matrix(width=640, height=480, k=k, d=d, model="equidistant")
+    fisheye = replace(cameras[0], lens=lens)
     one = rig([fisheye])
     one.tracker = rig(cameras[:1]).tracker
     one.tracker.set_camera(0, fisheye)

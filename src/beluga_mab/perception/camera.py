@@ -3,7 +3,6 @@
 By Snell's law a ray with slope t in air has slope t / √(n² + (n² - 1) t²) in water.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -35,13 +34,6 @@ class Camera:
     def height(self) -> int:
         """Rows of a frame."""
         return self.lens.height
-
-    def with_intrinsics(
-        self, *, width: int, height: int, k: Sequence[float], d: Sequence[float], model: str
-    ) -> Self:
-        """The same pose with the lens of a CameraInfo. An uncalibrated one is an `InputError`."""
-        lens = Lens.from_matrix(width=width, height=height, k=k, d=d, model=model)
-        return replace(self, lens=lens)
 
     def resized(self, width: int, height: int) -> Self:
         """The same camera for frames of another size and the same shape."""

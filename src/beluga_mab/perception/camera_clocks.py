@@ -16,6 +16,7 @@ _USUAL_DELAY = 0.1  # s, assumed while no stamps can be believed
 _LONGEST_DELAY = 0.35  # s
 _AGREEMENT = 0.06  # s between the latencies of cameras whose stamps are believed
 _STEP = 0.3  # s of change in a latency, beyond which a frame is stale or its clock has been set
+_REVIEW = 1.0  # s between one estimate of a latency and the next
 _SETTLING, _MEMORY = 0.25, 10.0  # s of frames that give a first latency, and that are remembered
 
 
@@ -40,7 +41,7 @@ class _Latency:
             if abs(now - self._odd[0][0]) < _SETTLING:
                 return False
             self._recent, self._odd, self.value = deque(self._odd), [], None
-        if self.value is None or abs(now - self._reviewed) > _SETTLING:
+        if self.value is None or abs(now - self._reviewed) > _REVIEW:
             while abs(now - self._recent[0][0]) > _MEMORY:
                 self._recent.popleft()
             self.value = sorted(each for _, each in self._recent)[len(self._recent) // 4]

@@ -9,7 +9,16 @@ import math
 from collections import Counter
 
 from beluga_mab.common.angles import wrap
-from beluga_mab.common.records import Cameras, Command, Health, Height, Level, Sighting, State
+from beluga_mab.common.records import (
+    MOTOR_LIMIT,
+    Cameras,
+    Command,
+    Health,
+    Height,
+    Level,
+    Sighting,
+    State,
+)
 from beluga_mab.common.tank import Tank
 from beluga_mab.common.topics import camera_name
 from beluga_mab.perception.coverage import Coverage
@@ -46,7 +55,7 @@ class Estimator:
         self._pose = PoseFilter(settings, self._reckoning, coverage.cameras)
         self._bad_height: float | None = None
         self._rejected = 0
-        self._misplaced: dict[int, float] = {}
+        self._at_odds: set[int] = set()
         self._restart(-math.inf)
 
     def _restart(self, now: float) -> None:
@@ -65,8 +74,8 @@ class Estimator:
 
     def add_command(self, command: Command) -> None:
         """Note what the motors were told, from the command's stamp on."""
-        finite = math.isfinite(command.thrust + command.tail + command.vertical)
-        if finite and abs(command.stamp - self._now) < _CLOCK_ON:
+        possible = all(abs(value) <= MOTOR_LIMIT for value in command[1:4])
+        if possible and abs(command.stamp - self._now) < _CLOCK_ON:
             self._reckoning.add(command)
             self.learner.add_command(command)
 
@@ -100,7 +109,8 @@ class Estimator:
     def add_sighting(self, sighting: Sighting, now: float) -> None:
         """Take a sighting that arrives `now`, moved along its ray to the filter's height."""
         usable = math.isfinite(sum(sighting)) and min(sighting.position_sd, sighting.yaw_sd) > 0
-        usable = usable and 0 <= sighting.camera < len(self._coverage.cameras)
+        usable &= 0 <= sighting.camera < len(self._coverage.cameras)
+        usable &= math.hypot(sighting.x, sighting.y) < 2 * self._tank.radius
         if not (usable and self._keep_time(now) and abs(now - sighting.stamp) < _OLDEST):
             self._rejected += 1
             return
@@ -115,12 +125,19 @@ class Estimator:
             if not lost or sighting.yaw_sd > _LOST_HEADING:
                 self._rejected += 1
                 return
+            if (
+                self._latest
+                and self._latest.camera != sighting.camera
+                and now - self._sighted < _FORGET
+            ):
+                self._at_odds.add(sighting.camera)
             self._start(sighting, place, z, now)
         self._misses, self._latest = 0, sighting
         self._sighted = self._frame_heard = now
         self._latency = now - stamp
         error, _, _ = self._pose.camera_error(sighting.camera, place, sighting.yaw, z)
-        self._misplaced[sighting.camera] = abs(error)
+        if abs(error) > self._settings.max_disagreement:
+            self._at_odds.add(sighting.camera)
 
     def estimate(self, now: float) -> State | None:
         """The state at `now`, or None while the pose or the height is stale."""
@@ -129,7 +146,9 @@ class Estimator:
         learner, pose, height = self.learner, self._pose, self._height
         if learner.update(now):
             self._reckoning.profile = learner.profile
-            pose.delay, pose.doubt = learner.delay, learner.doubt
+            # The stamps are believed until the motion clearly contradicts them.
+            pose.delay = learner.delay if abs(learner.delay) > 2 * learner.delay_sd else 0.0
+            pose.doubt = learner.doubt
         if self._latest:
             pose.predict(min(now + pose.delay, now - self._latency - 3 * _MAX_LEAD))
         if self._pose_problem(now) or self._height_is_stale(now) or height is None:
@@ -144,7 +163,7 @@ class Estimator:
         turn += (learner.delay_sd * rate) ** 2
         variance = (
             *(x_var + shift, y_var + shift, z_var, yaw_var + turn),
-            *(surge_var, sway_var, heave_var, rate_var),
+            *(surge_var, sway_var, heave_var + (learner.doubt * height.rate / 4) ** 2, rate_var),
         )
         return State(now, x, y, z, wrap(yaw), surge, sway, height.rate, rate, variance)
 
@@ -163,12 +182,10 @@ class Estimator:
         values = (("rejected_sightings", str(self._rejected)),)
         if problem := self._pose_problem(now):
             return Health("pose", Level.ERROR, problem, values)
-        worst = max(self._misplaced, key=self._misplaced.__getitem__)
-        if self._misplaced[worst] > self._settings.max_disagreement:
-            text = f"{camera_name(worst)} disagrees with the other cameras"
-            return Health(
-                "pose", Level.WARN, f"{text}: check the water level and its calibration", values
-            )
+        if self._at_odds:
+            names = " and ".join(map(camera_name, sorted(self._at_odds)))
+            text = f"the other cameras disagree with {names}: check the water level and calibration"
+            return Health("pose", Level.WARN, text, values)
         return Health("pose", Level.OK, "ok", values)
 
     def _pose_problem(self, now: float) -> str:

@@ -23,6 +23,7 @@ _MIN_PIXELS, _MAX_EDGE = 6, 30_000
 _MIN_CONTRAST = 18  # levels of score between a blob and the water just around it
 _RIM, _PALE_RIM = 0.15, 0.3  # metres inside the wall where a blob's middle may be on the rim
 _GREY_WATER = 15  # water that scores further below zero has the opposite cast, and so will a hull
+_FAINTER = 0.6
 _GLARE = 150  # level above which all three channels are, in a lamp's reflection
 _WIDEST_GLARE = 0.06  # over the focal length
 
@@ -65,8 +66,12 @@ class BlobFinder:
             for x, y, w, h in boxes[:MAX_BLOBS]
         ]
 
-    def find(self, image: Image, windows: Iterable[Window]) -> list[Blob]:
-        """The blobs that reach into any window, each whole and once."""
+    def find(self, image: Image, windows: Iterable[Window], *, level: float = 0.0) -> list[Blob]:
+        """The blobs that reach into any window, each whole and once.
+
+        Given the `level` of an earlier blob, whatever is much fainter than that one is passed over.
+        """
+        seed = max(self._seed, ZERO + _FAINTER * (level - ZERO))
         pending, done, blobs = list(windows), set[Window](), []
         searched: list[Window] = []
         while pending and len(searched) < 2 * MAX_BLOBS:
@@ -76,7 +81,9 @@ class BlobFinder:
             searched.append(window)
             patch = image[top:bottom, left:right]
             score = cv2.GaussianBlur(self._marker.score(patch), (3, 3), 0)
-            for (x, y, w, h), region in self._regions(score, self.mask[top:bottom, left:right]):
+            for (x, y, w, h), region in self._regions(
+                score, self.mask[top:bottom, left:right], seed
+            ):
                 box = left + x, top + y, left + x + w, top + y + h
                 if self._spills(box, window):
                     pad = max(w, h, 10 * self._bridge)
@@ -155,9 +162,9 @@ class BlobFinder:
         size = self.camera.width // self._step, self.camera.height // self._step
         return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_NEAREST))
 
-    def _regions(self, score: Any, mask: Image) -> Iterator[tuple[Any, Image]]:
+    def _regions(self, score: Any, mask: Image, seed: float) -> Iterator[tuple[Any, Image]]:
         """The box and the mask of each group of coloured pixels, with a margin of water."""
-        seeds = _above(score, self._seed) & mask
+        seeds = _above(score, seed) & mask
         grown: Any = cv2.dilate(seeds, self._kernel)
         groups = _contours(grown)
         for group in groups:

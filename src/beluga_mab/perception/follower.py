@@ -110,7 +110,9 @@ class Follower:
         if not (scan or doubtful):
             return found, []
         windows = [one.window for one in doubtful] + (self.finder.scan(image) if scan else [])
-        blobs = [b for b in self.finder.find(image, windows) if all(one.gap(b) for one in clear)]
+        level = 0.0 if scan else min(self._levels.get(one.vehicle, 0.0) for one in doubtful)
+        blobs = self.finder.find(image, windows, level=level)
+        blobs = [blob for blob in blobs if all(one.gap(blob) for one in clear)]
         self.blobs += blobs
         claims = _claims(self._index, stamp, doubtful, blobs) if blobs else {}
         spare = [blob for index, blob in enumerate(blobs) if index not in claims]
@@ -203,7 +205,7 @@ class Follower:
         def convinces(one: Expected, fit: Fit) -> bool:
             if not blob.cut:
                 return fit.support >= MIN_SUPPORT
-            enough = fit.inliers >= _INLIERS if len(owners) == 1 else fit.support >= MIN_SUPPORT
+            enough = fit.inliers >= _INLIERS and (len(owners) == 1 or fit.support >= 0.5)
             return enough and one.is_near(fit) and self._in_view(one, fit.place, fit.yaw)
 
         return [fit if convinces(one, fit) else None for one, fit in zip(owners, fits, strict=True)]

@@ -42,6 +42,7 @@ _OFF_AXIS = 1.1  # a tilt moves the usual point by so much more than the one bel
 _NEVER_LEARNT = 0.5  # share of the variance of a rotation that all cameras share
 _CALM = 0.25  # share of the process noise that acts on an unpowered vehicle
 _THRUST_NOISE = 4.0  # the same at full thrust, with a model that is wholly in doubt
+_USUAL_MASS = 30.0  # kg, for which `speed_noise` is stated
 _PUSH_MEMORY = 1.0  # s for which an acceleration that the model lacks is taken to last
 _SURPRISE_TURN = 2.0  # rad/s² by which a turn may have changed since a late sighting
 
@@ -273,7 +274,8 @@ class PoseFilter:
         thrust, _, vertical = self._actuators
         effort = (abs(thrust) + abs(vertical) / 4) / MOTOR_LIMIT
         level = _CALM**2 + (_THRUST_NOISE * self.doubt * effort) ** 2
-        speed_noise = settings.speed_noise**2 * level * self._surprises[0].boost(dt)
+        lightness = _USUAL_MASS / profile.surge_mass
+        speed_noise = settings.speed_noise**2 * lightness * level * self._surprises[0].boost(dt)
         turn_noise = settings.turn_noise**2 * level * self._surprises[1].boost(dt)
         self._noises = speed_noise, turn_noise
         noise, fading = self._noise, math.exp(-dt / _PUSH_MEMORY)
@@ -282,7 +284,7 @@ class PoseFilter:
             transition[velocity, velocity] = 1 / (1 + dt * damping)
             transition[velocity, push], transition[push, push] = dt, fading
             # Where drag is strong, so is the force behind a given change of velocity.
-            noise[velocity] = each * dt * (1 + 0.1 * damping) ** 2
+            noise[velocity] = each * dt * (1 + 0.3 * damping) ** 2
             noise[push] = noise[velocity] / settings.model_time**2
         renewed = min(abs(moved) / _OFFSET_REACH, 1.0)
         transition[self._offsets, self._offsets] = 1 - renewed

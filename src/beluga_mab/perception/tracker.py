@@ -55,6 +55,8 @@ class Tracker:
         self._stamps: deque[float] = deque(maxlen=5)
         self._calling = -1
         self._usual = usual_shape(settings)
+        sized = settings.min_area <= self._usual.area <= settings.max_area
+        self._starts_from_parts = sized and vehicles == 1 and settings.min_in_view < 1
         self._parts: dict[int, tuple[float, Part]] = {}
 
     @property
@@ -109,7 +111,9 @@ class Tracker:
         found, spare = follower.follow(stamp, image, expected, scan=scan)
         if scan:
             found += self._name(camera_index, stamp, spare, named=bool(found))
-            if self._tracks == [None] and not self._strangers.count(steady=False):
+            if self._starts_from_parts and not (
+                self._tracks[0] or self._strangers.count(steady=False)
+            ):
                 self._start_from_parts(camera_index, stamp, spare)
         self._latest[camera_index] = found
         return found
@@ -167,11 +171,7 @@ class Tracker:
         }
         cut = [blob for blob in blobs if blob.cut and not blob.pale]
         tried = self._parts.get(camera)
-        if (
-            (tried and abs(stamp - tried[0]) < _PARTS_PERIOD)
-            or not cut
-            or self._settings.min_in_view == 1
-        ):
+        if not cut or (tried and abs(stamp - tried[0]) < _PARTS_PERIOD):
             return
         blob = max(cut, key=lambda blob: len(blob.edge))
         part = self._followers[camera].part(Outline(self._usual), blob, self._heights[0])
