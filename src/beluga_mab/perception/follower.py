@@ -33,6 +33,7 @@ _STALE = 0.15  # seconds unseen, after which a hull must be clearly the nearest
 _FIT_POINTS = 70  # a hull
 _LEAST_EDGE = 40  # points, half a pixel apart
 _INLIERS = 0.6  # share of a cut blob's edge that must lie on the outline
+_MERGED_AND_CUT = 0.5  # share of the outline that must show, if another hull hides some too
 _HEADING_SD = 0.25  # rad, of a predicted heading
 _UNFOLLOWED = 0.2  # metres more around a hull that is predicted from another camera's view
 
@@ -205,7 +206,9 @@ class Follower:
         def convinces(one: Expected, fit: Fit) -> bool:
             if not blob.cut:
                 return fit.support >= MIN_SUPPORT
-            enough = fit.inliers >= _INLIERS and (len(owners) == 1 or fit.support >= 0.5)
+            enough = fit.inliers >= _INLIERS and (
+                len(owners) == 1 or fit.support >= _MERGED_AND_CUT
+            )
             return enough and one.is_near(fit) and self._in_view(one, fit.place, fit.yaw)
 
         return [fit if convinces(one, fit) else None for one, fit in zip(owners, fits, strict=True)]

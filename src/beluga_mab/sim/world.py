@@ -58,7 +58,7 @@ class World:
         self.contacts = 0
         self._settings = settings
         self._rng = rng
-        self._model = _perturbed(profile, settings)
+        self.model = _perturbed(profile, settings)
         self._reach = tank.radius - settings.hull_radius
         self._ceiling = tank.water_level - _DRAUGHT
         height = clip(settings.start_height, settings.floor_height, self._ceiling)
@@ -101,13 +101,13 @@ class World:
     def _move(self, body: _Body, dt: float) -> None:
         settings, command = self._settings, body.command
         tail = clip(command.tail, -math.pi / 2, math.pi / 2)
-        body.servo = follow(body.servo, tail, self._model.servo_lag, dt)
-        lag = self._model.motor_lag
+        body.servo = follow(body.servo, tail, self.model.servo_lag, dt)
+        lag = self.model.motor_lag
         body.thrust = follow(body.thrust, clip(command.thrust, -MOTOR_LIMIT, MOTOR_LIMIT), lag, dt)
         vertical = clip(command.vertical, -MOTOR_LIMIT, MOTOR_LIMIT)
         body.vertical = follow(body.vertical, vertical, lag, dt)
         x, y, z, yaw, surge, sway, heave, rate = advance(
-            self._model,
+            self.model,
             body.motion,
             body.thrust,
             body.servo,
