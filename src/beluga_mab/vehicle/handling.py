@@ -18,6 +18,7 @@ _RETREAT = 1.2  # 1/s; speed back for each metre beyond a line
 _TURN_MARGIN = 0.8  # share of the model's fastest turn that is counted on
 _FASTEST_TURN = 1.5  # rad/s that is ever counted on
 _COASTING = 0.7  # mean share of its speed that a vehicle keeps while it turns away
+_SWAY_SHARE = 0.7  # share of the top speed at which a turn may swing the centre sideways
 _HEIGHT_PHASE = 1.2  # rad that lags may cost the height loop at its crossover
 _HEIGHT_SPRING = 0.5  # share of the proportional gain at which those lags would make it swing
 
@@ -26,6 +27,7 @@ _CAUTIOUS_SPEED = 0.35  # m/s
 _CAUTIOUS_BRAKING = 0.09  # m/s²
 _CAUTIOUS_LATENCY = 0.9  # s
 _CAUTIOUS_ROOM = 0.25  # m
+_CAUTIOUS_PIVOT = 0.2  # m
 
 
 class Limits(NamedTuple):
@@ -63,6 +65,8 @@ class Handling:
         brake = self._drag(_BRAKING_AT) - profile.thrust_gain * self.force(-gains.reverse_limit)
         self.braking = min(gains.braking, _BRAKING_MARGIN * brake / profile.surge_mass)
         self.max_speed, self.stand_off = gains.max_speed, 0.0
+        pivot = max(self.pivot, 1e-3 if learnt else _CAUTIOUS_PIVOT)
+        self.max_turn = _SWAY_SHARE * gains.max_speed / pivot
         if not learnt:
             self.max_speed, self.stand_off = min(gains.max_speed, _CAUTIOUS_SPEED), _CAUTIOUS_ROOM
             self.braking = min(self.braking, _CAUTIOUS_BRAKING)

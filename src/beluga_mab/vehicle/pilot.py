@@ -116,7 +116,7 @@ class Pilot:
         """Note that the motors have been off: restart timers and any dwell, and keep the trims."""
         self._state = self._manual_height = None
         self._command = Command(self._command.stamp)
-        self._filter.tail.halt()
+        self._filter.halt()
         self._follower.halt()
 
     def step(self, state: State, *, autonomous: bool = True) -> Command:
@@ -190,7 +190,7 @@ class Pilot:
         dt = state.stamp - self._state.stamp if self._state else 1 / RATE
         self._state = state
         self._now += dt
-        self._filter.tail.observe(self._command, self.handling, dt)
+        self._filter.observe(state, self._command, self.handling, dt)
         return dt
 
 

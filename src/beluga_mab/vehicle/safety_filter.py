@@ -4,11 +4,12 @@ import math
 from typing import NamedTuple
 
 from beluga_mab.common.records import MOTOR_LIMIT, Command, State
-from beluga_mab.vehicle.dynamics import clip
+from beluga_mab.vehicle.dynamics import clip, follow
 from beluga_mab.vehicle.handling import Handling, Limits
 from beluga_mab.vehicle.tail import Tail
 
 _SIDE = 2.0  # how much a full turn outweighs full speed, when both want the propeller
+_SMOOTHING = 0.2  # s over which the acceleration is measured
 _URGENCY = 1.2  # extra gain on a speed that is beyond the safe range
 
 
@@ -35,6 +36,18 @@ class SafetyFilter:
         self.tail = Tail()
         self.obeyed = True
         self._heights = heights
+        self._surge: float | None = None  # smoothed
+
+    def observe(self, state: State, last: Command, handling: Handling, dt: float) -> None:
+        """Take in an estimate, `dt` seconds after the `last` command."""
+        self.tail.observe(last, handling, dt)
+        before = state.surge if self._surge is None else self._surge
+        self._surge = follow(before, state.surge, _SMOOTHING, dt)
+
+    def halt(self) -> None:
+        """Note that the motors have been off."""
+        self.tail.halt()
+        self._surge = None
 
     def apply(
         self, state: State, wish: Effort | Command, handling: Handling, limits: Limits
@@ -53,7 +66,7 @@ class SafetyFilter:
             handling.force_aside(state, limits.anticlockwise, vertical),
             handling.force_aside(state, limits.clockwise, vertical),
         )
-        excess = _URGENCY * (state.surge - clip(state.surge, limits.astern, limits.ahead))
+        excess = _URGENCY * self._excess(state, handling, limits)
         ahead = clip(
             effort.ahead,
             handling.force_ahead(state, limits.astern - excess),
@@ -65,3 +78,11 @@ class SafetyFilter:
         most = handling.gains.reverse_limit if ahead < 0 else _SIDE * MOTOR_LIMIT  # braking first
         ahead, side = clip(ahead, -MOTOR_LIMIT, MOTOR_LIMIT), clip(side, -most, most)
         return Command(state.stamp, *self.tail.allocate(ahead, side, handling), vertical)
+
+    def _excess(self, state: State, handling: Handling, limits: Limits) -> float:
+        """By how much the surge is out of its range, or is about to pass the top speed."""
+        excess = state.surge - clip(state.surge, limits.astern, limits.ahead)
+        # Measured, since a poor model is the usual cause.
+        acceleration = 0.0 if self._surge is None else (state.surge - self._surge) / _SMOOTHING
+        overshoot = state.surge + handling.latency * acceleration - handling.max_speed
+        return max(excess, overshoot) if overshoot > 0 else excess

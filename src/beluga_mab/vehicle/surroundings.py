@@ -39,7 +39,6 @@ _SWING = 0.9  # s of the present turn that the speed limit allows for
 _SHARE = 0.3  # of the gap to another vehicle, within which this one must stop
 _SIDLE, _SIDLE_WALL = 0.03, 0.2  # m/s of sway towards an obstacle that a turn may cause at the line
 _FAR = 3.0  # m; a more distant obstacle sets no limit
-_ANY_TURN = 10.0  # rad/s
 _HELD_UP = 0.1  # m/s
 _GRAZING = 0.3  # least share of the surge that counts as closing
 
@@ -239,7 +238,7 @@ class _Bounds:
 
     def __init__(self, state: State, handling: Handling) -> None:
         self.astern, self.ahead = -math.inf, math.inf
-        self.clockwise, self.anticlockwise = -_ANY_TURN, _ANY_TURN
+        self.clockwise, self.anticlockwise = -handling.max_turn, handling.max_turn
         self._state, self._handling = state, handling
 
     def limit_turn(self, angle: float, room: float, sidle: float) -> None:

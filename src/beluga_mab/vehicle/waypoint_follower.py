@@ -17,7 +17,7 @@ from beluga_mab.vehicle.visibility import Visibility
 _REPLAN = 0.2  # s between routes
 _GIVE_WAY_AFTER = 0.5  # s, in which the next waypoint usually comes
 _RUN_OUT = 0.3  # m beyond an arm with no dwell, within which the vehicle must be able to stop
-_OFF_ARM = 0.6  # share of the arrival radius by which a station may lie inward of its arm
+_OFF_ARM = 0.7  # share of the arrival radius by which a station may lie inward of its arm
 _AT_STATION = 0.8  # m from a station, within which the margins at the wall give way to it
 _CREEP = 0.02  # m beyond the station that they then allow
 _TAKEN = 0.4  # m; nearing an arm is no progress while another vehicle covers it this deeply
