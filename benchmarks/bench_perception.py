@@ -16,6 +16,7 @@ from scipy.optimize import least_squares
 from beluga_mab.common.records import RATE, Command, Height, Sighting, State
 from beluga_mab.common.tank import Tank
 from beluga_mab.perception.camera_files import dump_camera, load_cameras
+from beluga_mab.perception.coverage import Coverage
 from beluga_mab.perception.estimator import Estimator
 from beluga_mab.perception.images import encode_image
 from beluga_mab.perception.settings import EstimatorSettings, TrackerSettings
@@ -82,7 +83,7 @@ def frames():
 
 
 def textbook_step(state, covariance, measurements):
-    """A twelve-state filter in NumPy, with a fixed transition in place of the vehicle's model."""
+    """A filter of our size in NumPy, with fixed matrices in place of the vehicle and cameras."""
     for rows, values in measurements:
         state, covariance = _F @ state, _F @ covariance @ _F.T + _Q
         gain = (
@@ -97,27 +98,37 @@ def textbook_step(state, covariance, measurements):
     return state, covariance
 
 
-_F, _Q = np.eye(12) + np.eye(12, k=4) / RATE, 1e-4 * np.eye(12)
+_SAME = np.eye(33)
+_F, _Q = _SAME + np.eye(33, k=3) / RATE, 1e-4 * _SAME
 
 
 def estimation():
     for sightings in (2, 20):
-        estimator = Estimator(EstimatorSettings(), profile=Profile(), tank=TANK)
+        estimator = Estimator(
+            EstimatorSettings(), profile=Profile(), tank=TANK, coverage=Coverage(CAMERAS, TANK)
+        )
         stamps = count(0, 1 / RATE)
 
         def step(estimator=estimator, stamps=stamps, sightings=sightings):
             stamp = next(stamps)
             estimator.add_height(Height(stamp, 1.5))
             for camera in range(sightings):
-                estimator.add_sighting(Sighting(stamp, camera % 4, 1, 1, 1.5, 0, 0, 0, 0.004, 0.02))
+                seen = Sighting(stamp, camera % 4, 1, 1, 1.5, 0, 0, 0, 0.004, 0.02)
+                estimator.add_sighting(seen, stamp)
             assert estimator.estimate(stamp)
             estimator.add_command(Command(stamp))
 
-        inputs = [(np.eye(12)[3:4], np.ones(1))] + [(np.eye(12)[:3], np.ones(3))] * sightings
-        peer = timed(lambda m=inputs: textbook_step(np.zeros(12), _Q, m), number=100)
+        inputs = [(_SAME[3:4], np.ones(1))] + [(_SAME[:3], np.ones(3))] * sightings
+        peer = timed(lambda m=inputs: textbook_step(np.zeros(33), _Q, m), number=100)
         size, seconds = f"{sightings} sightings", timed(step, number=500)
         yield Row("Estimator, a control step", "Python", size, seconds, "NumPy Kalman filter", peer)
-    vision = IdealVision(VisionSettings(), cameras=CAMERAS, tank=TANK, rng=np.random.default_rng(7))
+    vision = IdealVision(
+        VisionSettings(),
+        cameras=CAMERAS,
+        calibrations=CAMERAS,
+        tank=TANK,
+        rng=np.random.default_rng(7),
+    )
     states = [State(0, 0.5, 1.0, 2.0, 0.0)]
     seconds = timed(lambda: [vision.observe(index, 0.0, states) for index in range(4)], number=500)
     yield Row("Ideal vision, a control step", "Python", "4 cameras", seconds)

@@ -14,14 +14,16 @@ from scenes import FRAMES, HALF_WIDTHS, LEVEL_2011, LIGHTINGS, in_view, paint, s
 from beluga_mab.common.angles import wrap
 from beluga_mab.common.records import RATE, Height, State
 from beluga_mab.common.tank import Tank
+from beluga_mab.perception.coverage import Coverage
 from beluga_mab.perception.estimator import Estimator
 from beluga_mab.perception.finder import BlobFinder
 from beluga_mab.perception.images import read_image
 from beluga_mab.perception.marker import Marker
 from beluga_mab.perception.settings import EstimatorSettings, TrackerSettings
+from beluga_mab.perception.shapes import airfoil
 from beluga_mab.perception.still import locate
 from beluga_mab.perception.tracker import Tracker
-from beluga_mab.sim.renderer import Renderer, airfoil
+from beluga_mab.sim.renderer import Renderer
 from beluga_mab.sim.vision_settings import VisionSettings
 from beluga_mab.vehicle.settings import Profile
 
@@ -98,7 +100,8 @@ def fly_over(cameras, backgrounds, z, rng, *, seconds=60):
     hull = airfoil(vision.hull_length, vision.hull_width)
     renderer = Renderer(vision, cameras=cameras, tank=TANK, rng=rng)
     tracker = Tracker(TrackerSettings(), cameras=cameras, tank=TANK, vehicles=1)
-    estimator = Estimator(EstimatorSettings(), profile=Profile(), tank=TANK)
+    exact, coverage = EstimatorSettings(camera_error=0), Coverage(cameras, TANK)
+    estimator = Estimator(exact, profile=Profile(), tank=TANK, coverage=coverage)
     found, fused, flat, start = [], [], [], rng.uniform(0, 100)
     for tick in range(round(seconds * RATE * len(cameras))):
         index, stamp = tick % len(cameras), start + tick / RATE / len(cameras)
@@ -113,7 +116,7 @@ def fly_over(cameras, backgrounds, z, rng, *, seconds=60):
         if in_view(cameras[index], place + hull * np.exp(1j * yaw), z):
             found.append(bool(seen))
         for s in seen:
-            estimator.add_sighting(s)
+            estimator.add_sighting(s, stamp)
             flat.append(
                 abs(complex(s.x, s.y) + complex(s.dx_dz, s.dy_dz) * (LEVEL_2011 - s.z) - place)
             )

@@ -72,6 +72,7 @@ def measure(changes, seed):
 def report(name, runs):
     done = [run for run in runs if run["outcome"] == "completed"]
     seconds, perfect = column(done, "seconds"), column(done, "perfect")
+    centimetres = 100 * column(done, "pose_rms_m")
     row(
         name,
         f"{len(done)} of {len(runs)}",
@@ -80,7 +81,7 @@ def report(name, runs):
         sum(bool(run["warnings"]) for run in runs),
         f"{seconds.sum() / perfect.sum():.3f} ({(seconds / perfect).max():.2f})",
         f"{column(done, 'tether_turns').max():.2f}",
-        f"{100 * np.median(column(done, 'pose_rms_m')):.1f} ({100 * column(done, 'pose_rms_m').max():.1f})",
+        f"{np.median(centimetres):.1f} ({centimetres.max():.1f})",
         *(
             f"{column(done, key).mean():.1%} ({column(done, key).min():.0%})"
             for key in ("position_inside", "heading_inside")

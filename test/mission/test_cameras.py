@@ -1,4 +1,4 @@
-"""Searches through cameras that are partly blind, miscalibrated, late, and on clocks of their own."""
+"""Searches through cameras that are partly blind, miscalibrated, late and on their own clocks."""
 
 from dataclasses import replace
 from types import SimpleNamespace

@@ -21,7 +21,8 @@ from beluga_mab.sim.terminal import Terminal
 class Tank(threading.Thread):
     """Cameras 1 and 3 are reliable, and 2 and 4 best-effort.
 
-    Unless `plain`, they send half-size frames, and 3 and 4 send them as JPEG.
+    Unless `plain`, they send half-size frames, 3 and 4 send them as JPEG, and each stamps them
+    `early` by up to a second, as usb_cam does.
     """
 
     def __init__(self, port, *, plain=False):
@@ -30,6 +31,7 @@ class Tank(threading.Thread):
         self.motors, self.exposed = [], []
         self.terminal = Terminal(port)
         self.ending = False
+        self.early = [0.0] * 4 if plain else [0.98, 0.13, 0.55, 0.8]
         self._raw, self._size = (4, (640, 480)) if plain else (2, (320, 240))
         self._bus, self._frames, self._publishers = Bus(), [], []
         self._stage = Stage(
@@ -38,7 +40,9 @@ class Tank(threading.Thread):
 
     @property
     def arguments(self):
-        cameras = ",".join(str(SHARE / "config" / "cameras" / f"camera{n}.yaml") for n in "1234")
+        cameras = ",".join(
+            str(SHARE / "config" / "cameras/2013" / f"camera{n}.yaml") for n in "1234"
+        )
         return "backend:=tank", f"port:={self.terminal.path}", f"tracker.cameras:={cameras}"
 
     def connect(self, node):
@@ -84,7 +88,7 @@ class Tank(threading.Thread):
         self.exposed.append(time.time())
         while self._frames:
             index, frame = self._frames.pop(0)
-            codec.set_time(frame.header.stamp, self.exposed[-1])
+            codec.set_time(frame.header.stamp, self.exposed[-1] - self.early[index])
             frames, info = self._publishers[index]
             frames.publish(frame)
             if len(self.exposed) % 30 == 0:

@@ -35,7 +35,13 @@ def test_a_day_at_the_tank(launch, tank):
     refusal = run.call("start")
     assert not refusal.success
     assert "camera4" in refusal.message
+
+    # Frames from a bag, here five seconds old, count for nothing.
+    tank.early[3], usual = 5.0, tank.early[3]
     tank.cameras.add(3)
+    run.until(lambda: "camera4: its stamps are not of the present" in run.status.reason)
+    assert not run.call("start").success
+    tank.early[3] = usual
     run.until(lambda: run.status.reason == "ready; call start")
 
     # A simulation in the same domain, and a replay of old messages, move nothing.

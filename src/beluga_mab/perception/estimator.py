@@ -32,6 +32,7 @@ from beluga_mab.vehicle.settings import Profile
 
 _MAX_LEAD = 0.02  # s; a sighting further ahead of the filter moves the filter up to it
 _OLDEST = 0.7  # s; an older sighting is of no use
+_LONGEST_DELAY = 0.33  # s behind their stamps; near the most that can be learnt
 _CLOCK_BACK, _CLOCK_ON = 0.15, 1.0  # s; a height further from the present is on another clock
 _FORGET = 1.0  # s without a height after which the next one starts afresh
 _AGREEING = 3  # measurements in a row that prove a jump: of the clock, the vehicle or a camera
@@ -182,6 +183,9 @@ class Estimator:
         values = (("rejected_sightings", str(self._rejected)),)
         if problem := self._pose_problem(now):
             return Health("pose", Level.ERROR, problem, values)
+        if self.learner.delay > _LONGEST_DELAY:
+            text = "the frames are later than can be allowed for: check the drivers' buffering"
+            return Health("pose", Level.WARN, text, values)
         if self._at_odds:
             names = " and ".join(map(camera_name, sorted(self._at_odds)))
             text = f"the other cameras disagree with {names}: check the water level and calibration"

@@ -39,7 +39,7 @@ _OFFSET_PER_DEGREE, _OFFSET_REACH = (
     3.0,
 )  # m: a local offset's SD, and the travel that renews it
 _OFF_AXIS = 1.1  # a tilt moves the usual point by so much more than the one below the camera
-_NEVER_LEARNT = 0.5  # share of the variance of a rotation that all cameras share
+_NEVER_LEARNT = 0.5  # share of the variance of a tilt that all cameras have in common
 _CALM = 0.25  # share of the process noise that acts on an unpowered vehicle
 _THRUST_NOISE = 4.0  # the same at full thrust, with a model that is wholly in doubt
 _USUAL_MASS = 30.0  # kg, for which `speed_noise` is stated
@@ -78,7 +78,7 @@ class PoseFilter:
         self._shared = shared[:3] / np.linalg.norm(shared[:3], axis=1, keepdims=True)
         self._allowed, self._allowed_at = 0.0, -math.inf
         self._shared_tilt = _NEVER_LEARNT * angle**2 / len(cameras)
-        self._shared_turn = _NEVER_LEARNT * angle**2 / float(shared[2] @ shared[2])
+        self._shared_turn = angle**2 / float(shared[2] @ shared[2])
         self._camera_height = float(np.mean([camera.position[2] for camera in cameras]))
         self._offsets = _VEHICLE + np.flatnonzero(np.arange(size - _VEHICLE) % _CAMERA >= _EAST)
 

@@ -13,7 +13,7 @@ from beluga_mab.perception.shapes import Shape
 _SILENCE = 0.3  # seconds unseen after which a stranger is dropped
 _STEADY = 5  # frames
 _STEP = 0.15  # metres that a stranger may move between frames
-_SAME = 0.25  # metres within which two cameras' rays meet at one hull
+_SAME = 0.4  # metres within which the rays of two roughly calibrated cameras meet at one hull
 _BASELINE = 0.4  # seconds over which the turn before a call is measured
 _CLEAR_TURN = math.radians(18)
 
