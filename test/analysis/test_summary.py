@@ -179,6 +179,6 @@ def test_warnings_fold_repeats_and_leave_out_what_is_harmless():
         "Left out at the end, of 37 arms: arms 3, 4.",
         "beluga1: no progress for 10 s (2 times).",
         "beluga2: no progress for 10 s.",
-        "arms 1, 2 are left out.",
-        "arms 3, 4 are left out.",
+        "Arms 1, 2 are left out.",
+        "Arms 3, 4 are left out.",
     ]

@@ -27,7 +27,13 @@ def list_warnings(log: RunLog, summary: dict[str, Any]) -> list[str]:
         if (turns := figures["tether_turns"] or 0.0) > MAX_TETHER_TURNS:
             twisted = f"its tether was twisted by {turns:.1f} turns; check it for kinks"
             found.append(f"{vehicle_name(vehicle)}: {twisted}")
-    return [text.rstrip(".") + "." for text in found + _folded_events(log)]
+    return [_as_sentence(text) for text in found + _folded_events(log)]
+
+
+def _as_sentence(text: str) -> str:
+    """With a full stop, and a capital unless it begins with the name of a part."""
+    plain = text.partition(" ")[0].isalpha()
+    return (text[0].upper() + text[1:] if plain else text).rstrip(".") + "."
 
 
 def _folded_events(log: RunLog) -> list[str]:
