@@ -21,6 +21,13 @@ def motors_off(run):
     return motors.thrust == motors.vertical == 0
 
 
+def assert_none_left(run):
+    for _ in range(600):
+        if run.processes():
+            run.spin(0.1)
+    assert not run.processes()
+
+
 def assert_whole(run, steps):
     summary, bagged = run.summary, read_bag(run.folder / "bag").samples
     ending = {"outcome": summary["outcome"], "reason": summary["reason"]}
@@ -60,7 +67,7 @@ def test_ctrl_c_and_a_power_cut_lose_no_sample(launch):
     second.until(lambda: len(second.samples) >= taken + 2)
     os.killpg(second.process.pid, signal.SIGKILL)
     second.wait()
-    second.until(lambda: not second.processes())
+    assert_none_left(second)
 
     steps = len(second.samples) + 2
     third = launch(f"resume:={first.folder}", f"steps:={steps}")
@@ -73,10 +80,7 @@ def test_the_nodes_do_not_outlive_their_launcher(launch):
     run = launch(*TOUR, "vision:=ideal")
     run.under_thrust()
     run.process.kill()
-    for _ in range(600):
-        if run.processes():
-            run.spin(0.1)
-    assert not run.processes()
+    assert_none_left(run)
 
 
 def test_a_node_that_hangs_stops_the_motors(launch):
@@ -125,7 +129,7 @@ def test_a_launch_or_a_recorder_that_stands_still_for_a_while_loses_nothing(laun
     assert_whole(run, 8)
     assert read_bag(run.folder).last(topics.BELIEF).step == 8
     assert any("stood still for 8 s" in warning for warning in run.summary["warnings"])
-    assert not any("cameras" in warning or "link" in warning for warning in run.summary["warnings"])
+    assert not any(f"{part}: " in run.output for part in ("cameras", "link"))
 
 
 def test_every_node_can_be_killed_and_restarted_in_mid_search(launch):

@@ -15,22 +15,24 @@ class Alarms:
         self._wire, self._readiness, self._clock = wire, readiness, clock
         self._publish = wire.sender(topics.EVENTS)
         self._said: dict[str, str] = {}
-        self._frozen = 0.0
         self._quiet_until = 0.0
 
     def keep_quiet(self) -> None:
         """Blame nobody until the parts have had time to report afresh."""
         self._quiet_until = self._clock.now() + SILENT_S
 
+    @property
+    def quiet(self) -> bool:
+        """Whether bad health may merely be news from before this process stood still."""
+        return self._clock.now() < self._quiet_until
+
     def check(self) -> None:
         """Look at every part, once a heartbeat from the start on."""
-        now = self._clock.now()
-        frozen, self._frozen = self._clock.frozen - self._frozen, self._clock.frozen
-        if frozen:
+        if frozen := self._clock.take_frozen():
             self.keep_quiet()
             text = f"the planner stood still for {frozen + 1:.0f} s, with the motors off"
             self._raise("frozen", f"{text}: it was suspended, or the computer is overloaded")
-        if now < self._quiet_until:
+        if self.quiet:
             return
         for health in self._readiness.parts():
             trouble = gist(health.message) if health.level > Level.OK else ""

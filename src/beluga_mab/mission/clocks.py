@@ -15,9 +15,7 @@ class AwakeClock:
     def __init__(self, wire: Wire) -> None:
         self._wire = wire
         self._last: float | None = None
-        self._now = 0.0
-        self.frozen = 0.0
-        """The seconds that have been left out so far."""
+        self._now = self._frozen = 0.0
 
     def now(self) -> float:
         """Seconds since the first call. Call it several times a second."""
@@ -25,9 +23,15 @@ class AwakeClock:
         if self._last is not None:
             tick = steady - self._last
             self._now += min(tick, LONGEST_TICK_S)
-            self.frozen += max(tick - LONGEST_TICK_S, 0.0)
+            self._frozen += max(tick - LONGEST_TICK_S, 0.0)
         self._last = steady
         return self._now
+
+    def take_frozen(self) -> float:
+        """The seconds that have been left out since the last call."""
+        self.now()
+        frozen, self._frozen = self._frozen, 0.0
+        return frozen
 
 
 class FlightClock:

@@ -152,7 +152,9 @@ class Planner:
                 write_atomic(self._memory, json.dumps(requests))
 
     def _beat(self) -> None:
-        if self._started is not None and self._mode not in OUTCOMES:
+        if self._started is None:
+            self._clock.take_frozen()  # before the start it does no harm
+        elif self._mode not in OUTCOMES:
             self._alarms.check()
             self.dispatcher.survey()
         self._update()
@@ -243,6 +245,8 @@ class Planner:
         reason = "; ".join(shared + faults) or nowhere
         held_up = self._mode == Phase.RUNNING and (shared or nowhere or not working)
         self._be_patient(now, elapsed, reason if held_up else "")
+        if reason and self._alarms.quiet:
+            reason = "waiting for the parts to report afresh"
         return Phase.PAUSED if shared else self._mode, reason
 
     def _be_patient(self, now: float, elapsed: float, obstacle: str) -> None:

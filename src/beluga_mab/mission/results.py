@@ -25,6 +25,7 @@ def write_results(folder: Path, config: Config, status: Status, log: RunLog | No
     """Write the outputs from `log`, or else from the bag, and return the exit status."""
     from beluga_mab.analysis.outputs import write_outputs
 
+    status = status._replace(step=len(_steps(folder)))  # the last one heard may be a step behind
     print(f"{status.phase} after {status.step} samples: {status.reason}", flush=True)
     log = log or _read(folder)
     _complete(folder, config, status, log)
@@ -46,14 +47,18 @@ def write_results(folder: Path, config: Config, status: Status, log: RunLog | No
 def salvage(folder: Path, config: Config, phase: Phase, reason: str) -> None:
     """Finish the bag and write the outputs for a recorder that died or hung before it could."""
     (folder / RESERVE).unlink(missing_ok=True)
-    if not (entries := read_journal(folder / JOURNAL)):
+    if not read_journal(folder / JOURNAL):
         return
     log = _read(folder)
-    steps = [entry for entry in entries if isinstance(entry, Sample) and not entry.passing]
     last: Status = log.last(topics.STATUS) or Status(0.0, phase)
-    stamp = max([last.stamp, *(sample.stamp for sample in steps[-1:])])
-    status = last._replace(stamp=stamp, phase=phase, reason=reason, step=len(steps))
+    stamp = max([last.stamp, *(sample.stamp for sample in _steps(folder)[-1:])])
+    status = last._replace(stamp=stamp, phase=phase, reason=reason)
     write_results(folder, config, status, log)
+
+
+def _steps(folder: Path) -> list[Sample]:
+    entries = read_journal(folder / JOURNAL)
+    return [entry for entry in entries if isinstance(entry, Sample) and not entry.passing]
 
 
 def _read(folder: Path) -> RunLog:
@@ -90,8 +95,7 @@ def _missed(
     samples = [entry for entry in entries if isinstance(entry, Sample)]
     unrecorded = [sample for sample in samples if sample.key not in recorded]
     yield from ((topics.SAMPLES, sample) for sample in unrecorded)
-    steps = sum(not sample.passing for sample in samples)
-    if steps and getattr(log.last(topics.BELIEF), "step", None) != steps:
+    if status.step and getattr(log.last(topics.BELIEF), "step", None) != status.step:
         from beluga_mab.mission.ledger import Ledger
 
         ledger, reachable = Ledger(config, inputs), np.ones(len(inputs.points), bool)

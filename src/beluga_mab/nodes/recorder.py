@@ -38,7 +38,7 @@ class RecorderNode(BelugaNode):
         self._console = Console()
         self._status = Status(0.0, Phase.WAITING)
         self._awake = AwakeClock(self)
-        self._deadline, self._caught_up, self._frozen = math.inf, 0.0, 0.0
+        self._deadline, self._caught_up = math.inf, 0.0
         self._planner_heard: float | None = None
         self._planner_missed = False
         self._time = Time()
@@ -107,8 +107,8 @@ class RecorderNode(BelugaNode):
 
     def _finish_when_due(self) -> None:
         now = self._awake.now()
-        if self._awake.frozen > self._frozen:
-            self._frozen, self._caught_up = self._awake.frozen, now + CATCH_UP_S
+        if self._awake.take_frozen():
+            self._caught_up = now + CATCH_UP_S
         if now < max(self._deadline, self._caught_up) or self.exit_status is not None:
             return
         self._console.close()
