@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from beluga_mab.common.records import RATE, Command, Leg, State, Waypoint
+from beluga_mab.common.records import RATE, Command, Leg, Sighting, State, Waypoint
 from beluga_mab.common.share import SHARE
 from beluga_mab.common.tank import Tank
 from beluga_mab.sim.world import World
@@ -15,6 +15,12 @@ from beluga_mab.vehicle.settings import ControlSettings, Profile, SafetySettings
 
 NOISE = np.array([0, 0.003, 0.003, 0.003, 0.01, 0.008, 0.005, 0.008, 0.03])
 UNDER_WAY = (Leg.FLYING, Leg.DWELLING)
+
+# Long legs, short hops, about-turns and repeats, mostly at the wall.
+TOUR = [
+    *((-2.4, -0.8), (2.4, 0.8), (2.4, 0.8), (2.4, 0.0), (-0.8, 2.4), (0.0, 2.4), (0.0, 1.6)),
+    *((0.8, -2.4), (1.6, -1.6), (0.8, -2.4), (-1.6, 1.6), (0.0, 0.0), (2.4, -0.8), (-2.4, 0.0)),
+]
 
 # A vehicle unlike the lab's model: quick, with slow motors, and a hull that sways as it turns.
 NIMBLE = Profile(
@@ -53,11 +59,18 @@ class Rig:
     """`starts` are (x, y, yaw). Vehicles in `failed` have no motors and give no estimates.
 
     The pilots have `learnt` the true model, or else believe the lab's. `sd` is the stated error of
-    their positions.
+    their positions, which are good even where they are `hidden` from the cameras.
     """
 
     def __init__(
-        self, *starts, controller="compensated", profile=None, learnt=True, sd=0.0, **world
+        self,
+        *starts,
+        controller="compensated",
+        profile=None,
+        learnt=True,
+        sd=0.0,
+        coverage=None,
+        **world,
     ):
         starts, profile = starts or [(0, 0, 0)], profile or Profile()
         rng = np.random.default_rng(0)
@@ -69,11 +82,13 @@ class Rig:
         self.true_model = Profile(**vars(self.world._model))
         believed = self.true_model if learnt else Profile()
         self.pilots = [
-            make_pilot(index, controller, believed, learnt=learnt) for index in range(len(starts))
+            make_pilot(index, controller, believed, learnt=learnt, coverage=coverage)
+            for index in range(len(starts))
         ]
         self.variance = (sd * sd,) * 8
         self.pilot = self.pilots[0]
         self.failed = set()
+        self.hidden = lambda state: bool(coverage) and coverage.gap(*state[1:4]) > 0.15
         self.states, self.commands = [], []
         self.closest = math.inf
         self._noise = itertools.cycle((rng.normal(size=(1009, 9)) * NOISE).tolist())
@@ -93,6 +108,13 @@ class Rig:
         yaw = np.unwrap([state.yaw for state in self.states])
         return np.abs(yaw - yaw[0]).max() / math.tau
 
+    @property
+    def top_speed(self):
+        return max(math.hypot(state.surge, state.sway) for state in self.states)
+
+    def tour(self, dwell=0.0):
+        return sum(self.visit(x, y, dwell=dwell) for x, y in TOUR)
+
     def send(self, x, y, z=2.0, *, dwell=0.0, vehicle=0):
         waypoint = Waypoint(self.world.time, next(self._ids), 0, x, y, z, dwell)
         self.pilots[vehicle].set_waypoint(waypoint)
@@ -107,6 +129,10 @@ class Rig:
             if index not in self.failed:
                 state = State(*map(sum, zip(truth[index], next(self._noise), strict=False)))
                 state = state._replace(variance=self.variance)
+                if not self.hidden(state):
+                    pilot.observe_sighting(
+                        index, Sighting(state.stamp, 0, *state[1:4], 0, 0, 0, 1, 1)
+                    )
                 self._late[index] = pilot.drive(state, *twist) if twist else pilot.step(state)
                 for other in self.pilots:
                     other.observe(index, state)
@@ -131,6 +157,6 @@ class Rig:
 
     def visit(self, x, y, z=2.0, *, dwell=0.0):
         self.send(x, y, z, dwell=dwell)
-        seconds = self.finish()
+        seconds = self.finish(60.0 + dwell)
         assert self.pilot.progress.leg == Leg.DONE, self.pilot.progress
         return seconds

@@ -2,24 +2,14 @@ import math
 
 import numpy as np
 import pytest
-from vehicle.rig import NIMBLE, Rig, make_pilot
+from vehicle.rig import LOGGED_2013, NIMBLE, Rig, make_pilot
 
 from beluga_mab.common.records import State, Waypoint
-
-# Long legs, short hops, about-turns and repeats, mostly at the wall.
-TOUR = [
-    *((-2.4, -0.8), (2.4, 0.8), (2.4, 0.8), (2.4, 0.0), (-0.8, 2.4), (0.0, 2.4), (0.0, 1.6)),
-    *((0.8, -2.4), (1.6, -1.6), (0.8, -2.4), (-1.6, 1.6), (0.0, 0.0), (2.4, -0.8), (-2.4, 0.0)),
-]
-
-
-def fly_tour(rig, dwell):
-    return sum(rig.visit(x, y, dwell=dwell) for x, y in TOUR)
 
 
 def test_it_takes_three_quarters_of_the_thesis_laws_time_inside_the_fence():
     rig = Rig()
-    assert fly_tour(rig, 0) < 0.75 * fly_tour(Rig(controller="thesis"), 0)
+    assert rig.tour() < 0.75 * Rig(controller="thesis").tour()
     assert rig.max_radius < 2.8
 
 
@@ -33,12 +23,13 @@ def test_it_takes_three_quarters_of_the_thesis_laws_time_inside_the_fence():
         {"mass_factor": 0.6, "drag_factor": 1.4},
         {"reverse_efficiency": 0.4},
         {"profile": NIMBLE},
+        {"profile": LOGGED_2013, "mass_factor": 1.3, "drag_factor": 0.7},
     ],
     ids=lambda upset: "-".join(upset),
 )
 def test_it_reaches_every_arm_without_touching_the_wall(upset, dwell):
     rig = Rig(**upset)
-    fly_tour(rig, dwell)
+    rig.tour(dwell)
     assert rig.world.contacts == 0
     assert not rig.pilot.events
     assert min(command.thrust for command in rig.commands) >= -100

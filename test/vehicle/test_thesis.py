@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from vehicle.rig import Rig
+from vehicle.rig import Rig, make_pilot
 
-from beluga_mab.common.records import State
+from beluga_mab.common.records import State, Waypoint
 from beluga_mab.vehicle.settings import ControlSettings
 from beluga_mab.vehicle.thesis import ThesisLaw
 
@@ -58,9 +58,9 @@ def test_arrival_ignores_height():
     assert rig.visit(0.05, 0, 1.0) < 0.1
 
 
-def test_the_geofence_takes_over_from_a_law_that_cannot_brake():
-    rig = Rig((0, 0, 0), controller="thesis", hull_radius=0, drag_factor=0.3)
-    rig.visit(2.7, 0)
-    rig.run(10)
-    assert rig.max_radius < 3.2 - 1e-3
-    assert math.hypot(rig.state.x, rig.state.y) < 2.85
+def test_in_open_water_the_motors_get_the_laws_own_command():
+    pilot, law = make_pilot(controller="thesis"), ThesisLaw(ControlSettings())
+    pilot.set_waypoint(Waypoint(0, 1, 0, 1.6, 0.8, 1.9))
+    for step, yaw in enumerate(np.linspace(-3, 3, 13)):
+        state = State(step / 30, -0.8, 0, 2, yaw, surge=0.3)
+        assert pilot.step(state) == pytest.approx(law.step(state, 1.6, 0.8, 1.9, 1 / 30))

@@ -22,6 +22,7 @@ from beluga_mab.vehicle.settings import SafetySettings
 
 # Metres beyond a boundary at which a vehicle must have stopped, and at which routes pass it.
 _STOP, _PASS = 0.09, 0.1
+_SWING_IN = 0.05  # m of the first that a turn may use, or it could not leave a tight corner
 _PASS_VEHICLE = 0.05  # m beyond the separation
 _WALL_SDS = 3.5  # SDs of the position's error that must fit between the vehicle and the fence
 _VEHICLE_SDS = 2.0  # the same for the separation
@@ -147,7 +148,7 @@ class Surroundings:
             self.clearance = min(self.clearance, gap)
             if gap < _FAR:
                 angle = math.atan2(cy - y, cx - x) - state.yaw
-                bounds.limit_turn(angle, share * gap, _SIDLE)
+                bounds.limit_turn(angle, share * gap + _SWING_IN * (share == 1), _SIDLE)
                 ahead = bounds.limit_surge(angle, share * gap)
                 self.yielding |= share < 1 and ahead < _HELD_UP
         radius, angle = math.hypot(x, y), math.atan2(y, x) - state.yaw
