@@ -79,7 +79,7 @@ class Rig:
         )
         for index, (x, y, yaw) in enumerate(starts):
             self.world.place(index, State(0.0, x, y, 2.0, yaw))
-        self.true_model = Profile(**vars(self.world._model))
+        self.true_model = Profile(**vars(self.world.model))
         believed = self.true_model if learnt else Profile()
         self.pilots = [
             make_pilot(index, controller, believed, learnt=learnt, coverage=coverage)
