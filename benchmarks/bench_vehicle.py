@@ -39,6 +39,8 @@ def fly(controller: Controller, vehicles: int) -> None:
         Pilot(index=index, controller=controller, profile=Profile(), **settings)
         for index in range(vehicles)
     ]
+    for pilot in pilots:
+        pilot.set_model(Profile(), learnt=True)
     for step in range(STEPS):
         for index, pilot in enumerate(pilots):
             if pilot.progress.leg not in (Leg.FLYING, Leg.DWELLING):

@@ -1,6 +1,8 @@
 """The thesis's law beside the real tank, and `compensated` beside the thesis's law."""
 
+import itertools
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +10,15 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 from missions import Summary, column, count, fly_all, fly_one, heading, interval, options, row
 
+from beluga_mab.common.share import SHARE
 from beluga_mab.common.tank import Tank
 from beluga_mab.common.topics import TRUTH
+from beluga_mab.mission.arguments import load_config
+from beluga_mab.mission.inputs import prepare
 
 # Seconds and mean speed of the thesis's three runs (table 5.1), by λ.
 REAL_TANK = {1: (455, 0.260), 5: (386, 0.216), 25: (341, 0.255)}
+GRADIENT = 0.85  # least correlation with x of a field like the thesis's
 UPSETS = {
     "Tail +15°": ["world.tail_misalignment:=0.262"],
     "Tail -15°": ["world.tail_misalignment:=-0.262"],
@@ -23,7 +29,16 @@ UPSETS = {
     },
     "Reverse at 30%": ["world.reverse_efficiency:=0.3"],
     "Tether 1.5 N, buoyancy 1 N": ["world.tether_pull:=1.5", "world.buoyancy:=1"],
+    "The 2013 vehicle": [f"world.profile:={SHARE / 'config' / 'profiles' / '2013.yaml'}"],
 }
+
+
+def gradient_seeds(first: int) -> Iterator[int]:
+    """Seeds whose field is, like the thesis's, almost a gradient across the tank."""
+    for seed in itertools.count(first):
+        _, inputs = prepare(load_config(["config:=thesis", f"seed:={seed}"]))
+        if np.corrcoef(np.array(inputs.points)[:, 0], inputs.values)[0, 1] > GRADIENT:
+            yield seed
 
 
 def replay(folder: Path, summary: Summary, length: int = 120) -> list[str]:
@@ -41,6 +56,7 @@ def report(name: str, runs: list[Summary], baseline: list[Summary]) -> None:
         f"{column(runs, 'time_s').sum() / column(baseline, 'time_s').sum():.3f}",
         f"{column(runs, 'max_radius_m').max():.2f}",
         column(runs, "wall_contacts").sum(),
+        f"{column(runs, 'tether_turns').max():.1f}",
         count(runs, "stall"),
         len(runs) - reached + count(runs, "unreachable"),
     )
@@ -69,30 +85,31 @@ def plot(words: list[str], path: Path) -> None:
 
 
 def main(folder: Path) -> None:
-    parser = options(__doc__, seeds=100)
+    parser = options(__doc__, seeds=10)
     parser.add_argument("--profile", type=Path, help="also fly a profile from `identify`")
+    parser.add_argument("--routes", type=int, default=2, help="of each λ, for both laws")
     parser.add_argument("--plot", type=Path, help="where to draw both laws side by side")
     args = parser.parse_args()
-    seeds = range(args.first, args.first + args.seeds)
-    heading("λ (m)", "Time (s)", "Real tank", "Off by", "Flown (m)", "Speed (m/s)", "Real tank")
+    seeds = list(itertools.islice(gradient_seeds(args.first), args.seeds))
+    heading("λ (m)", "Time (s)", "Real tank", "Ratio", "Flown (m)", "Speed (m/s)", "Real tank")
     thesis = []
     for scale, (real, speed) in REAL_TANK.items():
         words = ["config:=thesis", f"length_scale:={scale}"]
         runs = fly_all([[*words, f"seed:={seed}"] for seed in seeds], args.jobs)
         seconds, metres = column(runs, "time_s"), column(runs, "distance_m")
-        off = f"{seconds.mean() / real - 1:+.0%}"
+        ratio = f"{seconds.mean() / real:.2f}"
         mean_speed = f"{metres.sum() / seconds.sum():.3f}"
-        row(scale, interval(seconds), real, off, interval(metres), mean_speed, f"{speed:.3f}")
-        thesis += runs[:6]
+        row(scale, interval(seconds), real, ratio, interval(metres), mean_speed, f"{speed:.3f}")
+        thesis += runs[: args.routes]
     again = [replay(folder, run) for run in thesis]
     if args.plot:
         plot(replay(folder, thesis[len(thesis) // 2], 40), args.plot)
     upsets = UPSETS | ({"Fitted profile": [f"profile:={args.profile}"]} if args.profile else {})
-    few = slice(None, None, 5)
+    few = slice(None, None, 3)
     for dwell in (0, 1):
         heading(
             f"`dwell:={dwell}`", "Missions", "Time over `thesis`", "Largest radius (m)",
-            "Wall contacts", "Stalls", "Arms missed",
+            "Wall contacts", "Most turns", "Stalls", "Arms missed",
         )  # fmt: skip
         missions = [[*words, f"dwell:={dwell}"] for words in again]
         if dwell:

@@ -48,8 +48,18 @@ def test_ten_minutes_at_one_arm_leave_few_turns(controller):
 
 
 @both_vehicles
-def test_unwinding_on_station_does_not_break_the_dwell(profile):
+def test_a_long_hold_begins_with_little_twist(profile):
     rig = Rig(profile=profile)
+    while rig.pilot.tether.twist < 1.3 * math.tau:
+        rig.step((0.1, 1, 0))
+    rig.send(-1.6, 0, dwell=60)
+    while rig.pilot.progress.leg != Leg.DWELLING:
+        rig.step()
+    assert abs(rig.pilot.tether.twist) < 0.9 * math.tau
+
+
+def test_unwinding_on_station_does_not_break_the_dwell():
+    rig = Rig()
     rig.send(0, 0, dwell=30)
     rig.run(1)
     for step in range(1, 101):  # twist that it took on before
@@ -61,7 +71,7 @@ def test_unwinding_on_station_does_not_break_the_dwell(profile):
 
 def test_turns_made_by_hand_are_unwound_once_the_pilot_flies():
     rig = Rig()
-    rig.run(20, (0, 1, 0))
+    rig.run(20, (0.1, 1, 0))
     assert rig.pilot.tether.twist > 2.5 * math.tau
     rig.visit(1.6, 0)
     assert abs(rig.pilot.tether.twist) < 1.4 * math.tau

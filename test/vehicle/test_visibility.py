@@ -1,4 +1,4 @@
-"""Routes and holds under the 2013 cameras, whose views leave a strip along y = 0."""
+"""Routes and holds beside a blind strip, and under the 2013 cameras with one of them lost."""
 
 import math
 
@@ -10,6 +10,7 @@ from beluga_mab.common.tank import Tank
 from beluga_mab.perception.camera_files import load_cameras
 from beluga_mab.perception.coverage import Coverage
 from beluga_mab.perception.settings import TrackerSettings
+from beluga_mab.vehicle.visibility import FullView
 
 both_laws = pytest.mark.parametrize("controller", ["thesis", "compensated"])
 
@@ -24,23 +25,38 @@ def gaps(rig, coverage):
     return [coverage.gap(*state[1:4]) for state in rig.states]
 
 
+class Strip(FullView):
+    """A straight blind strip, 0.3 m wide."""
+
+    def gap(self, x, y, z):
+        return 0.15 - abs(y)
+
+
 @both_laws
-def test_a_route_along_the_strip_keeps_to_one_side_of_it(coverage, controller):
-    rig = Rig((-2.4, 0.2, 0), controller=controller, coverage=coverage)
+def test_a_route_along_a_strip_keeps_to_one_side_of_it(controller):
+    rig = Rig((-2.4, 0.2, 0), controller=controller, coverage=Strip())
     rig.visit(2.4, 0)
-    assert all(coverage.gap(*state[1:4]) < 0 for state in rig.states if -2 < state.x < 1.2)
+    assert min(state.y for state in rig.states if state.x < 1.2) > 0.15
 
 
-def test_a_route_across_the_strip_is_straight(coverage):
-    rig = Rig((0.8, -1.6, math.pi / 2), coverage=coverage)
+def test_a_route_across_a_strip_is_straight():
+    rig = Rig((0.8, -1.6, math.pi / 2), coverage=Strip())
     rig.visit(0.8, 1.6)
     assert max(abs(state.x - 0.8) for state in rig.states) < 0.05
 
 
-def test_a_long_hold_in_the_strip_lies_across_it(coverage):
-    rig = Rig((0, 0.1, 0), coverage=coverage)
-    rig.visit(1.6, 0, dwell=60)
-    assert min(abs(math.sin(state.yaw)) for state in rig.states[-60 * 30 :]) > 0.7
+def test_a_long_hold_in_a_strip_is_approached_across_it():
+    rig = Rig((0, 0.1, 0), coverage=Strip())
+    rig.visit(1.6, 0, dwell=12)
+    assert min(abs(math.sin(state.yaw)) for state in rig.states[-12 * 30 :]) > 0.9
+
+
+def test_a_hull_that_lies_unseen_along_a_strip_turns_until_it_shows():
+    rig = Rig((0.8, 0, 0.2), coverage=Strip())
+    rig.run(0.1)
+    rig.hidden = lambda state: abs(math.sin(state.yaw)) < 0.5
+    assert rig.visit(0.8, 0, dwell=8) == pytest.approx(8, abs=0.1)
+    assert rig.state.yaw > 0.5
 
 
 @both_laws
@@ -64,7 +80,7 @@ def test_an_arm_that_no_live_camera_sees_is_given_up_at_once(coverage):
 def test_an_arm_with_no_seen_way_to_it_is_given_up_at_once(coverage):
     coverage.live = 0b1110
     rig = Rig((2.4, -0.8, 0), coverage=coverage)
-    rig.pilot.set_keep_out([(0.9, y, 0.6) for y in (0, -0.9, -1.8, -2.7)])
+    rig.pilot.set_keep_out([(1.6, y, 0.55) for y in (0.5, -0.3, -1.1, -1.9)])
     rig.send(0, 2.4)
     assert rig.finish() < 0.1
     assert rig.pilot.progress[2::5] == (Leg.UNREACHABLE, "no live camera sees a way there")

@@ -23,6 +23,7 @@ _STEPS = (
     _Step(0.7, 170.0, -1.2, 0.0),
 )
 _BRAKE = _Step(0.8, -100.0, 0.0, 0.0)
+_WAIT = _Step(1.4, 0.0, 0.0, 0.0)  # for the verdict on the wiring, where there is no room to err
 _FULL_ROOM = 1.1  # m that the quickest vehicle needs for the steps at full thrust
 _FULL_SPEED = 0.5  # m/s that it reaches
 _LEAST_SHARE = 0.3  # of the thrust; less would show nothing
@@ -63,7 +64,7 @@ class MotorCheck:
         if too_fast and _BRAKE in self._steps[1:]:
             turns = [each for each in self._steps if each.tail]
             square = [each._replace(tail=math.copysign(math.pi / 2, each.tail)) for each in turns]
-            self._steps, self._elapsed = [_BRAKE, *square], 0.0
+            self._steps, self._elapsed = [_BRAKE, *square, _WAIT], 0.0
         step = self._steps[0]
         if step is _BRAKE:
             thrust = clip(-self._impulse / step.seconds, step.thrust, -step.thrust)

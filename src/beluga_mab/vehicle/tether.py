@@ -7,6 +7,7 @@ from beluga_mab.common.records import State
 
 _AVOID = 1.4 * math.tau  # rad; no turn is chosen that would end beyond this
 _UNWIND_FROM, _UNWIND_TO = 1.5 * math.tau, 0.9 * math.tau  # rad
+_SLACK = 0.5 * math.tau  # rad that leave room for a hold's swing into line with the tether
 _DISLIKE = 0.03  # rad of extra turning that are worth a square radian of twist
 _FORBIDDEN = 2 * math.tau  # rad of extra turning: more than any way round
 _FLIP, _FLIP_WITHIN = 2.0, 0.5  # rad in s, by which only an estimate can turn, and no hull
@@ -23,6 +24,7 @@ class Tether:
         self.twist = 0.0
         self.unwinding = 0.0
         self._turned = self._flipped = 0.0
+        self._enough = _UNWIND_TO
         self._last: State | None = None
 
     def observe(self, state: State) -> None:
@@ -36,8 +38,13 @@ class Tether:
         self.twist = self._turned + self._flipped
         if abs(self.twist) > _UNWIND_FROM:
             self.unwinding = -math.copysign(1.0, self.twist)
-        elif abs(self.twist) < _UNWIND_TO:
-            self.unwinding = 0.0
+        elif abs(self.twist) < self._enough:
+            self.unwinding, self._enough = 0.0, _UNWIND_TO
+
+    def slacken(self) -> None:
+        """Unwind now, well before the limit, since turning later would disturb a hold."""
+        if abs(self.twist) > _SLACK:
+            self.unwinding, self._enough = -math.copysign(1.0, self.twist), _SLACK
 
 
 def twist_cost(twist: float) -> float:

@@ -22,7 +22,7 @@ _PROBE = 0.7  # m either way at which the gaps tell which way a strip runs
 _ALIKE = 0.1  # m by which those gaps may differ and mean nothing
 _LEAD_IN = 1.2  # m of straight approach, after which the tether trails behind the hull
 _LED_IN = 0.3  # m from its start at which that approach begins
-_LONG_DWELL = 10.0  # s; a longer one is worth such an approach
+_THERE = 0.1  # m from a refuge
 _OUT_OF_SIGHT, _LOST_AFTER = 0.5, 4.0  # s without a sighting
 _INSIDE_FENCE = 0.7  # share of the fence's radius, within which a lost vehicle seeks a view
 
@@ -91,10 +91,10 @@ class Visibility:
         """Where to go before the waypoint."""
         return self._refuge or self._lead_in
 
-    def begin(self, waypoint: Waypoint, *, repeat: bool) -> None:
-        """Start on a waypoint."""
+    def begin(self, *, long_hold: bool) -> None:
+        """Start on a waypoint. A long hold is worth an approach from across a strip."""
         self.losses, self._lead_in = 0, None
-        self._lead_in_due = waypoint.dwell > _LONG_DWELL and not repeat
+        self._lead_in_due = long_hold
 
     def update(self, state: State, arm: Point | None, zones: Sequence[Circle], now: float) -> None:
         """Set or clear the detour, on the way to an arm or with none."""
@@ -106,8 +106,8 @@ class Visibility:
                 self.losses += self.lost
         elif unseen < _OUT_OF_SIGHT and gap(*here, state.z) < _WELL_SEEN / 2:
             self._refuge = None
-        elif gap(*self._refuge, state.z) > _SHOWS:  # another camera has been lost
-            self._refuge = self._nearest_view(state, zones)
+        elif gap(*self._refuge, state.z) > _SHOWS or math.dist(self._refuge, here) < _THERE:
+            self._refuge = self._nearest_view(state, zones)  # it is no better there after all
         if arm and self._lead_in_due and not self._refuge:
             self._lead_in, self._lead_in_due = self._place_across(arm, state, zones), False
         if self._lead_in and (not arm or math.dist(self._lead_in, here) < _LED_IN):
@@ -174,7 +174,9 @@ class Visibility:
         return -sum(self._coverage.gap(*end, z) for end in ends)
 
     def _nearest_view(self, state: State, zones: Sequence[Circle]) -> Point | None:
-        good = self._coverage.gaps(state.z) <= _WELL_SEEN
+        # The true views differ from the calibrated ones, so it must be better seen than here.
+        worst = min(self._coverage.gap(state.x, state.y, state.z), 0.0) + _WELL_SEEN
+        good = self._coverage.gaps(state.z) <= worst
         good &= self._radius <= _INSIDE_FENCE * self._fence
         x, y = self._x[good], self._y[good]
         order = np.argsort(np.hypot(x - state.x, y - state.y))

@@ -20,6 +20,7 @@ _RUN_OUT = 0.3  # m beyond an arm with no dwell, within which the vehicle must b
 _OFF_ARM = 0.7  # share of the arrival radius by which a station may lie inward of its arm
 _AT_STATION = 0.8  # m from a station, within which the margins at the wall give way to it
 _CREEP = 0.02  # m beyond the station that they then allow
+_LONG_DWELL = 10.0  # s; a longer one is worth preparing for
 _TAKEN = 0.4  # m; nearing an arm is no progress while another vehicle covers it this deeply
 _CROWDED = 0.6  # m of clearance below which a route must be followed closely
 _SIDESTEP_ROOM = 0.2  # m of clearance without which the route is not left to stay in view
@@ -61,7 +62,10 @@ class WaypointFollower:
             return False
         repeat = bool(last and last[3:6] == waypoint[3:6] and self.progress.leg == Leg.DONE)
         self._arrival = Arrival(waypoint, counts_height=counts_height, repeat=repeat)
-        self._visibility.begin(waypoint, repeat=repeat)
+        long_hold = waypoint.dwell > _LONG_DWELL and not repeat
+        self._visibility.begin(long_hold=long_hold)
+        if long_hold:
+            self._tether.slacken()
         self._stalls = 0
         self._restart()
         self.progress = Progress(waypoint.stamp, waypoint.id, Leg.FLYING, 0.0, *self.progress[4:7])
