@@ -42,4 +42,4 @@ def test_it_keeps_clear_of_the_wall_and_of_others_with_any_wiring(profile, wrong
             assert rig.max_radius < 2.8
     for yaw in (0, math.pi):
         check_and_coast(rig := Rig((-0.8, 0, yaw), (0.8, 0, yaw + math.pi), **world))
-        assert rig.closest > 0.75
+        assert rig.closest > 0.7

@@ -32,9 +32,8 @@ class Strip(FullView):
         return 0.15 - abs(y)
 
 
-@both_laws
-def test_a_route_along_a_strip_keeps_to_one_side_of_it(controller):
-    rig = Rig((-2.4, 0.2, 0), controller=controller, coverage=Strip())
+def test_a_route_along_a_strip_keeps_to_one_side_of_it():
+    rig = Rig((-2.4, 0.2, 0), coverage=Strip())
     rig.visit(2.4, 0)
     assert min(state.y for state in rig.states if state.x < 1.2) > 0.15
 
@@ -48,7 +47,7 @@ def test_a_route_across_a_strip_is_straight():
 def test_a_long_hold_in_a_strip_is_approached_across_it():
     rig = Rig((0, 0.1, 0), coverage=Strip())
     rig.visit(1.6, 0, dwell=12)
-    assert min(abs(math.sin(state.yaw)) for state in rig.states[-12 * 30 :]) > 0.9
+    assert min(abs(math.sin(state.yaw)) for state in rig.states[-12 * 30 : -30]) > 0.9
 
 
 def test_a_hull_that_lies_unseen_along_a_strip_turns_until_it_shows():

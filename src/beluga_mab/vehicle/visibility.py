@@ -134,7 +134,11 @@ class Visibility:
             return None
         east, north = (here[1] - corner[1]) / distance, (corner[0] - here[0]) / distance
         places = ((near[0] + step * east, near[1] + step * north) for step in _SIDESTEPS)
-        return next((place for place in places if gap(*place, z) <= _SHOWS), None)
+        seen = (place for place in places if gap(*place, z) <= _SHOWS)
+        # As far off as the corner, so that no law slows for it.
+        return next(
+            (_along(here, math.atan2(y - here[1], x - here[0]), distance) for x, y in seen), None
+        )
 
     def peek(self, state: State, arm: Point, now: float) -> float:
         """1 or -1 for the turn that brings an end of an unseen hull into view; else 0.
