@@ -59,11 +59,14 @@ class Camera:
 
 
 class Lesson:
-    """One vehicle, drawn from `seed` but for what is given. `cut` and `snag` are (from, until)."""
+    """One vehicle, drawn from `seed` but for what is given. `cut` and `snag` are (from, until).
+
+    A cut here is the hard kind, in which the heights still arrive.
+    """
 
     def __init__(
         self, seed, vehicle="lab", *, delay=0.0, rate=30, opening=OPENING, cut=None, snag=None,
-        believed="lab", **world,
+        **world,
     ):  # fmt: skip
         self.rng = rng = np.random.default_rng(seed)
         drawn = {
@@ -79,7 +82,7 @@ class Lesson:
         self.world = World(
             self.settings, profile=PROFILES[vehicle], tank=Tank(), vehicles=1, rng=rng
         )
-        self.learner = ModelLearner(PROFILES[believed])
+        self.learner = ModelLearner(Profile())
         self.cameras = [Camera(index, rng, rate) for index in range(4)]
         self.delay, self.opening, self.cut, self.snag = delay, opening, cut, snag
         self.goal, self.goal_until = (0.0, 0.0, 2.0), 0.0
@@ -150,16 +153,35 @@ class Lesson:
         vertical = clip(900 * (self.goal[2] - state.z) - 900 * state.heave, -255, 255)
         return Command(now, thrust, tail * math.copysign(1, thrust), vertical)
 
-    def dead_reckoning(self, profile, start, seconds=5.0):
-        """Metres by which `profile` misses the flight, from the true state at the time `start`."""
-        first = round(start * RATE)
-        last = first + round(seconds * RATE)
-        motion, thrust, tail, vertical = self.states[first][1:9], 0.0, 0.0, 0.0
-        for index in range(max(first - 90, 0), last):
-            command = self.commands[index]
-            thrust = follow(thrust, command.thrust, profile.motor_lag, 1 / RATE)
-            tail = follow(tail, command.tail, profile.servo_lag, 1 / RATE)
-            vertical = follow(vertical, command.vertical, profile.motor_lag, 1 / RATE)
-            if index >= first:
-                motion = advance(profile, motion, thrust, tail, vertical, 1 / RATE)
-        return math.dist(motion[:2], self.states[last][1:3])
+
+def dead_reckoning(profile, states, commands, start, seconds=5.0):
+    """Metres by which `profile` misses a flight at 30 Hz, from the true state at `start`."""
+    first = round(start * RATE)
+    last = first + round(seconds * RATE)
+    motion, thrust, tail, vertical = states[first][1:9], 0.0, 0.0, 0.0
+    for index in range(max(first - 90, 0), last):
+        command = commands[index]
+        thrust = follow(thrust, command.thrust, profile.motor_lag, 1 / RATE)
+        tail = follow(tail, command.tail, profile.servo_lag, 1 / RATE)
+        vertical = follow(vertical, command.vertical, profile.motor_lag, 1 / RATE)
+        if index >= first:
+            motion = advance(profile, motion, thrust, tail, vertical, 1 / RATE)
+    return math.dist(motion[:2], states[last][1:3])
+
+
+def troubled(seed):
+    """A rightly wired vehicle that is snagged or cut off early, with or without the opening."""
+    rng = np.random.default_rng(seed)
+    start = rng.uniform(0, 4)
+    trouble = {("cut", "snag")[seed // 2 % 2]: (start, start + rng.choice([1, 3, 6, 60]))}
+    return Lesson(
+        seed,
+        list(PROFILES)[seed % 2],
+        delay=rng.uniform(-0.3, 0.3),
+        rate=rng.choice([10, 30]),
+        opening=OPENING if seed % 5 < 3 else (),
+        buoyancy=rng.uniform(-1.5, 1.5),
+        tether_pull=rng.uniform(0, 1.5),
+        spin_factor=rng.uniform(0, 2),
+        **trouble,
+    )

@@ -49,10 +49,9 @@ def _windows(shape: Array) -> Array:
 _BELL = bell(WIDTH - 2)
 _MEAN = _windows(np.pad(_BELL, 1))
 _SLOPE = _windows(np.convolve(_BELL, [-RATE / 2, 0, RATE / 2]))
-# Noise in the positions gives this many times more error in a slope than in a mean.
-_NOISE_RATIO = 0.6 * float(
-    np.linalg.norm(np.diff(_SLOPE[:, 0])) / np.linalg.norm(np.diff(_MEAN[:, 0]))
-)
+# Noise in the poses gives this many times more error in a slope than in a mean, in 1/s. For white
+# noise the ratio is 6.3; ripple is slower.
+_NOISE_RATIO = 3.8
 
 
 class Balance:

@@ -19,6 +19,7 @@ SURGE, SWAY, HEAVE, TURN = range(4)
 
 _COMMAND_LIFE = 0.5  # s after which the motors are taken to have stopped
 _LONGEST_GAP = 0.25  # s between two measurements that is still bridged
+_ABSURD = 1e6
 _COMMAND_LIMITS = np.array([MOTOR_LIMIT, math.pi / 2, MOTOR_LIMIT])
 
 
@@ -139,9 +140,10 @@ class _Series:
         self._numbers.extend(row)
 
     def since(self, start: float) -> Array:
-        """The columns in order of time, after dropping what is not finite or no longer matters."""
+        """The columns in order of time, after dropping what is absurd or no longer matters."""
         rows = np.array(self._numbers).reshape(-1, self._width)
-        rows = rows[(rows[:, 0] > start - _COMMAND_LIFE) & np.isfinite(rows.sum(axis=1))]
+        recent = (rows[:, 0] > start - _COMMAND_LIFE) & (rows[:, 0] < start + 2 * TICKS / RATE)
+        rows = rows[recent & (np.abs(rows[:, 1:]) < _ABSURD).all(axis=1)]
         rows = rows[np.argsort(rows[:, 0], kind="stable")]
         self._numbers = array("d", rows.tobytes())
         return np.asarray(rows.T)

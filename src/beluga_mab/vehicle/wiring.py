@@ -28,14 +28,18 @@ _REVERSE_EFFICIENCIES = np.array([0.35, 0.85])
 _MISALIGNMENTS = np.array([-0.25, 0.0, 0.25])  # rad
 _SPINS = np.array([-0.6, -0.25, 0.0, 0.25, 0.6])  # the top propeller's torque over the tail's
 _CUT_TIMES = 7  # at which a cut may begin or end
+_MISTIMING = 45  # control steps
 _DRIFT_TIMES = (1.5, math.inf)  # s; a vehicle that floats or sinks does so by a mix of these decays
 
 # What the loser must leave unexplained, over what the winner does.
 _ODDS_FOR_RIGHT = 2.5
 _ODDS_FOR_REVERSED = {"thrust": 12.0, "vertical": 7.0, "tail": 5.0}
-_ODDS_AGAINST_A_CUT = 2.5
+_ODDS_AGAINST_A_CUT = 3.0
+_ODDS_AGAINST_CHANCE = 2.0
 # A verdict needs this much motion that only the winner explains, in m/s or rad/s for one second.
 _LEAST_MOTION = {"thrust": 0.07, "vertical": 0.015, "tail": 0.1}
+# The least m/s or rad/s that a motor gives at full power. Anything weaker is a drift, not its work.
+_LEAST_GAIN = {"thrust": 0.2, "vertical": 0.08, "tail": 0.4}
 _LEAST_SEEN = 1.5  # s
 
 
@@ -87,25 +91,40 @@ class WiringCheck:
             return 0
         if right < _ODDS_FOR_REVERSED[motor] * wrong:
             return int(wrong > _ODDS_FOR_RIGHT * right)
-        # A cut stops every motor, so the surge bears witness too.
-        witnesses = [] if motor == "thrust" else [_Comparison(trace, "thrust")]
-        to_beat = (
-            _ODDS_AGAINST_A_CUT * wrong * math.prod(w.unexplained(commands) for w in witnesses)
-        )
-        times = np.linspace(running[0], running[-1] + 1, _CUT_TIMES).astype(int)
-        for start, end in combinations(times, 2):
-            cut = commands.copy()
-            cut[:, start:end] = 0.0
-            if math.prod(each.unexplained(cut) for each in (comparison, *witnesses)) < to_beat:
-                return 0
-        return -1
+        return 0 if _has_excuse(trace, comparison, commands, flipped, running) else -1
+
+
+def _has_excuse(
+    trace: Trace, comparison: "_Comparison", commands: Array, flipped: Array, running: Array
+) -> bool:
+    """Whether a motor that seems reversed may be right all the same. It ran at `running`."""
+    wrong = comparison.unexplained(flipped)
+    # Heights come over the link that takes the commands, so a gap in them is a cut.
+    heard = trace.seen[HEAVE, running[0] :]
+    if not np.trim_zeros(heard, "b").all() or not heard[-_WIDTH // 2 :].any():
+        return True
+    # A drift that the controller fights in vain fits as well at another time.
+    for shift in (-_MISTIMING, _MISTIMING):
+        mistimed = flipped.take(np.arange(TICKS) + shift, axis=1, mode="clip")
+        if comparison.unexplained(mistimed) < _ODDS_AGAINST_CHANCE * wrong:
+            return True
+    # A cut stops every motor, so the surge bears witness too.
+    witnesses = [] if comparison.motor == "thrust" else [_Comparison(trace, "thrust")]
+    to_beat = _ODDS_AGAINST_A_CUT * wrong * math.prod(w.unexplained(commands) for w in witnesses)
+    times = np.linspace(running[0], running[-1] + 1, _CUT_TIMES).astype(int)
+    for start, end in combinations([0, *times[1:]], 2):
+        cut = commands.copy()
+        cut[:, start:end] = 0.0
+        if math.prod(each.unexplained(cut) for each in (comparison, *witnesses)) < to_beat:
+            return True
+    return False
 
 
 class _Comparison:
     """The velocity that one motor drives, averaged in windows over the steps that were seen."""
 
     def __init__(self, trace: Trace, motor: str) -> None:
-        self._motor = motor
+        self.motor = motor
         seen = trace.seen[_ROWS[motor]]
         windows = _WINDOWS * (seen * smooth(seen) ** 4)[-_SPAN:]
         self._measured = windows @ trace.velocity[_ROWS[motor], -_SPAN:]
@@ -124,22 +143,24 @@ class _Comparison:
         guesses = [self._forces(commands, *lags) for lags in _LAGS]
         forces, spins = (_coarse(np.array(part)) for part in zip(*guesses, strict=True))
         responses = self._responses(forces)
-        if self._motor == "tail":
+        if self.motor == "tail":
             responses = responses + np.multiply.outer(_SPINS, self._responses(spins))
         responses = responses.reshape(-1, len(self._measured))
         sizes = np.einsum("ij,ij->i", responses, responses) + 1e-6
-        explained = (np.maximum(responses @ self._measured, 0.0) ** 2 / sizes).max()
+        matches = responses @ self._measured
+        gains = np.maximum(matches / sizes, _LEAST_GAIN[self.motor])
+        explained = max((gains * (2 * matches - gains * sizes)).max(), 0.0)
         return float(self._measured @ self._measured - explained + 1e-9) * _HOP / RATE
 
     def _forces(self, commands: Array, motor_lag: float, servo_lag: float) -> tuple[Array, Array]:
         """Guesses at the motor's force but for its scale, and the top propeller's counts."""
         thrust, tail, vertical = commands
         lift, angle = lagged(vertical, motor_lag), lagged(tail, servo_lag)
-        counts = lift if self._motor == "vertical" else lagged(thrust, motor_lag)
+        counts = lift if self.motor == "vertical" else lagged(thrust, motor_lag)
         forces = np.maximum(counts, _REVERSE_EFFICIENCIES[:, None] * counts)
-        if self._motor == "thrust":
+        if self.motor == "thrust":
             forces = forces * np.cos(angle)
-        elif self._motor == "tail":
+        elif self.motor == "tail":
             forces = -forces[:, None] * np.sin(angle + _MISALIGNMENTS[:, None])
         return forces.reshape(-1, TICKS), lift[None]
 
