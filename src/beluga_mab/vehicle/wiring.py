@@ -33,7 +33,7 @@ _DRIFT_TIMES = (1.5, math.inf)  # s; a vehicle that floats or sinks does so by a
 
 # What the loser must leave unexplained, over what the winner does.
 _ODDS_FOR_RIGHT = 2.5
-_ODDS_FOR_REVERSED = {"thrust": 12.0, "vertical": 7.0, "tail": 5.0}
+_ODDS_FOR_REVERSED = {"thrust": 7.0, "vertical": 5.5, "tail": 5.0}
 _ODDS_AGAINST_A_CUT = 3.0
 _ODDS_AGAINST_CHANCE = 2.0
 # A verdict needs this much motion that only the winner explains, in m/s or rad/s for one second.
