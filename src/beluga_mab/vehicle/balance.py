@@ -51,7 +51,7 @@ _MEAN = _windows(np.pad(_BELL, 1))
 _SLOPE = _windows(np.convolve(_BELL, [-RATE / 2, 0, RATE / 2]))
 # Noise in the poses gives this many times more error in a slope than in a mean, in 1/s. For white
 # noise the ratio is 6.3; ripple is slower.
-_NOISE_RATIO = 3.8
+_NOISE_RATIO = 4.5
 
 
 class Balance:

@@ -33,11 +33,11 @@ _DRIFT_TIMES = (1.5, math.inf)  # s; a vehicle that floats or sinks does so by a
 
 # What the loser must leave unexplained, over what the winner does.
 _ODDS_FOR_RIGHT = 2.5
-_ODDS_FOR_REVERSED = {"thrust": 7.0, "vertical": 5.5, "tail": 5.0}
+_ODDS_FOR_REVERSED = {"thrust": 7.0, "vertical": 7.0, "tail": 5.0}
 _ODDS_AGAINST_A_CUT = 3.0
 _ODDS_AGAINST_CHANCE = 2.0
 # A verdict needs this much motion that only the winner explains, in m/s or rad/s for one second.
-_LEAST_MOTION = {"thrust": 0.07, "vertical": 0.015, "tail": 0.1}
+_LEAST_MOTION = {"thrust": 0.09, "vertical": 0.015, "tail": 0.1}
 # The least m/s or rad/s that a motor gives at full power. Anything weaker is a drift, not its work.
 _LEAST_GAIN = {"thrust": 0.2, "vertical": 0.08, "tail": 0.4}
 _LEAST_SEEN = 1.5  # s
