@@ -66,7 +66,7 @@ class Lesson:
 
     def __init__(
         self, seed, vehicle="lab", *, delay=0.0, rate=30, opening=OPENING, cut=None, snag=None,
-        **world,
+        radius=3.2, **world,
     ):  # fmt: skip
         self.rng = rng = np.random.default_rng(seed)
         drawn = {
@@ -80,7 +80,7 @@ class Lesson:
         }
         self.settings = WorldSettings(**drawn | world)
         self.world = World(
-            self.settings, profile=PROFILES[vehicle], tank=Tank(), vehicles=1, rng=rng
+            self.settings, profile=PROFILES[vehicle], tank=Tank(radius=radius), vehicles=1, rng=rng
         )
         self.learner = ModelLearner(Profile())
         self.cameras = [Camera(index, rng, rate) for index in range(4)]

@@ -74,7 +74,7 @@ def test_the_running_fit_agrees_with_a_fit_of_the_whole_log(vehicle):
     steps = np.random.default_rng(1).uniform([-80, -0.3, -200], [220, 1.5, 130], (50, 3))
     script = [(second + 0.99, *step) for second, step in enumerate(steps.tolist())]
     plain = {"reverse_efficiency": 1, "tail_misalignment": 0, "tether_pull": 0}
-    lesson = Lesson(2, vehicle, opening=script, **plain).run(50)
+    lesson = Lesson(2, vehicle, opening=script, radius=12, **plain).run(50)
     assert lesson.world.contacts == 0  # which would spoil the slow fit
     windows = cut_windows([run_from_records("log", lesson.states, lesson.commands)])
     starts = [lesson.states[round(time * RATE)][5:9] for time in windows.time]
