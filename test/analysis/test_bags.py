@@ -136,7 +136,11 @@ def test_a_restart_adds_a_split_and_leaves_the_killed_one(tmp_path):
     again = [message for message in RUN[:half] if message[0].qos == "history"]
     summary = summarise(read_bag(make_bag(bag, again + RUN[half:])))
     assert (bag / "bag_0.mcap").read_bytes() == before
-    assert summary == SUMMARY | {"partial": True, "notes": ["bag_0.mcap is cut short"]}
+    assert summary == SUMMARY | {
+        "partial": True,
+        "notes": ["bag_0.mcap is cut short"],
+        "warnings": ["Partial recording: bag_0.mcap is cut short."],
+    }
     listed = read_yaml(bag / "metadata.yaml")["rosbag2_bagfile_information"]
     assert [file["message_count"] for file in listed["files"]] == [half, len(again + RUN[half:])]
     (bag / "bag_0.mcap").unlink()

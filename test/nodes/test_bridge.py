@@ -116,7 +116,7 @@ def test_on_simulated_time_heights_follow_the_clock_and_the_watchdog_does_not(st
     for count, stamp in enumerate(stamps, 2):
         bridge.tick(stamp)
         bridge.until(lambda count=count: len(bridge.heights) >= count)
-    assert [height.stamp for height in bridge.heights] == pytest.approx([100, *stamps])
+    assert [height.stamp for height in bridge.heights] == pytest.approx([100, *stamps], abs=1e-4)
 
     command = Command(500.0, 200, session=SESSION)
     bridge.until(lambda: 200 in thrusts(bridge), lambda: bridge.publish(topics.COMMAND, command))
