@@ -64,6 +64,15 @@ def test_it_holds_station_against_the_tether():
     assert np.hypot(held[:, 0], held[:, 1]).max() < 0.12
 
 
+@pytest.mark.parametrize("profile", [None, LOGGED_2013], ids=["lab", "2013"])
+def test_a_long_hold_keeps_the_heading_on_which_it_arrived(profile):
+    rig = Rig(profile=profile)
+    rig.visit(1.6, 0.8, dwell=120)
+    held = rig.states[-115 * 30 : -30]
+    assert np.ptp([state.yaw for state in held]) < 0.4
+    assert max(math.dist(state[1:3], (1.6, 0.8)) for state in held) < 0.08
+
+
 def test_headings_either_side_of_180_degrees_need_only_a_slight_left_turn():
     pilot, bearing = make_pilot(), math.radians(-179)
     pilot.set_waypoint(Waypoint(0, 1, 0, 2 * math.cos(bearing), 2 * math.sin(bearing), 2))

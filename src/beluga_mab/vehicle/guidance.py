@@ -30,6 +30,8 @@ _SEEN = 1.3  # margin on the pivot that the present turn shows, should the profi
 _NEAR_PIVOT = 0.04  # m; turning does nothing for a point that is level with the pivot
 _PAST = 0.02  # m beyond a point at which the vehicle plans to stop
 _LINED_UP = 0.8  # rad; with a larger error, driving on would only circle a near point
+_LEAN = 2.5  # rad for each metre of sideways error, when riding on the tether
+_RIDE_WITHIN = 0.15  # m of such error
 _GENTLE = 0.5  # share of the heading gain that is used on station
 
 _OUTER = 0.5  # share of the fence's radius, beyond which the next arm is likely to lie inward
@@ -91,6 +93,21 @@ def spin(state: State, point: Point, rate: float, handling: Handling) -> Demand:
         return None, rate
     ahead, aside = distance * math.cos(error), distance * math.sin(error)
     return _closing(state, ahead - handling.pivot - math.copysign(1, rate) * aside, handling), rate
+
+
+def ride(state: State, point: Point, axis: float, handling: Handling) -> Demand | None:
+    """Hold a point at about the heading `axis`, against a tether that pulls from astern.
+
+    The bow leans towards the point, so the thrust that holds the tether also closes the error
+    across the hull. None if that error has grown too large for this.
+    """
+    east, north = point[0] - state.x, point[1] - state.y
+    across = north * math.cos(axis) - east * math.sin(axis)
+    if abs(across) > _RIDE_WITHIN:
+        return None
+    ahead = east * math.cos(state.yaw) + north * math.sin(state.yaw)
+    error = wrap(axis + _LEAN * across - state.yaw)
+    return _closing(state, ahead, handling), _turn(state, _GENTLE * error, handling)
 
 
 def cut_inward(state: State, arm: Point, fence: float, handling: Handling) -> Demand | None:

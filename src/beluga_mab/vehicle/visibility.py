@@ -96,7 +96,9 @@ class Visibility:
         self.losses, self._lead_in = 0, None
         self._lead_in_due = long_hold
 
-    def update(self, state: State, arm: Point | None, zones: Sequence[Circle], now: float) -> None:
+    def update(
+        self, state: State, arm: Waypoint | None, zones: Sequence[Circle], now: float
+    ) -> None:
         """Set or clear the detour, on the way to an arm or with none."""
         gap, here = self._coverage.gap, (state.x, state.y)
         unseen = now - self.seen
@@ -116,6 +118,10 @@ class Visibility:
     def can_track(self, waypoint: Waypoint) -> bool:
         """Whether a live camera would see a vehicle at a waypoint."""
         return bool(self._coverage.trackable(np.array([[waypoint.x, waypoint.y, waypoint.z]]))[0])
+
+    def is_marginal(self, waypoint: Waypoint) -> bool:
+        """Whether part of a hull at a waypoint may be out of view."""
+        return self._coverage.gap(waypoint.x, waypoint.y, waypoint.z) > _WELL_SEEN
 
     def obstacles(self, state: State, z: float) -> list[Circle]:
         """Circles that cover the wide blind areas; none while the vehicle is to leave one."""
@@ -149,19 +155,24 @@ class Visibility:
             return 0.0
 
         here = state.x, state.y
-        gain = self._across(here, state.yaw + math.pi / 4, state.z)
-        gain -= self._across(here, state.yaw - math.pi / 4, state.z)
-        if abs(gain) < _ALIKE:
+        right, straight, left = (
+            self._across(here, state.yaw + turn, state.z) for turn in (-math.pi / 4, 0, math.pi / 4)
+        )
+        if straight > max(left, right):
+            return 0.0
+        if abs(gain := left - right) < _ALIKE:
             gain = math.sin(state.yaw - math.atan2(arm[1] - state.y, arm[0] - state.x))
         return math.copysign(1.0, gain)
 
-    def _place_across(self, arm: Point, state: State, zones: Sequence[Circle]) -> Point | None:
+    def _place_across(
+        self, waypoint: Waypoint, state: State, zones: Sequence[Circle]
+    ) -> Point | None:
         """The place from which to approach an arm in a strip, so as to lie across the strip.
 
         A vehicle on station swings into line with its tether, which trails the way it came.
         """
-        gap, z = self._coverage.gap, state.z
-        if gap(*arm, z) <= _WELL_SEEN / 2:
+        gap, arm, z = self._coverage.gap, (waypoint.x, waypoint.y), waypoint.z
+        if not self.is_marginal(waypoint):
             return None
         costs = {}
         for bearing in np.linspace(0, math.tau, 24, endpoint=False).tolist():

@@ -5,7 +5,15 @@ from itertools import pairwise
 
 from beluga_mab.common.records import Event, Leg, Progress, State, Waypoint
 from beluga_mab.vehicle.dynamics import clip
-from beluga_mab.vehicle.guidance import Target, cut_inward, pass_through, spin, steer, swing_inward
+from beluga_mab.vehicle.guidance import (
+    Target,
+    cut_inward,
+    pass_through,
+    ride,
+    spin,
+    steer,
+    swing_inward,
+)
 from beluga_mab.vehicle.handling import Demand, Handling, Limits
 from beluga_mab.vehicle.leg import Arrival, Headway, Verdict
 from beluga_mab.vehicle.route import Point, towards
@@ -21,6 +29,8 @@ _OFF_ARM = 0.7  # share of the arrival radius by which a station may lie inward 
 _AT_STATION = 0.8  # m from a station, within which the margins at the wall give way to it
 _CREEP = 0.02  # m beyond the station that they then allow
 _LONG_DWELL = 10.0  # s; a longer one is worth preparing for
+_ASTERN = 0.07  # m by which a long hold in a strip lies short, where it was seen coming
+_STRAYING = 0.85  # share of the way to a broken dwell, at which a hold turns to its station
 _TAKEN = 0.4  # m; nearing an arm is no progress while another vehicle covers it this deeply
 _CROWDED = 0.6  # m of clearance below which a route must be followed closely
 _SIDESTEP_ROOM = 0.2  # m of clearance without which the route is not left to stay in view
@@ -53,6 +63,7 @@ class WaypointFollower:
         self._station: tuple[float, float, float] | None = None
         self._now = self._planned = self._idle_since = 0.0
         self._stalls = 0
+        self._axis: float | None = None  # the heading at which a long dwell began
         self._restart()
 
     def begin(self, waypoint: Waypoint, *, counts_height: bool) -> bool:
@@ -136,10 +147,29 @@ class WaypointFollower:
                 target = target._replace(run_out=_RUN_OUT)
             elif leg == Leg.DWELLING and not arrival.repeat and left <= 1:
                 early = swing_inward(state, arm, fence, handling, left)
-        speed, rate = early or steer(state, target, self._tether.twist, handling, limits)
+        riding = (
+            self._ride(state, arrival.waypoint, radius, handling) if leg == Leg.DWELLING else None
+        )
+        speed, rate = early or riding or steer(state, target, self._tether.twist, handling, limits)
         if not early and math.dist(arm, state[1:3]) < radius:
             rate = _PEEKING * self._visibility.peek(state, arm, self._now) or rate
         return speed, rate
+
+    def _ride(
+        self, state: State, arm: Waypoint, radius: float, handling: Handling
+    ) -> Demand | None:
+        """The hold at a fixed heading, for as long as that keeps the vehicle within `radius`."""
+        if (axis := self._axis) is None:
+            return None
+        x, y = self._course.corners[0]
+        short = _ASTERN * self._visibility.is_marginal(arm)
+        demand = ride(
+            state, (x - short * math.cos(axis), y - short * math.sin(axis)), axis, handling
+        )
+        if demand and math.dist(arm[3:5], state[1:3]) < _STRAYING * radius:
+            return demand
+        self._axis = None
+        return None
 
     def _sidestep(self, state: State) -> Point | None:
         if self._visibility.lost or self._around.clearance < _SIDESTEP_ROOM:
@@ -156,6 +186,7 @@ class WaypointFollower:
         waypoint, arrived = self._arrival.waypoint, self._arrival.since or 0.0
         self.progress = Progress(state.stamp, waypoint.id, leg, arrived, *state[1:4], detail)
         self._idle_since = self._now
+        self._axis = state.yaw if leg == Leg.DWELLING and waypoint.dwell > _LONG_DWELL else None
         if detail:
             # An order to stay put, in a place that will not do, is nobody's loss.
             if waypoint.arm >= 0 or not math.dist(waypoint[3:5], state[1:3]) < _TAKEN:
@@ -168,8 +199,7 @@ class WaypointFollower:
         self.events.append(Event(state.stamp, self._index, str(kind), text))
 
     def _check_view(self, state: State) -> None:
-        waypoint = self._arrival and self.progress.leg in _UNDER_WAY and self._arrival.waypoint
-        arm = (waypoint.x, waypoint.y) if waypoint else None
+        arm = self._arrival.waypoint if self._arrival and self.progress.leg in _UNDER_WAY else None
         before = self._visibility.detour
         self._visibility.update(state, arm, self._around.zones, self._now)
         if self._visibility.detour != before:
