@@ -75,7 +75,7 @@ class BelugaNode(Node):
             if self._on_tank
             else SimulatedStamps(self.session)
         )
-        for subscription in self.subscriptions:  # rclpy's own, with use_sim_time
+        for subscription in self.subscriptions:  # rclpy's own; a remapped clock is trusted
             if subscription.topic_name == topics.CLOCK.name():
                 subscription.callback = self._only_live(subscription.callback)
 
