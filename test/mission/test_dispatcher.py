@@ -27,7 +27,7 @@ def test_the_flight_takes_the_arms_that_search_alone_would(flight):
 def test_a_time_budget_ends_the_search(flight):
     mission = flight("time_budget:=40").run()
     assert (mission.status.phase, mission.status.steps) == (Phase.COMPLETED, 0)
-    assert 40 < mission.simulator.elapsed < 43
+    assert mission.summary["elapsed_s"] == pytest.approx(40, abs=0.3)
     assert mission.status.step > 5
 
 

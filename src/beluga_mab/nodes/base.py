@@ -31,6 +31,9 @@ from beluga_mab.nodes.provenance import SimulatedStamps, TankStamps
 FRESH_S = 1.0
 """On the tank, streamed data stamped further than this from now is a replay or a simulation."""
 
+BACKLOG_S = 0.25
+"""How far a node's callbacks may fall behind before it drops frames to catch up."""
+
 HEALTH_PERIOD_S = 0.5
 _FLOATS = partial(array, "d")
 
@@ -68,6 +71,7 @@ class BelugaNode(Node):
         self._on_tank = self.config.backend == "tank"
         self._has_clock = self._on_tank or self.get_parameter("use_sim_time").value
         self._heard = 0.0
+        self._caught_up: float | None = None
         self._slowdown = min(self.config.pace, 1.0)
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self.stamps = (
@@ -85,6 +89,21 @@ class BelugaNode(Node):
                 handler(message)
 
         return receive
+
+    def _unless_behind(self, handler: Callable[[Any], None]) -> Callable[[Any], None]:
+        """Timers queue behind frames, so too many frames would silence a node's health."""
+        if self._caught_up is None:
+            self._note_caught_up()
+            self.every(BACKLOG_S / 5, self._note_caught_up)
+
+        def receive(message: Any) -> None:
+            if self.steady() - (self._caught_up or 0.0) < BACKLOG_S:
+                handler(message)
+
+        return receive
+
+    def _note_caught_up(self) -> None:
+        self._caught_up = self.steady()
 
     def _fixed(self, name: str, default: Any, meaning: str) -> Any:
         descriptor = ParameterDescriptor(description=meaning, read_only=True)
@@ -142,6 +161,8 @@ class BelugaNode(Node):
         unsigned = topic.record not in (None, str) and not hasattr(kind, "session")
         if not raw and (unsigned or (topic.qos == "camera" and not self._on_tank)):
             callback = self._only_live(callback)
+        if topic.qos == "camera" and not raw:
+            callback = self._unless_behind(callback)
         depth = 1 if topic.qos == "camera" else 500 if raw else 50
         self.create_subscription(
             kind,
