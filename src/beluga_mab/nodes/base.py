@@ -71,7 +71,7 @@ class BelugaNode(Node):
         self._on_tank = self.config.backend == "tank"
         self._has_clock = self._on_tank or self.get_parameter("use_sim_time").value
         self._heard = 0.0
-        self._caught_up: float | None = None
+        self._timer_ran: float | None = None
         self._slowdown = min(self.config.pace, 1.0)
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self.stamps = (
@@ -92,18 +92,18 @@ class BelugaNode(Node):
 
     def _unless_behind(self, handler: Callable[[Any], None]) -> Callable[[Any], None]:
         """Timers queue behind frames, so too many frames would silence a node's health."""
-        if self._caught_up is None:
-            self._note_caught_up()
-            self.every(BACKLOG_S / 5, self._note_caught_up)
+        if self._timer_ran is None:
+            self._note_timer()
+            self.every(BACKLOG_S / 5, self._note_timer)
 
         def receive(message: Any) -> None:
-            if self.steady() - (self._caught_up or 0.0) < BACKLOG_S:
+            if self.steady() - (self._timer_ran or 0.0) < BACKLOG_S:
                 handler(message)
 
         return receive
 
-    def _note_caught_up(self) -> None:
-        self._caught_up = self.steady()
+    def _note_timer(self) -> None:
+        self._timer_ran = self.steady()
 
     def _fixed(self, name: str, default: Any, meaning: str) -> Any:
         descriptor = ParameterDescriptor(description=meaning, read_only=True)
