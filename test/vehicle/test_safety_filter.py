@@ -103,3 +103,9 @@ def test_braking_follows_the_model_up_to_the_parameter():
     assert braking(Profile(surge_mass=60)) == pytest.approx(braking(Profile()) / 2)
     assert braking(Profile(reverse_efficiency=0.3)) < 0.6 * braking(Profile())
     assert braking(LOGGED_2013, braking=0.05) == 0.05
+
+
+@pytest.mark.parametrize("yaw", [0.65, 0.8, 0.95])
+def test_an_arm_beside_a_swaying_vehicle_that_faces_the_wall_is_reached_at_once(yaw):
+    rig = Rig((0.55, 2.37, yaw), profile=LOGGED_2013, sd=0.04)
+    assert rig.visit(0.8, 2.4) < 5

@@ -38,6 +38,7 @@ _OUTER = 0.5  # share of the fence's radius, beyond which the next arm is likely
 _OUTWARD = 1.0  # rad off the tank's centre, beyond which an early turn pays
 _CUT_WITHIN = 0.3  # m outside the arrival circle at which the arc begins
 _CUT = 0.7  # share of the arrival radius by which the arc misses the arm
+_CUT_ABOVE = 0.1  # m/s; a slower vehicle is manoeuvring, and not passing
 _CUT_COAST = 0.65  # rad/s; a tighter arc needs all of the thrust
 _STAY = 0.8  # share of the arrival radius that a vehicle may drift to while it swings
 _OVERSHOOT = 0.4  # the same, past the arm
@@ -117,7 +118,7 @@ def cut_inward(state: State, arm: Point, fence: float, handling: Handling) -> De
     if distance > radius + _CUT_WITHIN or not (side := _inward(state, arm, fence)):
         return None
     miss, aside = _CUT * radius, side * distance * math.sin(error)
-    if distance * math.cos(error) <= miss or abs(aside) > 2 * miss:
+    if state.surge < _CUT_ABOVE or distance * math.cos(error) <= miss or abs(aside) > 2 * miss:
         return None
     rate = 2 * state.surge * (aside + miss) / (distance * distance - miss * miss)
     return None if rate > _CUT_COAST else handling.max_speed, side * rate
