@@ -9,6 +9,7 @@ import pytest
 from beluga_mab.cli.main import main
 from beluga_mab.common.share import SHARE
 from beluga_mab.mission.arguments import load_config
+from beluga_mab.mission.replay_graph import prepare_replay
 
 STORED = Path(__file__).parent / "stored" / "format_1"
 
@@ -44,6 +45,7 @@ def test_a_config_keeps_the_world_that_it_described():
     config = load_config([f"config:={STORED / 'finished/config.yaml'}"])
     assert (config.world.camera_error, config.world.camera_delay) == (0, 0)
     assert config.tracker.cameras[0].samefile(SHARE / "config/cameras/camera1.yaml")
+    assert prepare_replay([f"bag:={STORED / 'finished'}"])[1].tracker == config.tracker
 
 
 def test_camera_colour_and_profile_files_and_a_prior_fly(stored, tmp_path):

@@ -72,6 +72,14 @@ def test_silent_cameras_stop_the_motors_within_300_ms_even_in_the_blind_strip(fl
     assert mission.run(0.3).motors() == 0
 
 
+@pytest.mark.parametrize("vision", ["ideal", "images"])
+def test_exact_cameras_give_the_pose_to_two_centimetres(flight, vision):
+    summary = summarise(
+        flight("world.camera_error:=0", f"vision:={vision}", "steps:=6", "seed:=4").run().log
+    )
+    assert summary["pose_rms_m"] < 0.02
+
+
 def test_a_camera_is_lost_after_a_second_of_silence_unless_all_are_silent(flight):
     faults = "[{kind: dropout, at: 2, duration: 3}, {kind: dropout, at: 6, duration: 2, index: 2}]"
     log = flight("autostart:=false", f"faults:={faults}").run(9).log

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import parse_yaml
+from beluga_mab.common.migration import migrate
 from beluga_mab.common.records import Belief, Event, Health, Level, Sample
 from beluga_mab.common.tank import Tank
 from beluga_mab.common.topics import BELIEF, CONFIG, EVENTS, MASKED, SAMPLES, Topic
@@ -140,4 +141,4 @@ def _parse_config(text: str) -> dict[str, Any]:
         content = parse_yaml(text, source="config")
     except InputError:
         return {}
-    return content if isinstance(content, dict) else {}
+    return migrate(content) if isinstance(content, dict) else {}

@@ -6,10 +6,10 @@ from typing import Any
 
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import parse_yaml, read_yaml
+from beluga_mab.common.migration import migrate
 from beluga_mab.common.settings import Settings
 from beluga_mab.common.share import SHARE
 from beluga_mab.mission.config import Config
-from beluga_mab.mission.migration import migrate
 
 SHORTHANDS = {
     "field": "field.table",

@@ -12,7 +12,6 @@ from beluga_mab.common.settings import Settings, param
 from beluga_mab.mission.arguments import describe_arguments, load_config
 from beluga_mab.mission.config import Config
 from beluga_mab.mission.graph import Graph
-from beluga_mab.mission.migration import migrate
 
 NAMESPACE = "replay"
 FIRST_MESSAGES = 1000
@@ -81,8 +80,7 @@ def prepare_replay(arguments: Iterable[str]) -> tuple[ReplaySettings, Config]:
 
 def _configure(log: RunLog, changes: list[str]) -> Config:
     """A simulation's defaults with the run's tank and perception, never its backend or ports."""
-    recorded = migrate(log.config)
-    kept = {key: recorded[key] for key in _OF_THE_RUN if key in recorded}
+    kept = {key: log.config[key] for key in _OF_THE_RUN if key in log.config}
     with tempfile.TemporaryDirectory() as scratch:
         file = Path(scratch, "recorded.yaml")
         file.write_text(dump_yaml({"vehicles": log.vehicles} | kept), "utf-8")

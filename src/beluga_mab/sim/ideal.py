@@ -13,8 +13,7 @@ from beluga_mab.perception.camera import Camera
 from beluga_mab.sim.vision_settings import VisionSettings
 
 # What the tracker achieves on rendered frames of a hull that the frame's edge cuts.
-_LEAST_IN_VIEW = 0.06  # m that the hull must reach into the frame
-_HEADING_IN_VIEW = 0.12  # m that it must reach for a heading to show
+_END_IN_VIEW, _SIDE_IN_VIEW = 0.06, 0.02  # m that either must reach into the frame to be seen
 _WHOLE_ENOUGH = 0.45  # m from which the heading is as good as a whole hull's
 
 _NOSE, _TAIL = 0.42, 0.58  # shares of the hull's length on either side of its centre
@@ -62,19 +61,19 @@ class IdealVision:
         if depth < _TAIL * settings.hull_length:
             places = [centre + extreme * heading for extreme in self._extremes]
             depths = [_depth_in_view(camera, camera.look(p.real, p.imag, z)) for p in places]
-            if (deepest := max(depths)) < _LEAST_IN_VIEW:
+            ends, sides = max(depths[:2]), max(depths[2:])
+            if ends < _END_IN_VIEW and sides < _SIDE_IN_VIEW:
                 return None
             if min(depths) < 0:
-                anchor = complex(self._extremes[depths.index(deepest)])
-                worse = max(_WHOLE_ENOUGH / deepest, 1.0)
-                yaw_sd = yaw_sd * worse if deepest > _HEADING_IN_VIEW else math.pi
+                anchor = complex(self._extremes[depths.index(max(depths))])
+                yaw_sd *= max(_WHOLE_ENOUGH / max(ends, sides, _END_IN_VIEW), 1.0)
         first = centre + anchor * heading
         place, ahead = (
             camera.mistaken_for(self._calibrations[index], point.real, point.imag, z)
             for point in (first, first + 0.1 * heading)
         )
         dx, dy, turn = next(self._noise)
-        yaw = wrap(cmath.phase(ahead - place) + min(yaw_sd, 0.2) * turn)
+        yaw = wrap(cmath.phase(ahead - place) + yaw_sd * turn)
         place += settings.ideal_position_sd * complex(dx, dy) - anchor * cmath.rect(1.0, yaw)
         return Sighting(
             *(stamp, index, place.real, place.imag, z, view[3], view[4], yaw),

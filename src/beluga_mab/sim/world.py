@@ -88,7 +88,7 @@ class World:
     def snag(self, vehicle: int, seconds: float) -> None:
         """Hold a vehicle by its tether where it is. It can still turn."""
         body = self._bodies[vehicle]
-        body.snag_point, body.snag_left = body.motion[:3], seconds
+        body.snag_point, body.snag_left = body.motion[:3], max(body.snag_left, seconds)
 
     def step(self, dt: float) -> None:
         """Let `dt` seconds pass."""
