@@ -80,6 +80,16 @@ def test_exact_cameras_give_the_pose_to_two_centimetres(flight, vision):
     assert summary["pose_rms_m"] < 0.02
 
 
+@pytest.mark.parametrize("vision", ["ideal", "images"])
+def test_an_automatic_start_turns_a_hull_that_lies_unseen_along_the_strip(flight, vision):
+    afloat = "world.start_height:=2.3", "world.buoyancy:=1", "world.camera_error:=0"
+    mission = flight(*afloat, f"vision:={vision}", "steps:=2")
+    mission.simulator.world.place(0, State(0.0, -1.75, 0.04, 2.3, 0.0))
+    assert mission.run(5).status.phase == Phase.WAITING
+    assert not mission.log.records(topics.SIGHTING)
+    assert_flown_well(mission.run())
+
+
 def test_a_camera_is_lost_after_a_second_of_silence_unless_all_are_silent(flight):
     faults = "[{kind: dropout, at: 2, duration: 3}, {kind: dropout, at: 6, duration: 2, index: 2}]"
     log = flight("autostart:=false", f"faults:={faults}").run(9).log

@@ -22,8 +22,7 @@ PROFILES = {
 START = 1.0  # s at rest before the first thrust
 # Until when, thrust, tail and vertical.
 OPENING = (
-    (0.45, 170, 0.0, -150),
-    (0.9, 170, 0.0, 150),
+    (0.9, 170, 0.0, -200),
     (1.6, 170, 1.2, 0),
     (2.3, 170, -1.2, 0),
     (3.1, -100, 0.0, 0),

@@ -7,8 +7,7 @@ from beluga_mab.analysis.log import RunLog
 from beluga_mab.common.records import NOTE, Leg, Phase
 from beluga_mab.common.topics import vehicle_name
 from beluga_mab.common.wording import describe, gist, name_arms
-
-MAX_TETHER_TURNS = 2.0
+from beluga_mab.vehicle.tether import MAX_TETHER_TURNS
 
 # Vehicles of a team give way to each other all the time. The first release wrote `vehicle_back`.
 _HARMLESS = {*Phase, NOTE, Leg.BLOCKED, "phase", "vehicle_back"}

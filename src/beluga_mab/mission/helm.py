@@ -23,12 +23,12 @@ from beluga_mab.perception.coverage import Coverage
 from beluga_mab.vehicle.pilot import Pilot
 from beluga_mab.vehicle.roll_call import roll_call_command
 from beluga_mab.vehicle.settings import Profile
+from beluga_mab.vehicle.tether import MAX_TETHER_TURNS
 
 POSE_TIMEOUT_S = 0.1
 PLANNER_TIMEOUT_S = 0.7
 TWIST_TIMEOUT_S = 0.5
 PROGRESS_PERIOD_S = 0.25
-MAX_TETHER_TURNS = 2
 INTERRUPTION_S = 0.3
 """A gap in flying, on the run's clock, after which the pilot's timers and dwell start again."""
 
@@ -80,7 +80,7 @@ class Helm:
             if other != vehicle:
                 wire.listen(topics.ODOMETRY, other, partial(self.pilot.observe, other))
                 wire.listen(topics.WAYPOINT, other, partial(self.pilot.observe_waypoint, other))
-        if config.vehicles > 1:
+        if config.vehicles > 1 or config.starts_itself:
             wire.listen(topics.HEIGHT, vehicle, self._on_height)
         wire.every(0.02, self._watch)
         wire.report(self._health, vehicle=vehicle)

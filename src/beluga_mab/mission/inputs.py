@@ -83,8 +83,8 @@ def _check_files(config: Config) -> None:
     """Read now what the nodes will read, so that a bad file gives one message and no run."""
     from beluga_mab.perception.camera_files import load_cameras
 
-    if config.profile:
-        load_profile(config.profile)
+    for profile in filter(None, (config.profile, config.world.profile)):
+        load_profile(profile)
     if config.tracker.cameras:
         load_cameras(config.tracker)
     for path in (config.tracker.colour, *config.rendering.backgrounds):

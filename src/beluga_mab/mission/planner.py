@@ -25,7 +25,7 @@ RETIRE_AFTER_S = 3.0
 """How long a vehicle may be out of action before the others take over its arms."""
 
 CAMERAS_WITHIN_S = 5.0
-"""How long an automatic start waits for the last cameras, once all else is ready."""
+"""How long an automatic start waits for the last cameras and poses, once all else is ready."""
 
 RECOVERED_AFTER_S = 10.0
 """Time without a fault that restores the patience, as a sample does. A flicker does not."""
@@ -201,6 +201,7 @@ class Planner:
             if awaited := self._awaited(now):
                 return Phase.WAITING, awaited
             self._started = self._wall()
+            self._roll_call.unseen = set(self.readiness.unseen())
             self._set(Phase.RUNNING)
         for vehicle in range(self._config.vehicles):
             if fatal := self.readiness.fatal(vehicle):
@@ -210,11 +211,11 @@ class Planner:
         return self._assess_flight(now, elapsed)
 
     def _awaited(self, now: float) -> str:
-        """What the start is waiting for. An automatic one makes do without some cameras."""
+        """What the start is waiting for. An automatic one makes do with a poor view."""
         missing = "; ".join(self.readiness.missing())
         if not (self._config.starts_itself and self._mode == Phase.RUNNING):
             return missing or "ready; call start"
-        if self.readiness.missing(every_camera=False):
+        if self.readiness.missing(full_view=False):
             self._unready = now
         elif now - self._unready > CAMERAS_WITHIN_S:
             return ""

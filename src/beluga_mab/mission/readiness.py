@@ -78,19 +78,26 @@ class Readiness:
         values = dict(self["cameras"].values)
         return [int(word) for word in values.get("unnamed", "").split()]
 
+    def unseen(self) -> list[int]:
+        """Vehicles that have no pose, though not for want of a name."""
+        poses = {v: self[f"{vehicle_name(v)}/pose"] for v in range(self._vehicles)}
+        return [
+            v for v, pose in poses.items() if pose.level == Level.ERROR and v not in self.unnamed()
+        ]
+
     def strangers(self) -> int:
         """Hulls in view that have no identity."""
         return int(dict(self["cameras"].values).get("strangers", 0))
 
-    def missing(self, *, every_camera: bool = True) -> list[str]:
-        """Everything that stands in the way of a start."""
-        missing = self._faults(["cameras"], Level.WARN if every_camera else Level.ERROR)
+    def missing(self, *, full_view: bool = True) -> list[str]:
+        """All that stands in the way of a start. A `full_view` has every camera and every pose."""
+        missing = self._faults(["cameras"], Level.WARN if full_view else Level.ERROR)
         missing += self._faults(["sensor", "recorder"])
         if self._uncalibrated:
             missing.append("cameras: not calibrated; name their files in tracker.cameras")
         unnamed = self.unnamed()
         for vehicle in range(self._vehicles):
-            missing += self.vehicle_faults(vehicle, pose=vehicle not in unnamed)
+            missing += self.vehicle_faults(vehicle, pose=full_view and vehicle not in unnamed)
         if self.strangers() < len(unnamed):
             missing.append(f"cameras: {self.strangers()} of {len(unnamed)} hulls are in view")
         return missing

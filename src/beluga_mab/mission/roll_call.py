@@ -10,18 +10,24 @@ SETTLE_S = 1.0
 
 
 class RollCall:
-    """Picks the vehicle to call, at the start and whenever the tracker has lost an identity."""
+    """Picks the vehicle to call, at the start and whenever the tracker has lost an identity.
+
+    The vehicles in `unseen` are called too, until they have a pose: the turn swings the ends of a
+    hull that lies along a blind strip into view.
+    """
 
     def __init__(self, readiness: Readiness) -> None:
         self._readiness = readiness
         self._tries: Counter[int] = Counter()
         self._since = 0.0
+        self.unseen: set[int] = set()
         self.active = False
         self.calling = -1
 
     def update(self, now: float) -> None:
         """Move on if it is time. All motors rest before each call, so only one hull turns."""
-        unnamed = self._readiness.unnamed()
+        self.unseen &= set(self._readiness.unseen())
+        unnamed = [*self._readiness.unnamed(), *self.unseen]
         self._tries = Counter({vehicle: self._tries[vehicle] for vehicle in unnamed})
         if self.calling >= 0:
             if self.calling not in unnamed or now - self._since > ROLL_CALL_SECONDS + SETTLE_S:
@@ -33,7 +39,7 @@ class RollCall:
             if self._tries[vehicle] < TRIES
             and not self._readiness.vehicle_faults(vehicle, pose=False)
         ]
-        if not (waiting and self._readiness.strangers()):
+        if not (waiting and (self._readiness.strangers() or self.unseen)):
             self.active = False
         elif not self.active:
             self.active, self._since = True, now

@@ -5,6 +5,9 @@ import math
 from beluga_mab.common.angles import wrap
 from beluga_mab.common.records import State
 
+MAX_TETHER_TURNS = 2
+"""A larger twist earns a warning."""
+
 _AVOID = 1.4 * math.tau  # rad; no turn is chosen that would end beyond this
 _UNWIND_FROM, _UNWIND_TO = 1.5 * math.tau, 0.9 * math.tau  # rad
 _SLACK = 0.5 * math.tau  # rad that leave room for a hold's swing into line with the tether
