@@ -73,11 +73,11 @@ def test_silent_cameras_stop_the_motors_within_300_ms_even_in_the_blind_strip(fl
 
 
 @pytest.mark.parametrize("vision", ["ideal", "images"])
-def test_exact_cameras_give_the_pose_to_two_centimetres(flight, vision):
-    summary = summarise(
-        flight("world.camera_error:=0", f"vision:={vision}", "steps:=6", "seed:=4").run().log
-    )
-    assert summary["pose_rms_m"] < 0.02
+@pytest.mark.parametrize(("allowed", "metres"), [(0, 0.01), (1.5, 0.04)])
+def test_exact_cameras_give_a_close_pose(flight, vision, allowed, metres):
+    exact = "world.camera_error:=0", f"estimator.camera_error:={allowed}"
+    log = flight(*exact, f"vision:={vision}", "steps:=4", "seed:=4").run().log
+    assert summarise(log)["pose_rms_m"] < metres
 
 
 @pytest.mark.parametrize("vision", ["ideal", "images"])

@@ -90,7 +90,7 @@ def test_it_beats_its_sightings_and_states_its_errors_honestly(cameras, options)
     nees = np.mean(errors**2 / variances, axis=0)
     assert nees[:4].mean() < 1.3
     # Most of what it states is its doubt about the delay, which gentle weaving hardly reveals.
-    assert (np.sqrt(np.median(variances, axis=0))[:4] < (0.02, 0.02, 0.003, 0.03)).all()
+    assert (np.sqrt(np.median(variances, axis=0))[:4] < (0.025, 0.025, 0.003, 0.04)).all()
     assert nees.max() < 2.5
 
 

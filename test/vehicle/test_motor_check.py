@@ -11,7 +11,7 @@ def test_the_first_movement_steps_each_motor_both_ways_and_is_no_stall():
     rig.send(0, 0)
     rig.run(3.1)
     steps = list(dict.fromkeys(command[1:4] for command in rig.commands))
-    assert steps == [(170, 0, -150), (170, 0, 150), (170, 1.2, 0), (170, -1.2, 0), (-100, 0, 0)]
+    assert steps == [(170, 0, -200), (170, 1.2, 0), (170, -1.2, 200), (-100, 0, 0)]
     rig.finish()
     assert (rig.pilot.progress.leg, rig.pilot.events) == (Leg.DONE, [])
 

@@ -148,7 +148,7 @@ class Estimator:
         if learner.update(now):
             self._reckoning.profile = learner.profile
             # The stamps are believed until the motion clearly contradicts them.
-            pose.delay = learner.delay if abs(learner.delay) > 2 * learner.delay_sd else 0.0
+            pose.delay = learner.delay if abs(learner.delay) > 1.5 * learner.delay_sd else 0.0
             pose.doubt = learner.doubt
         if self._latest:
             pose.predict(min(now + pose.delay, now - self._latency - 3 * _MAX_LEAD))

@@ -96,9 +96,12 @@ class Follower:
         return Expected(vehicle, track, z, pose, view, window)
 
     def follow(
-        self, stamp: float, image: Image, expected: Sequence[Expected], *, scan: bool
+        self, stamp: float, image: Image, expected: Sequence[Expected], *, scan: bool, level: float
     ) -> tuple[Found, list[Blob]]:
-        """The vehicles' sightings, and the blobs that are none of them. `scan` looks everywhere."""
+        """The vehicles' sightings, and the blobs that are none of them.
+
+        `scan` looks everywhere. Blobs much fainter than `level` are passed over.
+        """
         self.blobs, found, doubtful, clear = [], [], [], []
         for one in expected:
             crowded = any(other is not one and _overlap(one, other) for other in expected)
@@ -111,7 +114,6 @@ class Follower:
         if not (scan or doubtful):
             return found, []
         windows = [one.window for one in doubtful] + (self.finder.scan(image) if scan else [])
-        level = 0.0 if scan else min(self._levels.get(one.vehicle, 0.0) for one in doubtful)
         blobs = self.finder.find(image, windows, level=level)
         blobs = [blob for blob in blobs if all(one.gap(blob) for one in clear)]
         self.blobs += blobs
@@ -163,7 +165,7 @@ class Follower:
         """Measure a clear view directly. Fit outlines to a merged or part-hidden one."""
         blob, first, alone = pieces[0], owners[0], len(owners) == 1
         if alone:
-            self._levels[first.vehicle] = blob.level
+            self._levels[first.vehicle] = first.track.level = blob.level
             if blob.cut and not self._wants_part(stamp, first):
                 return []
         shape = measure(blob, self._water_level - first.z)

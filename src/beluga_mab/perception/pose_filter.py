@@ -33,6 +33,7 @@ _CAMERA = 6
 
 _MAX_STEP = 0.1  # s over which the covariance is carried at once
 _SPEED_SD, _TURN_SD = 0.3, 0.8  # of a velocity that is unknown
+_LARGEST_MISS = 0.7  # m
 _LAG_SD = 0.05  # s
 _OFFSET_PER_DEGREE, _OFFSET_REACH = (
     0.007,
@@ -209,7 +210,8 @@ class PoseFilter:
         white = whiten @ innovation
         east, north, twist = white.tolist()
         gate = self._settings.gate
-        if math.hypot(east, north) > gate:
+        # A larger miss is beyond what the filter's linear view of the cameras can take in.
+        if math.hypot(east, north) > gate or abs(missed) > _LARGEST_MISS:
             return False, False, missed
         rows = 3 if abs(twist) <= gate else 2
         gain = cross @ whiten[:rows].T

@@ -27,13 +27,13 @@ class Track:
     """The last pose known, the hull's outline, and the votes for which end is its nose.
 
     `stamp` is that of the pose, and `seen` that of the last sighting. They differ while the
-    estimator coasts.
+    estimator coasts. `pale` and `level` are those of the hull's blob.
     """
 
     def __init__(self, stamp: float, shape: Shape) -> None:
         self.stamp, self.place, self.yaw = stamp, shape.place, shape.yaw
         self.seen = self._heading_seen = stamp
-        self.pale = False
+        self.pale, self.level = False, 0.0
         self._whole = -1, -math.inf
         self.outline = Outline(shape)
         self._matched_at: complex | None = shape.place

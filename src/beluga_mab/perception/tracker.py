@@ -97,10 +97,13 @@ class Tracker:
         """Each vehicle found in an RGB frame, with its sighting."""
         follower, expected = self._fitted(camera_index, image), []
         self._stamps.append(stamp)
-        scan = not abs(stamp - self._scanned[camera_index]) < _SCAN_PERIOD
+        unseen = max(abs(stamp - track.seen) if track else math.inf for track in self._tracks)
+        due = not abs(stamp - self._scanned[camera_index]) < _SCAN_PERIOD
+        scan = due or not unseen < _MISSING
+        # What is fainter than the hulls matters only while one of them is lost.
+        level = min(t.level for t in self._tracks if t) if unseen < _SCAN_PERIOD else 0.0
         for vehicle, track in enumerate(self._tracks):
             age = abs(stamp - track.stamp) if track else math.inf
-            scan |= not (track and abs(stamp - track.seen) < _MISSING)
             if track and age <= self._settings.memory:
                 if one := follower.expect(vehicle, track, self._heights[vehicle], stamp):
                     expected.append(one)
@@ -108,7 +111,7 @@ class Tracker:
                 self._tracks[vehicle] = None
         if scan := scan or bool(self._strangers.seen_by(camera_index)):
             self._scanned[camera_index] = stamp
-        found, spare = follower.follow(stamp, image, expected, scan=scan)
+        found, spare = follower.follow(stamp, image, expected, scan=scan, level=level)
         if scan:
             found += self._name(camera_index, stamp, spare, named=bool(found))
             if self._starts_from_parts and not (

@@ -19,7 +19,7 @@ class _Step(NamedTuple):
 _STEPS = (
     _Step(0.9, 170.0, 0.0, -200.0),
     _Step(0.7, 170.0, 1.2, 0.0),
-    _Step(0.7, 170.0, -1.2, 0.0),
+    _Step(0.7, 170.0, -1.2, 200.0),
 )
 _BRAKE = _Step(0.8, -100.0, 0.0, 0.0)
 _WAIT = _Step(1.4, 0.0, 0.0, 0.0)  # for the verdict on the wiring, where there is no room to err
