@@ -52,7 +52,9 @@ def test_a_vehicle_at_rest_teaches_nothing():
 
 def test_the_balance_is_that_of_the_equations_of_motion():
     changes = {"reverse_efficiency": 0.5, "tail_misalignment": 0.2}
-    lesson, history = Lesson(1, "2013", **PLAIN | changes).run(15), History()
+    steps = (0.45, 170, 0, -150), (0.9, 170, 0, 150), (1.6, 170, 1.2, 0), (2.3, 170, -1.2, 0)
+    opening = *steps, (3.1, -100, 0, 0)
+    lesson, history = Lesson(1, "2013", opening=opening, **PLAIN | changes).run(15), History()
     for state, command in zip(lesson.states, lesson.commands, strict=True):
         history.add_command(command)
         history.add_height(state.stamp, state.z)
