@@ -90,6 +90,12 @@ def test_an_automatic_start_turns_a_hull_that_lies_unseen_along_the_strip(flight
     assert_flown_well(mission.run())
 
 
+@pytest.mark.parametrize("degrees", [4, 10])
+def test_a_grossly_wrong_calibration_is_warned_of(flight, degrees):
+    log = flight(f"world.camera_error:={degrees}", "steps:=5").run(60).log
+    assert any("cameras disagree with camera" in text for text in summarise(log)["warnings"])
+
+
 def test_a_camera_is_lost_after_a_second_of_silence_unless_all_are_silent(flight):
     faults = "[{kind: dropout, at: 2, duration: 3}, {kind: dropout, at: 6, duration: 2, index: 2}]"
     log = flight("autostart:=false", f"faults:={faults}").run(9).log

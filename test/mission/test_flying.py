@@ -111,3 +111,19 @@ def test_a_vehicle_finds_its_way_out_from_under_a_lost_camera(flight, route):
     mission.run(60, until=lambda: mission.simulator.world.state(0).y < -1.4)
     assert math.dist(mission.simulator.world.state(0)[1:3], (-1.6, -1.6)) < 0.5
     assert mission.simulator.world.contacts == 0
+
+
+def test_an_interrupted_motor_check_is_not_finished_at_the_wall(flight):
+    mission = flight("steps:=3", QUICK_VEHICLE)
+    mission.run(until=lambda: mission.motors() > 0).run(0.1).planner.manual()
+    mission.run(0.3).planner.go_to(0, 2.75, 0.0)
+    assert mission.run(30).simulator.world.state(0).x > 2.5
+    mission.planner.resume()
+    assert mission.run().status.phase == Phase.COMPLETED
+    assert np.hypot(*truth(mission, "x", "y")).max() < 2.8
+
+
+def test_the_motor_check_does_not_dive_from_the_lowest_height(flight):
+    mission = flight("world.start_height:=0.47", "field.heights:=0.5", "steps:=1")
+    mission.run(until=lambda: mission.motors() > 0).run(3.1)
+    assert truth(mission, "z").min() > 0.465

@@ -223,6 +223,7 @@ class Dispatcher:
         if vehicle.stalled:
             vehicle.held_at.append(place)
         self._hold(index)
+        self.survey()  # the pilot may have heard of a lost camera before the last heartbeat did
         self._review_masks()
         if len(vehicle.held_at) >= STUCK_AFTER:
             stuck = f"{topics.vehicle_name(index)} is stuck: it gave up {STUCK_AFTER} arms in a row"

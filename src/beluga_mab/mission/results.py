@@ -40,7 +40,8 @@ def write_results(folder: Path, config: Config, status: Status, log: RunLog | No
     print(f"report: {folder / 'report.html'}", flush=True)
     if status.phase == Phase.COMPLETED:
         return 0
-    print(f"to go on: resume:={folder}", flush=True)
+    spent = config.time_budget and (summary["elapsed_s"] or 0.0) >= config.time_budget
+    print(f"to go on: resume:={folder}" + ", with a larger time_budget" * bool(spent), flush=True)
     return NOT_COMPLETED
 
 

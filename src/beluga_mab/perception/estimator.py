@@ -37,6 +37,8 @@ _CLOCK_BACK, _CLOCK_ON = 0.15, 1.0  # s; a height further from the present is on
 _FORGET = 1.0  # s without a height after which the next one starts afresh
 _AGREEING = 3  # measurements in a row that prove a jump: of the clock, the vehicle or a camera
 _PERSISTENT = 0.07  # s that they must span, since several cameras can share one false blob
+_OUTVOTED = 20  # misses in a row of one camera, while others see the hull, that earn a warning
+_WARN_FOR = 10.0  # s
 _SHARP_HEADING = 0.06  # rad; a vaguer sighting teaches the model nothing
 _LOST_HEADING = 1.0  # rad; with a larger SD the vehicle cannot be steered
 
@@ -56,7 +58,7 @@ class Estimator:
         self._pose = PoseFilter(settings, self._reckoning, coverage.cameras)
         self._bad_height: float | None = None
         self._rejected = 0
-        self._at_odds: set[int] = set()
+        self._at_odds = 0, -math.inf
         self._restart(-math.inf)
 
     def _restart(self, now: float) -> None:
@@ -131,14 +133,14 @@ class Estimator:
                 and self._latest.camera != sighting.camera
                 and now - self._sighted < _FORGET
             ):
-                self._at_odds.add(sighting.camera)
+                self._at_odds = sighting.camera, now
             self._start(sighting, place, z, now)
         self._misses, self._latest = 0, sighting
         self._sighted = self._frame_heard = now
         self._latency = now - stamp
         error, _, _ = self._pose.camera_error(sighting.camera, place, sighting.yaw, z)
         if abs(error) > self._settings.max_disagreement:
-            self._at_odds.add(sighting.camera)
+            self._at_odds = sighting.camera, now
 
     def estimate(self, now: float) -> State | None:
         """The state at `now`, or None while the pose or the height is stale."""
@@ -186,9 +188,10 @@ class Estimator:
         if self.learner.delay > _LONGEST_DELAY:
             text = "the frames are later than can be allowed for: check the drivers' buffering"
             return Health("pose", Level.WARN, text, values)
-        if self._at_odds:
-            names = " and ".join(map(camera_name, sorted(self._at_odds)))
-            text = f"the other cameras disagree with {names}: check the water level and calibration"
+        camera, when = self._at_odds
+        if abs(now - when) < _WARN_FOR:
+            name = camera_name(camera)
+            text = f"the other cameras disagree with {name}: check the water level and calibration"
             return Health("pose", Level.WARN, text, values)
         return Health("pose", Level.OK, "ok", values)
 
@@ -254,6 +257,8 @@ class Estimator:
             near = abs(missed - self._missed) < settings.max_disagreement
             self._misses, self._missed = self._misses + 1 if near else 1, missed
             self._camera_misses[camera] += 1
+            if self._camera_misses[camera] > _OUTVOTED and now - self._sighted < _FORGET:
+                self._at_odds = camera, now
             if self._camera_misses[camera] % (2 * _AGREEING) == 0 and slight:
                 pose.doubt_camera(camera)
             return False

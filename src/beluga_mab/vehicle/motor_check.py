@@ -23,6 +23,7 @@ _STEPS = (
 )
 _BRAKE = _Step(0.8, -100.0, 0.0, 0.0)
 _WAIT = _Step(1.4, 0.0, 0.0, 0.0)  # for the verdict on the wiring, where there is no room to err
+_DIVE = 0.25  # m of depth without which the vehicle climbs first
 _FULL_ROOM = 1.1  # m that the quickest vehicle needs for the steps at full thrust
 _FULL_SPEED = 0.5  # m/s that it reaches
 _LEAST_SHARE = 0.3  # of the thrust; less would show nothing
@@ -39,7 +40,7 @@ class MotorCheck:
 
     def __init__(self) -> None:
         self._steps = [*_STEPS, _BRAKE]
-        self._elapsed = self._share = self._impulse = 0.0
+        self._elapsed = self._share = self._lift = self._impulse = 0.0
 
     @property
     def begun(self) -> bool:
@@ -51,8 +52,9 @@ class MotorCheck:
         """Whether every step is over."""
         return not self._steps
 
-    def begin(self, room: float, angle: float, gains: ControlSettings) -> None:
-        """Fit the steps to the metres of `room` to the nearest thing, `angle` off the bow."""
+    def begin(self, room: float, angle: float, below: float, gains: ControlSettings) -> None:
+        """Fit the steps to the `room` to the nearest thing, `angle` off the bow, and `below`."""
+        self._lift = 1.0 if below > _DIVE else -1.0
         share = max(_LEAST_SHARE, room / _FULL_ROOM)
         share = min(1.0, share, gains.max_speed / _FULL_SPEED)
         self._share = -share if room < _LEAST_SHARE * _FULL_ROOM and math.cos(angle) > 0 else share
@@ -73,4 +75,6 @@ class MotorCheck:
         self._elapsed += dt
         if self._elapsed >= step.seconds:
             self._steps, self._elapsed = self._steps[1:], 0.0
-        return Command(state.stamp, max(thrust, -gains.reverse_limit), step.tail, step.vertical)
+        return Command(
+            state.stamp, max(thrust, -gains.reverse_limit), step.tail, self._lift * step.vertical
+        )

@@ -116,12 +116,15 @@ class Pilot:
         """Note that the motors have been off: restart timers and any dwell, and keep the trims."""
         self._state = self._manual_height = None
         self._command = Command(self._command.stamp)
+        if not self._check.done:  # its steps were fitted to a place that the vehicle may have left
+            self._check = MotorCheck()
         self._filter.halt()
         self._follower.halt()
 
     def step(self, state: State, *, autonomous: bool = True) -> Command:
         """The command for a new estimate. The first `autonomous` seconds check the motors."""
-        if self._manual_height is not None:
+        interrupted = self._check.begun and not (self._check.done or autonomous)
+        if self._manual_height is not None or interrupted:
             self.halt()
         dt = self._tick(state)
         if dt is None:
@@ -169,7 +172,8 @@ class Pilot:
     def _check_motors(self, state: State, dt: float) -> Command:
         gains = self.handling.gains
         if not self._check.begun:
-            self._check.begin(*self._around.room(state), gains)
+            below = state.z - self._around.heights[0]
+            self._check.begin(*self._around.room(state), below, gains)
         cautious = Handling(gains, self.handling.profile, learnt=False)
         cautious.max_speed = gains.max_speed  # in open water the steps need not be cut short
         limits = self._around.limits(state, cautious, self._now)
