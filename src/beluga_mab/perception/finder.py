@@ -23,7 +23,7 @@ _MIN_PIXELS, _MAX_EDGE = 6, 30_000
 _MIN_CONTRAST = 18  # levels of score between a blob and the water just around it
 _RIM, _PALE_RIM = 0.15, 0.3  # metres inside the wall where a blob's middle may be on the rim
 _GREY_WATER = 15  # water that scores further below zero has the opposite cast, and so will a hull
-_FAINTER = 0.6
+_FAINTER = 0.85  # share of a known hull's level, which is half-way to its colour
 _GLARE = 150  # level above which all three channels are, in a lamp's reflection
 _WIDEST_GLARE = 0.06  # over the focal length
 
@@ -49,7 +49,7 @@ class BlobFinder:
         self._water: tuple[float, ...] = (1.0, 1.0, 1.0)
         self._seed = ZERO + marker.threshold
 
-    def scan(self, image: Image) -> list[Window]:
+    def scan(self, image: Image, *, level: float = 0.0) -> list[Window]:
         """Windows worth a closer look, from a shrunken frame. Also notes the water's colour."""
         small = self._shrink(image)
         score = self._marker.score(small)
@@ -57,7 +57,7 @@ class BlobFinder:
         cast = cv2.mean(score, self._small_mask)[0] - ZERO
         allowance = max(cast, 0) + 0.6 * min(cast + _GREY_WATER, 0)
         self._seed = ZERO + self._marker.threshold + allowance
-        seeds = _above(cv2.blur(score, (2, 2)), self._seed)
+        seeds = _above(cv2.blur(score, (2, 2)), self._least(level))
         boxes = [cv2.boundingRect(piece) for piece in _contours(seeds & self._small_mask)]
         boxes = sorted((box for box in boxes if box[2] * box[3] > 2), key=lambda b: -b[2] * b[3])
         step, pad = self._step, round(_WIDEST_GLARE * self.camera.lens.fx)
@@ -71,7 +71,7 @@ class BlobFinder:
 
         Given the `level` of an earlier blob, whatever is much fainter than that one is passed over.
         """
-        seed = max(self._seed, ZERO + _FAINTER * (level - ZERO))
+        seed = self._least(level)
         pending, done, blobs = list(windows), set[Window](), []
         searched: list[Window] = []
         while pending and len(searched) < 2 * MAX_BLOBS:
@@ -113,6 +113,9 @@ class BlobFinder:
             return None
         edge = corners.astype(np.float32)
         return Blob(edge[:, 0], self._cast(edge), slice(None), level, self._is_cut(box))
+
+    def _least(self, level: float) -> float:
+        return max(self._seed, ZERO + _FAINTER * (level - ZERO))
 
     def _clip(self, window: Window) -> Window:
         (left, top, right, bottom), (height, width) = window, self.mask.shape

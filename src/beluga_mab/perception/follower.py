@@ -113,7 +113,9 @@ class Follower:
                 found += glimpse
         if not (scan or doubtful):
             return found, []
-        windows = [one.window for one in doubtful] + (self.finder.scan(image) if scan else [])
+        windows = [one.window for one in doubtful] + (
+            self.finder.scan(image, level=level) if scan else []
+        )
         blobs = self.finder.find(image, windows, level=level)
         blobs = [blob for blob in blobs if all(one.gap(blob) for one in clear)]
         self.blobs += blobs
