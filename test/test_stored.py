@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -64,5 +65,7 @@ def test_a_study_is_taken_up_without_running_its_cells_again(stored):
     cells = {path: path.stat().st_mtime_ns for path in (stored / "study/cells").iterdir()}
     assert main(["study", str(stored / "s.yaml"), "--out", str(stored / "study")]) == 0
     assert {path: path.stat().st_mtime_ns for path in (stored / "study/cells").iterdir()} == cells
-    for name in ("results.csv", "curves.csv"):
-        assert (stored / "study" / name).read_text() == (STORED / "study" / name).read_text()
+    # That is sound only while running them again would give the same results.
+    assert main(["study", str(stored / "s.yaml"), "--out", str(stored / "again")]) == 0
+    for folder, name in product(("study", "again"), ("results.csv", "curves.csv")):
+        assert (stored / folder / name).read_text() == (STORED / "study" / name).read_text()

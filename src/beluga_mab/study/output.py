@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from beluga_mab.analysis.export import to_csv
-from beluga_mab.bandit.compiled import DIGEST
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import write_atomic
 from beluga_mab.common.progress import progress_bar
@@ -17,6 +16,9 @@ from beluga_mab.study.problem import Problem, prepare
 from beluga_mab.study.results import Result
 from beluga_mab.study.study import Study
 from beluga_mab.study.tables import Row
+
+# Cells of different versions must not be mixed. Change one only when trials give other results.
+_POLICIES_VERSION, _FLIGHT_VERSION = "51811834", "2"
 
 _OURS = ("report.html", "results.csv", "curves.csv", "cells", "figures", "tables")
 
@@ -97,7 +99,8 @@ def _write_csv(path: Path, rows: list[Row]) -> None:
 def _claim(folder: Path, names: list[str], problems: list[Problem]) -> None:
     """Make the folder this study's, unless it holds results that the study would replace."""
     keys = "".join(problem.key() for problem in problems)
-    digest = hashlib.sha256(f"{DIGEST}{keys}".encode()).hexdigest()
+    flown = _FLIGHT_VERSION * any(problem.cell.fly for problem in problems)
+    digest = hashlib.sha256(f"{_POLICIES_VERSION}{flown}{keys}".encode()).hexdigest()
     claim = json.dumps({"format": 1, "studies": names, "digest": digest}) + "\n"
     marker = folder / "study.json"
     if marker.exists():
