@@ -257,7 +257,8 @@ class Estimator:
             near = abs(missed - self._missed) < settings.max_disagreement
             self._misses, self._missed = self._misses + 1 if near else 1, missed
             self._camera_misses[camera] += 1
-            if self._camera_misses[camera] > _OUTVOTED and now - self._sighted < _FORGET:
+            whole = not sighting.anchor_ahead  # a mere part may be clutter at the frame's edge
+            if whole and self._camera_misses[camera] > _OUTVOTED and now - self._sighted < _FORGET:
                 self._at_odds = camera, now
             if self._camera_misses[camera] % (2 * _AGREEING) == 0 and slight:
                 pose.doubt_camera(camera)
