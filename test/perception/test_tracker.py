@@ -211,6 +211,15 @@ def test_a_second_hull_never_takes_the_vehicles_place(rig):
     assert not any(one.show([other]) for _ in range(100))
 
 
+def test_nothing_takes_the_place_of_a_vehicle_that_is_coasting_out_of_sight(rig):
+    one, elsewhere = rig(), at(-0.5, -1.0)
+    one.show(at(1.0, 1.5))
+    for _ in range(60):
+        one.tracker.set_state(0, State(one.time, 1.0, 1.5, 2.0, 0.0))
+        assert not one.show(elsewhere if one.time > 0.5 else [])
+    check([one.show(elsewhere) for _ in range(25)][-1])  # the estimator has given up
+
+
 def test_of_two_hulls_neither_is_assumed_to_be_the_vehicle(rig, cameras):
     one = rig(cameras[:1])
     assert not any(one.show(at(1.0, 1.5) + at(0.0, 1.0)) for _ in range(8))

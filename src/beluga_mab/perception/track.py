@@ -34,7 +34,7 @@ class Track:
         self.stamp, self.place, self.yaw = stamp, shape.place, shape.yaw
         self.seen = self._heading_seen = stamp
         self.pale, self.level = False, 0.0
-        self._whole = -1, -math.inf
+        self._whole, self._estimated = (-1, -math.inf), -math.inf
         self.outline = Outline(shape)
         self._matched_at: complex | None = shape.place
         self._by_camera: dict[int, tuple[float, complex, float]] = {}
@@ -44,12 +44,17 @@ class Track:
     def take_motion(self, state: State) -> None:
         """Take the estimator's velocity, and as much of its pose as no camera has seen lately."""
         self._velocity = complex(state.surge, state.sway) * cmath.rect(1.0, state.yaw)
-        self._turn = state.yaw_rate
+        self._turn, self._estimated = state.yaw_rate, state.stamp
         if state.stamp - self.seen > _OUT_OF_SIGHT:
             self.stamp, self.place, self.yaw = state.stamp, complex(state.x, state.y), state.yaw
         elif state.stamp - self._heading_seen > _OUT_OF_SIGHT:
             self.yaw = state.yaw - (state.stamp - self.stamp) * state.yaw_rate
             self._by_camera.clear()
+
+    def rules_out(self, place: complex, stamp: float) -> bool:
+        """Whether the estimator, which may be coasting, has the vehicle far from a place."""
+        vouches = abs(stamp - self._estimated) < _OUT_OF_SIGHT
+        return vouches and abs(place - self.place) > 1.5 * WIDEST_GATE
 
     def is_followed_by(self, camera: int) -> bool:
         """Whether a camera's own last view is fresh, so that its calibration's error is known."""

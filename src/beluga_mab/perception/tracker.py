@@ -160,8 +160,11 @@ class Tracker:
             stranger = self._strangers.answering(camera, stamp)
         if stranger is None:
             return []
+        shape = measure(stranger.blob, depth)
+        if track and track.rules_out(shape.place, stamp):
+            return []
         self._strangers.remove(stranger)
-        self._tracks[vehicle] = track = Track(stamp, measure(stranger.blob, depth))
+        self._tracks[vehicle] = track = Track(stamp, shape)
         one = self._followers[camera].expect(vehicle, track, z, stamp)
         return self._followers[camera].sighting(one) if one else []
 
