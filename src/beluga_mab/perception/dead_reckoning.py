@@ -4,7 +4,7 @@ import math
 from bisect import bisect_right
 
 from beluga_mab.common.records import Command
-from beluga_mab.vehicle.dynamics import Motion, advance, follow
+from beluga_mab.vehicle.dynamics import COMMAND_LIFE, Motion, advance, follow
 from beluga_mab.vehicle.settings import Profile
 
 Actuators = tuple[float, float, float]
@@ -13,7 +13,6 @@ Actuators = tuple[float, float, float]
 AT_REST: Actuators = (0.0, 0.0, 0.0)
 
 _MAX_STEP = 0.04  # s
-_COMMAND_LIFE = 0.5  # s after which the motors are taken to have stopped
 _KEPT = 200  # commands
 
 
@@ -50,7 +49,7 @@ class DeadReckoning:
         while end - start > 1e-6:
             following = bisect_right(stamps, start + 1e-6)
             command = self._commands[following - 1]
-            alive = start - command.stamp < _COMMAND_LIFE
+            alive = start - command.stamp < COMMAND_LIFE
             dt = min(end - start, _MAX_STEP)
             if following < len(stamps):
                 dt = min(dt, stamps[following] - start)

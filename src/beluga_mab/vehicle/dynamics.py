@@ -9,6 +9,9 @@ from types import ModuleType, SimpleNamespace
 from beluga_mab.common.records import MOTOR_LIMIT
 from beluga_mab.vehicle.settings import Profile
 
+COMMAND_LIFE = 0.5
+"""Seconds without a command after which a model takes the motors to have stopped."""
+
 Motion = tuple[float, float, float, float, float, float, float, float]
 """x, y, z, yaw, surge, sway, heave and yaw rate: the order of `State[1:9]`."""
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beluga_mab.common.records import MOTOR_LIMIT, RATE, Command
+from beluga_mab.vehicle.dynamics import COMMAND_LIFE
 
 Array = NDArray[Any]
 
@@ -17,7 +18,6 @@ TICKS = 420
 SURGE, SWAY, HEAVE, TURN = range(4)
 """The rows of a trace's velocities."""
 
-_COMMAND_LIFE = 0.5  # s after which the motors are taken to have stopped
 _LONGEST_GAP = 0.25  # s between two measurements that is still bridged
 _ABSURD = 1e6
 _COMMAND_LIMITS = np.array([MOTOR_LIMIT, math.pi / 2, MOTOR_LIMIT])
@@ -88,7 +88,7 @@ class History:
         stamps, values = rows[0], np.clip(rows[1:].T, -_COMMAND_LIMITS, _COMMAND_LIMITS).T
         if not len(stamps):
             return np.zeros((3, TICKS))
-        lives = np.minimum(np.diff(stamps, append=np.inf), _COMMAND_LIFE)
+        lives = np.minimum(np.diff(stamps, append=np.inf), COMMAND_LIFE)
         totals = np.cumsum(values * lives, axis=1)
         latest = np.maximum(np.searchsorted(stamps, edges, side="right") - 1, 0)
         left = lives[latest] - np.clip(edges - stamps[latest], 0.0, lives[latest])
@@ -142,7 +142,7 @@ class _Series:
     def since(self, start: float) -> Array:
         """The columns in order of time, after dropping what is absurd or no longer matters."""
         rows = np.array(self._numbers).reshape(-1, self._width)
-        recent = (rows[:, 0] > start - _COMMAND_LIFE) & (rows[:, 0] < start + 2 * TICKS / RATE)
+        recent = (rows[:, 0] > start - COMMAND_LIFE) & (rows[:, 0] < start + 2 * TICKS / RATE)
         rows = rows[recent & (np.abs(rows[:, 1:]) < _ABSURD).all(axis=1)]
         rows = rows[np.argsort(rows[:, 0], kind="stable")]
         self._numbers = array("d", rows.tobytes())

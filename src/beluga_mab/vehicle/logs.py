@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.records import MOTOR_LIMIT, Command, State
 from beluga_mab.common.tables import read_table
+from beluga_mab.vehicle.dynamics import COMMAND_LIFE
 
 _POSE = ("x", "y", "z", "yaw")
 _INPUTS = ("thrust", "servo", "vertical")
@@ -22,7 +23,6 @@ _RANGES = dict.fromkeys("xyz", _METRES) | {
     "vertical": _COUNTS,
     "servo": (math.pi, "angles are in radians, unless the heading is `servo (deg)`"),
 }
-_COMMAND_LIFE = 0.5  # s after which the motors are taken to have stopped
 
 
 class Run(NamedTuple):
@@ -57,7 +57,7 @@ def run_from_records(name: str, states: Sequence[State], commands: Sequence[Comm
     sent = sent[sent[:, 0].argsort(kind="stable")]
     latest = sent[np.searchsorted(sent[:, 0], rows[:, 0] + 1e-6) - 1]
     age = rows[:, 0] - latest[:, 0]
-    in_force = (age > -1e-6) & (age < _COMMAND_LIFE)
+    in_force = (age > -1e-6) & (age < COMMAND_LIFE)
     return _tidy(name, rows[:, 0], rows[:, 1:], latest[:, 1:] * in_force[:, None])
 
 
