@@ -1,14 +1,25 @@
 """Settings: each parameter is declared once, with its unit, range and meaning."""
 
 import difflib
-from collections.abc import Mapping
+import json
+import reprlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from beluga_mab.common.errors import InputError
 
+MAX_MAGNITUDE = 1e30
+"""No number is larger, and none that must be above 0 is smaller than its inverse."""
+
+FILE, FILES = (Path, Path | None), tuple[Path, ...]
+"""The types of a parameter that names one file, and several."""
+
 _NUMBERS = (int, float, int | None, float | None)
+_brief = reprlib.Repr()
+_brief.maxstring, _brief.maxlevel = 80, 2
 
 
 def param(default: Any, unit: str, meaning: str, **limits: Any) -> Any:
@@ -33,14 +44,34 @@ class Settings(BaseModel):
                 close = difflib.get_close_matches(key, cls.model_fields, n=1)
                 known = ", ".join(cls.model_fields)
                 cure = f"did you mean {close[0]!r}?" if close else f"the keys here are {known}"
-                raise ValueError(f"unknown key {given!r}; {cure}")
+                raise ValueError(f"unknown key {_brief.repr(given)}; {cure}")
             if key in checked:
                 raise ValueError(f"the key {key!r} is given twice")
             annotation = cls.model_fields[key].annotation
             if isinstance(value, bool) and annotation in _NUMBERS:
                 raise ValueError(f"{key} should be a number, not {str(value).lower()}")
+            if annotation in FILE and value is not None:
+                value = _as_path(key, value)
+            elif annotation == FILES and isinstance(value, list | tuple):
+                value = [_as_path(key, name) for name in value]
             checked[key] = value.strip().lower() if _is_choice(annotation, value) else value
         return checked
+
+    @model_validator(mode="after")
+    def _check_magnitudes(self) -> Self:
+        for key in sorted(self.model_fields_set):
+            limits = type(self).model_fields[key].metadata
+            positive = any(getattr(limit, "gt", None) == 0 for limit in limits)
+            for number in _numbers(getattr(self, key)):
+                if abs(number) > MAX_MAGNITUDE:
+                    raise ValueError(f"{key}: is larger than the limit of {MAX_MAGNITUDE:g}")
+                if positive and number < 1 / MAX_MAGNITUDE:
+                    raise ValueError(f"{key}: is smaller than the limit of {1 / MAX_MAGNITUDE:g}")
+        return self
+
+    def as_json(self, **selection: Any) -> str:
+        """The values, or those that `include` or `exclude` select. File names may be any bytes."""
+        return json.dumps(self.model_dump(**selection), default=str)
 
     @classmethod
     def parse(cls, values: Mapping[str, Any], *, source: object = None) -> Self:
@@ -52,8 +83,23 @@ class Settings(BaseModel):
             key = ".".join(str(part) for part in first["loc"] if "[" not in str(part))
             text = first["msg"].removeprefix("Value error, ").removeprefix("Input ")
             if first["type"] not in ("value_error", "missing"):
-                text += f", not {first['input']!r}"
+                text += f", not {_brief.repr(first['input'])}"
             raise InputError(": ".join(str(part) for part in (source, key, text) if part)) from None
+
+
+def _as_path(key: str, name: Any) -> Path:
+    """Unlike pydantic's conversion, this takes a name that is not UTF-8."""
+    if not isinstance(name, str | Path):
+        raise ValueError(f"{key} should be a file's name, not {_brief.repr(name)}; quote it")
+    return Path(name)
+
+
+def _numbers(value: Any) -> Iterator[float]:
+    if isinstance(value, tuple):
+        for item in value:
+            yield from _numbers(item)
+    elif isinstance(value, int | float):
+        yield value
 
 
 def _is_choice(annotation: Any, value: Any) -> bool:
