@@ -69,7 +69,7 @@ def test_a_camera_survives_its_file(tmp_path, cameras):
         ("water_level: 2.38", "water_level: deep", "water_level.*deep"),
         ("cols: 5", "cols: 8", "8 numbers, not 5"),
         ("[1.0, 0.0, 0.0]", "[2.0, 0.0, 0.0]", "not a rotation"),
-        ("image_width", "width", "no image_width"),
+        ("image_width", "breadth", "no image_width"),
     ],
 )
 def test_a_damaged_file_is_refused_by_name(tmp_path, cameras, old, new, cause):

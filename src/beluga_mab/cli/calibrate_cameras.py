@@ -11,7 +11,8 @@ from beluga_mab.cli.frame_options import save
 def configure(parser: argparse.ArgumentParser) -> None:
     """Declare the arguments."""
     add = parser.add_argument
-    add("--intrinsics", type=Path, required=True, metavar="YAML", help="from ROS or OpenCV")
+    add("--intrinsics", type=Path, required=True, metavar="FILE", help="from ROS, OpenCV or Kalibr")
+    add("--camera-name", metavar="NAME", help="the camera to take, if that file holds several")
     add("--survey", type=Path, required=True, metavar="CSV", help="columns u, v, x, y and z")
     add("--water-level", type=float, required=True, metavar="M", help="during the survey")
     add("--out", type=Path, required=True, metavar="FILE", help="the camera file to write")
@@ -27,7 +28,7 @@ def run(args: argparse.Namespace) -> int:
     from beluga_mab.perception.survey import fit_camera, read_survey
 
     level = Tank.parse({"water_level": args.water_level}).water_level
-    lens, survey = read_lens(args.intrinsics), read_survey(args.survey)
+    lens, survey = read_lens(args.intrinsics, args.camera_name), read_survey(args.survey)
     try:
         fit = fit_camera(lens, survey, water_level=level, strict=args.drop_outliers)
     except InputError as error:

@@ -14,7 +14,7 @@ from beluga_mab.common.wire import Wire
 from beluga_mab.mission.camera_monitor import LOST_AFTER_S, CameraMonitor
 from beluga_mab.mission.config import Config
 from beluga_mab.perception.camera_files import load_cameras
-from beluga_mab.perception.camera_info import cropped, is_same_lens
+from beluga_mab.perception.camera_info import binning, cropped, is_same_lens
 from beluga_mab.perception.frames import is_raw, pixels
 from beluga_mab.perception.tracker import Tracker
 
@@ -54,7 +54,8 @@ class Lookout:
     def take_info(self, camera: int, info: Any) -> None:
         """Follow a CameraInfo's region of interest, and speak up if its lens is not the file's."""
         roi = info.roi.x_offset, info.roi.y_offset, info.roi.width, info.roi.height
-        content = info.width, info.height, info.distortion_model, *info.k, *info.d, *roi
+        size = info.width, info.height, *binning(info)
+        content = *size, info.distortion_model, *info.k, *info.d, *roi
         if content == self._infos.get(camera):
             return
         calibrated = self.cameras[camera]

@@ -1,21 +1,32 @@
-"""Camera files: the intrinsics that ROS and OpenCV save, and ours, which add the pose."""
+"""Camera files: the intrinsics that calibration tools save, and ours, which add the pose."""
 
-import re
-from collections.abc import Iterator, Mapping
+import reprlib
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from beluga_mab.common.errors import InputError
-from beluga_mab.common.files import MAX_YAML_BYTES, dump_yaml, parse_yaml, read_text
+from beluga_mab.common.files import dump_yaml
 from beluga_mab.common.share import SHARE
+from beluga_mab.common.tank import Tank
+from beluga_mab.perception.calibration_formats import (
+    MATRIX_KEYS,
+    Entries,
+    plain_key,
+    read_calibrations,
+)
 from beluga_mab.perception.camera import Camera
-from beluga_mab.perception.lens import Array, Lens
+from beluga_mab.perception.lens import MAX_NUMBER, Array, Lens, is_model, model_named
 from beluga_mab.perception.settings import TrackerSettings
 
-_OPENCV_DIALECT = re.compile(r"^%YAML[: ].*$|!!opencv-matrix", re.MULTILINE)
+_COEFFICIENT_KEYS = (
+    *("distortion_coefficients", "distortion_coeffs", "D", "distortion"),
+    *("dist_coeffs", "dist_coeff", "dist"),
+)
+_MODEL_KEYS = ("distortion_model", "camera_model", "distortion_type", "lens_model")
+_ROI_KEYS = ("x_offset", "y_offset", "width", "height")
 
 
 def load_cameras(settings: TrackerSettings) -> list[Camera]:
@@ -24,9 +35,9 @@ def load_cameras(settings: TrackerSettings) -> list[Camera]:
     return [read_camera(path) for path in paths]
 
 
-def read_lens(path: Path) -> Lens:
-    """The intrinsics in a file from ROS's camera_calibration, OpenCV or `calibrate cameras`."""
-    with _entries(path) as entries:
+def read_lens(path: Path, camera_name: str | None = None) -> Lens:
+    """The intrinsics in a calibration file. The name is needed if it holds several cameras."""
+    with _entries(path, camera_name) as entries:
         return _lens(entries)
 
 
@@ -36,14 +47,15 @@ def read_camera(path: Path) -> Camera:
         lens = _lens(entries)
         if "position" not in entries:
             raise InputError("intrinsics but no position; fit the pose with `calibrate cameras`")
-        if _numbers(entries, "format", 1) != 1:
+        if _numbers(entries, "format", count=1) != 1:
             raise InputError(f"format {entries['format']} is not known; this version reads 1")
-        rotation = _numbers(entries, "rotation", 9).reshape(3, 3)
+        rotation = _numbers(entries, "rotation", count=9).reshape(3, 3)
         left, stretch, right = np.linalg.svd(rotation)
         if np.abs(stretch - 1).max() > 0.01 or np.linalg.det(rotation) < 0:
             raise InputError("rotation is not a rotation matrix")
-        level = _numbers(entries, "water_level", 1).item()
-        position = _numbers(entries, "position", 3)
+        level = _numbers(entries, "water_level", count=1).item()
+        Tank.parse({"water_level": level})
+        position = _numbers(entries, "position", count=3)
         camera = Camera(lens=lens, position=position, rotation=left @ right, water_level=level)
         return camera.at_level(level)
 
@@ -68,49 +80,97 @@ def dump_camera(camera: Camera) -> str:
 
 
 @contextmanager
-def _entries(path: Path) -> Iterator[dict[str, Any]]:
-    """The file's keys and values; an error raised while reading them gains the file's name."""
-    text = _OPENCV_DIALECT.sub("", read_text(path, max_bytes=MAX_YAML_BYTES))
-    content = parse_yaml(text, source=path)
+def _entries(path: Path, name: str | None = None) -> Iterator[Entries]:
+    """One camera's keys and values; an error raised while reading them gains the file's name."""
+    cameras = read_calibrations(path)
     try:
-        if not isinstance(content, dict):
-            raise InputError("expected a camera calibration, with lines of the form `key: value`")
-        yield {str(key).strip().lower(): value for key, value in content.items()}
+        yield _choose(cameras, name)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def _lens(entries: Mapping[str, Any]) -> Lens:
-    matrix = _numbers(entries, "camera_matrix", 9).tolist()
-    coefficients = _numbers(entries, "distortion_coefficients").tolist()
-    fisheye = entries.get("fisheye_model") == 1  # as OpenCV's calibration sample marks it
-    implied = "rational_polynomial" if len(coefficients) > 5 else "plumb_bob"
-    model = entries.get("distortion_model") or ("equidistant" if fisheye else implied)
-    return Lens.from_matrix(
-        width=round(_numbers(entries, "image_width", 1).item()),
-        height=round(_numbers(entries, "image_height", 1).item()),
-        k=matrix,
-        d=coefficients,
-        model=str(model).strip().lower(),
-    )
+def _choose(cameras: dict[str, Entries], name: str | None) -> Entries:
+    def names(key: str) -> set[str]:
+        own = (str(cameras[key].get(entry)) for entry in ("cameraname", "rostopic"))
+        return {part.lower() for each in (key, *own) for part in (each, *each.split("/"))}
+
+    chosen = [key for key in cameras if name is None or name.lower() in names(key)]
+    if len(chosen) == 1:
+        return cameras[chosen[0]]
+    held = ", ".join(list(cameras)[:20])
+    if not chosen:
+        raise InputError(f"has no camera {name!r}" + f", only {held}" * bool(held))
+    raise InputError(f"holds the cameras {held}; choose one with `calibrate cameras --camera-name`")
 
 
-def _numbers(entries: Mapping[str, Any], key: str, count: int | None = None) -> Array:
-    """A number, a list or a matrix with `rows`, `cols` and `data`, flattened."""
-    if key not in entries:
-        raise InputError(f"no {key}")
-    value = entries[key]
+def _lens(entries: Entries) -> Lens:
+    """The lens for the frames that the camera delivers, after any cropping and binning."""
+    model, matrix = _model(entries), _numbers(entries, *MATRIX_KEYS).tolist()
+    if len(matrix) == 4:  # Kalibr's intrinsics
+        fx, fy, cx, cy = matrix
+        matrix = [fx, 0, cx, 0, fy, cy, 0, 0, 1]
+    given = any(entries.get(plain_key(key)) is not None for key in _COEFFICIENT_KEYS)
+    coefficients = _numbers(entries, *_COEFFICIENT_KEYS) if given or model != "none" else ()
+    width, height = _size(entries)
+    lens = Lens.from_matrix(width=width, height=height, k=matrix, d=list(coefficients), model=model)
+    if isinstance(roi := entries.get("roi"), dict):
+        roi = {plain_key(key): value for key, value in roi.items()}
+        lens = lens.cropped(*(_whole(roi, key) for key in _ROI_KEYS))
+    binning = (_whole(entries, key) if key in entries else 1 for key in ("binningx", "binningy"))
+    return lens.binned(*binning)
+
+
+def _model(entries: Entries) -> str:
+    """The one distortion model that the entries state, or "" if they state none."""
+    stated = {key: str(entries.get(plain_key(key)) or "") for key in _MODEL_KEYS}
+    if is_model(make := str(entries.get("model", ""))):  # else it is the camera's make
+        stated["model"] = make
+    if "fisheyemodel" in entries:  # as OpenCV's calibration sample marks it
+        stated["fisheye_model"] = "fisheye" if _whole(entries, "fisheye_model") else "plumb_bob"
+    # Kalibr's `pinhole` goes with every distortion model, the fisheye's too.
+    models = {
+        key: model_named(name)
+        for key, name in stated.items()
+        if plain_key(name) not in ("", "pinhole")
+    }
+    if len({model == "equidistant" for model in models.values()}) > 1:
+        raise InputError(f"{' and '.join(models)} name different lens models; keep the true one")
+    return next(iter(models.values()), "")
+
+
+def _size(entries: Entries) -> tuple[int, int]:
+    if "resolution" in entries and "imagewidth" not in entries:
+        width, height = _numbers(entries, "resolution", count=2).tolist()
+        return round(width), round(height)
+    return _whole(entries, "image_width", "width"), _whole(entries, "image_height", "height")
+
+
+def _whole(entries: Entries, *keys: str) -> int:
+    return round(float(_numbers(entries, *keys, count=1)[0]))
+
+
+def _numbers(entries: Entries, *keys: str, count: int | None = None) -> Array:
+    """Under the first of `keys` that is there: a number, a list, or `rows`, `cols` and `data`."""
+    if (key := next((key for key in keys if plain_key(key) in entries), None)) is None:
+        raise InputError(f"no {keys[0]}")
+    value = entries[plain_key(key)]
     try:
         if isinstance(value, dict):
-            value = {str(name).strip().lower(): part for name, part in value.items()}
+            value = {plain_key(name): part for name, part in value.items()}
             if count is None and {"rows", "cols"} <= value.keys():
                 count = int(value["rows"]) * int(value["cols"])
             value = value.get("data")
         numbers = np.array(value, dtype=float).ravel()
     except (TypeError, ValueError, OverflowError):
         numbers = np.array([np.nan])
-    if not np.isfinite(numbers).all():
-        raise InputError(f"{key} should hold finite numbers, not {str(value)[:80]}")
+    if not (np.abs(numbers) <= MAX_NUMBER).all():
+        if "..." in (text := str(value)) or "type: " in text:
+            raise InputError(
+                f"{key} was not printed whole; use `ros2 topic echo --once --full-length`"
+            )
+        raise InputError(
+            f"{key} should hold finite numbers up to {MAX_NUMBER:g}, not {reprlib.repr(value)}"
+        )
     if count not in (None, numbers.size):
         raise InputError(f"{key} should hold {count} numbers, not {numbers.size}")
     return numbers

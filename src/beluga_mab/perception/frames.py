@@ -15,4 +15,5 @@ def pixels(message: Any) -> Image:
     if not is_raw(message):
         return decode_compressed(message.data, message.format)
     layout = {key: getattr(message, key) for key in ("encoding", "width", "height", "step")}
-    return view_image(message.data, **layout)
+    is_bigendian = "16" in message.encoding and message.is_bigendian
+    return view_image(message.data, **layout, is_bigendian=is_bigendian)

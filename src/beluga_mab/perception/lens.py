@@ -5,6 +5,7 @@ its fisheye module). `project` takes floats or arrays alike.
 """
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,9 +18,55 @@ from beluga_mab.common.errors import InputError
 
 Array = NDArray[np.float64]
 
-MAX_SIDE = 8192
+MIN_SIDE, MAX_SIDE = 16, 8192
+MAX_NUMBER = 1e9
+"""The largest magnitude in a calibration."""
+
 _POLYNOMIAL = (0, 4, 5, 8, 12, 14)
 _COUNTS = {"plumb_bob": _POLYNOMIAL, "rational_polynomial": _POLYNOMIAL, "equidistant": (4,)}
+_SPELLINGS = {
+    "plumb_bob": ("plumbbob", "radtan", "radialtangential", "brownconrady", "pinholeradtan"),
+    "rational_polynomial": ("rationalpolynomial", "rational"),
+    "equidistant": ("equidistant", "fisheye", "equi", "pinholeequi", "kannalabrandt", "kb4"),
+    "none": ("none",),
+}
+_MODELS = {word: model for model, words in _SPELLINGS.items() for word in words}
+
+
+def check_size(width: int, height: int) -> None:
+    """Refuse a frame that is too small or too large to be a camera's."""
+    if not (MIN_SIDE <= width <= MAX_SIDE and MIN_SIDE <= height <= MAX_SIDE):
+        raise InputError(f"the image is {width}x{height}; sides run from {MIN_SIDE} to {MAX_SIDE}")
+
+
+def is_model(name: str) -> bool:
+    """Whether a name is one that ROS, OpenCV or Kalibr gives to a model that we have."""
+    return re.sub(r"[\W_]", "", name.lower()) in _MODELS
+
+
+def model_named(name: str) -> str:
+    """ROS's name for a distortion model, or `none`. A model that we lack is refused."""
+    if not is_model(name):
+        raise InputError(
+            f"the lens model {name[:40]!r} is not one of {', '.join(_COUNTS)}; calibrate again "
+            "with one of them, which in Kalibr are pinhole-radtan and pinhole-equi"
+        )
+    return _MODELS[re.sub(r"[\W_]", "", name.lower())]
+
+
+def _model_for(name: str, coefficients: list[float]) -> str:
+    """The named model or, if there is no name, the only one with so many coefficients."""
+    model = model_named(name) if name else ""
+    if model == "none" and any(coefficients):
+        raise InputError("the distortion_model is none, but there are distortion_coefficients")
+    if not model and len(coefficients) == 4:
+        raise InputError(
+            "four distortion coefficients fit two lens models, and none is named; add the line "
+            "`distortion_model: equidistant` for a fisheye, or else `distortion_model: plumb_bob`"
+        )
+    if model in _COUNTS:
+        return model
+    return "rational_polynomial" if len(coefficients) > 5 else "plumb_bob"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,20 +89,21 @@ class Lens:
     ) -> Self:
         """Check and take the fields of a CameraInfo, in which `k` is the matrix row by row."""
         k, d = [float(value) for value in k], [float(value) for value in d]
-        model = {"": "plumb_bob", "fisheye": "equidistant"}.get(model, model)
-        if model not in _COUNTS:
-            raise InputError(f"distortion_model {model!r} is not one of {', '.join(_COUNTS)}")
+        if len(k) == 9 and not any(k):
+            raise InputError("camera_matrix is all zeros: the camera is not calibrated")
+        model = _model_for(model, d)
+        if model == "equidistant" and not any(d[4:]):  # some drivers always send five
+            d = d[:4]
         if len(d) not in _COUNTS[model]:
             counts = " or ".join(map(str, _COUNTS[model]))
             raise InputError(f"{model} takes {counts} distortion_coefficients, not {len(d)}")
-        if not (16 <= width <= MAX_SIDE and 16 <= height <= MAX_SIDE):
-            raise InputError(f"the image is {width}x{height}; sides run from 16 to {MAX_SIDE}")
+        check_size(width, height)
         if not all(map(math.isfinite, k + d)):
             raise InputError("camera_matrix and distortion_coefficients should be finite")
-        if len(k) != 9 or min(k[0], k[4]) <= 0 or [k[3], *k[6:]] != [0, 0, 0, 1]:
+        if len(k) != 9 or min(k[0], k[4]) < 1 or [k[3], *k[6:]] != [0, 0, 0, 1]:
             raise InputError(
-                "camera_matrix should be [fx, 0, cx, 0, fy, cy, 0, 0, 1] with fx and fy above 0; "
-                "is the camera calibrated?"
+                "camera_matrix should be [fx, 0, cx, 0, fy, cy, 0, 0, 1] row by row, "
+                "with fx and fy in pixels"
             )
         return cls(
             width=int(width),
@@ -81,7 +129,27 @@ class Lens:
                 f"the frames are {width}x{height} but the calibration is for "
                 f"{self.width}x{self.height}, another shape; calibrate at the size in use"
             )
-        across, down = width / self.width, height / self.height
+        return self._scaled(width, height, width / self.width, height / self.height)
+
+    def cropped(self, x_offset: int, y_offset: int, width: int, height: int) -> Self:
+        """The same lens for a CameraInfo's region of interest. One of no size is the whole."""
+        if not (width and height):
+            return self
+        if not (0 <= x_offset <= self.width - width and 0 <= y_offset <= self.height - height):
+            raise InputError(f"the roi lies outside its {self.width}x{self.height} frame")
+        check_size(width, height)
+        cx, cy = self.cx - x_offset, self.cy - y_offset
+        return replace(self, width=width, height=height, cx=cx, cy=cy)
+
+    def binned(self, across: int, down: int) -> Self:
+        """The same lens with so many pixels joined into one. As in a CameraInfo, 0 means 1."""
+        across, down = max(across, 1), max(down, 1)
+        if across == down == 1:
+            return self
+        check_size(width := self.width // across, height := self.height // down)
+        return self._scaled(width, height, 1 / across, 1 / down)
+
+    def _scaled(self, width: int, height: int, across: float, down: float) -> Self:
         return replace(
             self,
             width=width,

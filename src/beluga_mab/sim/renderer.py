@@ -12,14 +12,13 @@ from typing import Any
 import cv2
 import numpy as np
 
-from beluga_mab.common.errors import InputError
 from beluga_mab.common.records import State
 from beluga_mab.common.tank import Tank
 from beluga_mab.perception.camera import Camera
 from beluga_mab.perception.images import Image
 from beluga_mab.perception.shapes import airfoil
 from beluga_mab.sim.ripple import Ripple
-from beluga_mab.sim.scenery import WATER, draw_tank, load_photograph
+from beluga_mab.sim.scenery import WATER, draw_tank, load_photographs
 from beluga_mab.sim.vision_settings import VisionSettings
 
 Covered = list[tuple[Image, Image]]
@@ -46,11 +45,7 @@ class Renderer:
         tank: Tank,
         rng: np.random.Generator,
     ) -> None:
-        if len(settings.backgrounds) not in (0, len(cameras)):
-            raise InputError(
-                f"backgrounds: {len(settings.backgrounds)} photographs for {len(cameras)} cameras; "
-                "give one for each, in the cameras' order"
-            )
+        photographs = settings.backgrounds and load_photographs(settings.backgrounds, cameras)
         self._settings, self._rng = settings, rng
         self._cameras = [camera.at_level(tank.water_level) for camera in cameras]
         self._hull = airfoil(settings.hull_length, settings.hull_width)
@@ -61,10 +56,7 @@ class Renderer:
         self._pools: list[list[Any]] = []
         self._lamps = []
         for index, camera in enumerate(self._cameras):
-            if settings.backgrounds:
-                scene = load_photograph(settings.backgrounds[index], camera)
-            else:
-                scene = draw_tank(camera, tank.radius)
+            scene = photographs[index] if photographs else draw_tank(camera, tank.radius)
             self._pools.append(
                 [cv2.addWeighted(scene, 1, self._grain(scene), 1, -128) for _ in range(_POOL)]
             )

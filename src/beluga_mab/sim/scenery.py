@@ -1,5 +1,6 @@
 """What a camera sees of the empty tank: a photograph, or a drawing made along its rays."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
@@ -18,9 +19,19 @@ _SEAMS = 14
 _STEP = 8
 
 
+def load_photographs(paths: Sequence[Path], cameras: Sequence[Camera]) -> list[Image]:
+    """A photograph for each camera."""
+    if len(paths) != len(cameras):
+        raise InputError(
+            f"backgrounds: {len(paths)} photographs for {len(cameras)} cameras; "
+            "give one for each, in the cameras' order"
+        )
+    return list(map(load_photograph, paths, cameras))
+
+
 def load_photograph(path: Path, camera: Camera) -> Image:
     """A photograph of the camera's own shape, at the camera's size."""
-    image = read_image(path)
+    image = read_image(path, may_be_grey=True)
     try:
         camera.resized(image.shape[1], image.shape[0])
     except InputError as error:
