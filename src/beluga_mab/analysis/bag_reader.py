@@ -13,10 +13,17 @@ from rosbags.serde import SerdeError
 from beluga_mab.analysis import cdr, schemas
 from beluga_mab.analysis.errors import BagError
 from beluga_mab.analysis.log import RunLog
-from beluga_mab.analysis.storage import Connection, Message, find_files, read_messages
+from beluga_mab.analysis.storage import (
+    Connection,
+    Message,
+    find_files,
+    read_splits,
+    splits,
+    unpacked_name,
+)
 from beluga_mab.common import topics
 from beluga_mab.common.errors import InputError
-from beluga_mab.common.files import read_yaml
+from beluga_mab.common.files import parse_yaml, read_text
 from beluga_mab.common.topics import Topic
 
 NEEDED = (topics.ARMS, topics.STATUS, topics.SAMPLES, topics.BELIEF, topics.ODOMETRY, topics.CONFIG)
@@ -25,6 +32,11 @@ NEEDED = (topics.ARMS, topics.STATUS, topics.SAMPLES, topics.BELIEF, topics.ODOM
 FRAMES = (topics.IMAGE, topics.COMPRESSED)
 UNREADABLE = (struct.error, ValueError, SerdeError)
 """What unpacking a damaged message raises."""
+
+MAX_METADATA_BYTES = 20_000_000
+_LISTED_FILES = re.compile(
+    r"^ *relative_file_paths:(\s*\[[^\]]*\]|.*(?:\s*\n *[-#].*)*)", re.MULTILINE
+)
 
 
 class Place(NamedTuple):
@@ -59,8 +71,7 @@ def read_all(path: Path, damage: list[str]) -> Iterator[Message]:
     files = find_files(path)
     if files != [path]:
         damage += [f"{name} is missing" for name in _absent(files[0].parent)]
-    for file in files:
-        yield from read_messages(file, damage)
+    return read_splits(files, damage)
 
 
 def read_search(path: Path, namespace: str) -> Iterator[tuple[Topic, int, float, bytes]]:
@@ -142,8 +153,12 @@ def _reader(place: Place | None, logs: dict[str | None, RunLog]) -> Callable[[by
 def _absent(folder: Path) -> list[str]:
     """The files that metadata.yaml lists but the folder lacks. Nothing else in it is needed."""
     try:
-        listed = read_yaml(folder / "metadata.yaml")["rosbag2_bagfile_information"]
-        names = [Path(name).name for name in listed["relative_file_paths"]]
-    except (InputError, KeyError, TypeError):
+        text = read_text(folder / "metadata.yaml", max_bytes=MAX_METADATA_BYTES)
+        listed = _LISTED_FILES.search(text)
+        names = {
+            Path(name).name: None for name in parse_yaml(listed[1] if listed else "[]", source="")
+        }
+    except (InputError, TypeError):
         return []
-    return [name for name in names if not (folder / name).exists()]
+    present = set(map(unpacked_name, splits(folder)))
+    return [name for name in names if unpacked_name(Path(name)) not in present]

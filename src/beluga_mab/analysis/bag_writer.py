@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from beluga_mab.analysis import cdr, schemas
 from beluga_mab.analysis.mcap_writer import McapWriter
-from beluga_mab.analysis.storage import Connection, read_messages, splits
+from beluga_mab.analysis.storage import Connection, read_messages, splits, without_copies
 from beluga_mab.common.files import write_atomic
 from beluga_mab.common.records import Health
 from beluga_mab.common.topics import DIAGNOSTICS, TOPICS, Qos, Topic
@@ -32,7 +32,7 @@ class BagWriter:
     def __init__(self, folder: Path, *, namespace: str = "") -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._earlier = splits(folder)
-        numbers = [path.stem.rpartition("_")[2] for path in self._earlier]
+        numbers = [path.name.rpartition("_")[2].partition(".")[0] for path in self._earlier]
         number = max((int(text) + 1 for text in numbers if text.isdecimal()), default=0)
         self._path = folder / f"{folder.resolve().name}_{number}.mcap"
         self._prefix = f"/{namespace.strip('/')}/".replace("//", "/")
@@ -71,7 +71,7 @@ class BagWriter:
         self._file.close()
         counts = {name: self._file.counts[channel] for name, channel in self._connections.items()}
         own = _Split(self._path.name, *self._file.span, counts)
-        earlier = [split for split in map(_survey, self._earlier) if split.counts]
+        earlier = [split for split in map(_survey, without_copies(self._earlier)) if split.counts]
         write_atomic(self._path.with_name("metadata.yaml"), _metadata([*earlier, own]))
 
     def _channel(self, topic: Topic, index: int) -> int:

@@ -11,7 +11,9 @@ from beluga_mab.analysis.bag_reader import FRAMES, UNREADABLE, read_search
 from beluga_mab.analysis.log import RunLog
 from beluga_mab.analysis.sampling import Sampling
 from beluga_mab.analysis.schemas import unpack_standard
+from beluga_mab.analysis.storage import run_folder
 from beluga_mab.common.codec import to_seconds
+from beluga_mab.common.named_files import map_files
 from beluga_mab.perception.camera_files import load_cameras
 from beluga_mab.perception.frames import pixels
 from beluga_mab.perception.images import Image
@@ -28,7 +30,8 @@ class Footage:
 
     def __init__(self, bag: Path, log: RunLog) -> None:
         tank = log.tank
-        cameras = load_cameras(TrackerSettings.parse(log.config.get("tracker") or {}))
+        tracker = TrackerSettings.parse(log.config.get("tracker") or {})
+        cameras = load_cameras(map_files(tracker, lambda _, path: run_folder(bag) / path))
         self._cameras = [camera.at_level(tank.water_level) for camera in cameras]
         self._height = float(np.median(Sampling(log).points[:, 2]))
         across = ((np.arange(SIZE) + 0.5) / SIZE * 2 - 1) * tank.radius

@@ -50,9 +50,8 @@ def _without_collection() -> Iterator[None]:
 @_without_collection()
 def run(args: argparse.Namespace) -> int:
     """Analyse each bag, and compare them if there are several."""
-    from beluga_mab.analysis import comparison
-    from beluga_mab.analysis.outputs import write_outputs
     from beluga_mab.analysis.storage import find_files
+    from beluga_mab.common.files import removed_if_refused
 
     if len(args.bags) > MAX_BAGS:
         raise InputError(f"at most {MAX_BAGS} bags can be compared")
@@ -66,6 +65,16 @@ def run(args: argparse.Namespace) -> int:
     if not args.force:
         for folder in (out, *folders):
             _refuse_earlier_results(folder)
+    with removed_if_refused(out):
+        _analyse(args, names, folders, out)
+    return 0
+
+
+def _analyse(args: argparse.Namespace, names: list[str], folders: list[Path], out: Path) -> None:
+    from beluga_mab.analysis import comparison
+    from beluga_mab.analysis.outputs import write_outputs
+
+    several = len(folders) > 1
     entries, summaries = [], []
     for bag, name, folder in zip(args.bags, names, folders, strict=True):
         log = _read(bag, args.namespace)
@@ -85,7 +94,6 @@ def run(args: argparse.Namespace) -> int:
     else:
         print(comparison.as_text(entries))
         print(f"Report: {out / ('comparison.html' if several else 'report.html')}")
-    return 0
 
 
 def _read(bag: Path, namespace: str | None) -> "RunLog":

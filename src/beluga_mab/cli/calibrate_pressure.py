@@ -7,14 +7,16 @@ import sys
 from beluga_mab.cli.board import add_port_arguments, connect
 from beluga_mab.link.errors import LinkError
 
+DEFAULT_PORT = "/dev/ttyACM0"
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "port",
         metavar="PORT",
         nargs="?",
-        default="/dev/ttyACM0",
-        help="the serial port (default: %(default)s)",
+        default=DEFAULT_PORT,
+        help=f"the serial port (default: {DEFAULT_PORT})",
     )
     parser.add_argument(
         "--force",

@@ -2,12 +2,15 @@
 
 import argparse
 import os
+import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from beluga_mab.common.errors import BelugaError
+from beluga_mab.common.errors import BelugaError, InputError
 from beluga_mab.common.operator_socket import STOPS, Address, Answer, call, running_searches
 from beluga_mab.common.topics import SERVICES
+
+_NAMESPACE = re.compile(r"(?=.{,200}$)([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", re.ASCII)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -56,12 +59,14 @@ def _call_elsewhere(args: argparse.Namespace, running: list[Address]) -> Answer:
             f"no search is running{f' in ROS domain {domain}' if domain else ''}{others}. "
             "For that of another user or computer, give its --namespace"
         )
+    namespace = "tank" if args.namespace is None else args.namespace.strip("/")
+    if not _NAMESPACE.fullmatch(namespace):
+        raise InputError(f"--namespace: {args.namespace!r} is not a ROS namespace, such as /tank")
     from beluga_mab.nodes.supervisor import require_ros
 
     require_ros("or use `ros2 service call`")
     from beluga_mab.nodes.client import trigger
 
-    namespace = "tank" if args.namespace is None else args.namespace.strip("/")
     try:
         return trigger(f"/{namespace}/{args.service}".replace("//", "/"))
     except BelugaError as error:

@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import shutil
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 def add_frame_options(parser: argparse.ArgumentParser) -> None:
     """The image, its camera and the tank."""
-    parser.add_argument("image", type=Path, metavar="IMAGE", help="a PNG or JPEG frame")
+    parser.add_argument("image", type=Path, metavar="IMAGE", help="a PNG, JPEG or TIFF frame")
     parser.add_argument(
         "--camera", type=Path, required=True, metavar="FILE", help="from `calibrate cameras`"
     )
@@ -44,20 +45,26 @@ def read_frame(args: argparse.Namespace) -> "tuple[Image, Camera, Tank]":
             f"--height {args.height:g} is not in the water: give metres above the floor, from 0 "
             f"to {tank.water_level:g}"
         )
-    return image, camera.resized(image.shape[1], image.shape[0]).at_level(tank.water_level), tank
+    try:
+        camera = camera.resized(image.shape[1], image.shape[0])
+    except InputError as error:
+        raise InputError(f"{args.image}: {error}") from None
+    return image, camera.at_level(tank.water_level), tank
 
 
 def save(path: Path, content: str | bytes) -> None:
     """Write a result. A different one that is already there is kept, under a numbered name."""
-    from beluga_mab.common.files import write_atomic
+    from beluga_mab.common.files import removed_if_refused, write_atomic
 
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is not a file; give a file's name")
-    path.parent.mkdir(parents=True, exist_ok=True)
     data = content.encode() if isinstance(content, str) else content
-    if path.exists() and (earlier := path.read_bytes()) not in (b"", data):
+    size = path.stat().st_size if path.exists() else 0
+    if size and (size != len(data) or path.read_bytes() != data):
         names = (path.with_name(f"{path.name}.{number}.bak") for number in itertools.count(1))
         backup = next(name for name in names if not name.exists())
-        write_atomic(backup, earlier)
+        shutil.copyfile(path, backup)
         print(f"the earlier {path.name} is kept as {backup}", file=sys.stderr)
-    write_atomic(path, data)
+    with removed_if_refused(path.parent):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomic(path, data)

@@ -34,6 +34,12 @@ def _usage(prefix: str) -> str:
     return "\n".join(["usage: beluga-mab COMMAND [--help] ...", "", *rows])
 
 
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. The status is 0 for success, 1 for a failed job and 2 for bad input."""
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -59,7 +65,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return int(command.run(parser.parse_intermixed_args(words[length:])))
     except (BelugaError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(f"error: {_cause(error)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)

@@ -23,6 +23,7 @@ def run(args: argparse.Namespace) -> int:
     with ExitStack() as stack:
         folder = RunFolder(config, inputs)
         stack.callback(folder.release)
+        config = folder.config
         mission = Mission(config, inputs, folder=folder.path)
         signals = stack.enter_context(catching_signals())
         with Console() as console:

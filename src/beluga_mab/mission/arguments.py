@@ -4,12 +4,17 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from pydantic.fields import FieldInfo
+
 from beluga_mab.common.errors import InputError
-from beluga_mab.common.files import parse_yaml, read_yaml
+from beluga_mab.common.files import absolute_path, parse_yaml, read_yaml
 from beluga_mab.common.migration import migrate
-from beluga_mab.common.settings import Settings
+from beluga_mab.common.named_files import CODE_PARAMETERS, map_files, named_files
+from beluga_mab.common.settings import FILE, FILES, Settings
 from beluga_mab.common.share import SHARE
 from beluga_mab.mission.config import Config
+from beluga_mab.mission.copies import same_contents
+from beluga_mab.mission.folder import CONFIG
 
 SHORTHANDS = {
     "field": "field.table",
@@ -28,7 +33,7 @@ FREE_ON_RESUME = {
 Tree = dict[str, Any]
 
 
-def load_config(arguments: Iterable[str]) -> Config:
+def load_config(arguments: Iterable[str], *, defaults: Tree | None = None) -> Config:
     """The defaults, overridden by the `config` file or resumed run, and then by the arguments."""
     given: Tree = {}
     for argument in arguments:
@@ -37,8 +42,8 @@ def load_config(arguments: Iterable[str]) -> Config:
             raise InputError(f"{argument!r} is not of the form name:=value")
         _merge(given, _nest(name, _value(name, text)))
     file = given.pop("config", None)
-    values = _read(_find(str(file))) if file else {}
-    _anchor(given, Config, Path.cwd())
+    values = _read(_find(str(file))) if file else dict(defaults or {})
+    anchor(given, Path.cwd())
     _merge(values, given)
     return _resumed(values) if values.get("resume") else Config.parse(values)
 
@@ -50,20 +55,24 @@ def _read(path: Path) -> Tree:
     if not values:
         raise InputError(f"{path}: is empty")
     values = migrate(values)
-    _anchor(values, Config, path.parent)
+    anchor(values, path.parent if path.is_file() else Path.cwd())  # a pipe is in no folder
     return values
 
 
 def _resumed(changes: Tree) -> Config:
     """The stored configuration with `changes`, which may repeat the experiment but not alter it."""
-    folder = Path(changes["resume"])
-    if not (folder / "config.yaml").is_file():
-        raise InputError(f"resume: {folder} is not a run's folder: it has no config.yaml")
-    values = _read(folder / "config.yaml") | {"out": folder}
-    stored = Config.parse(values, source=folder / "config.yaml")
+    folder = changes["resume"]
+    if not (isinstance(folder, Path) and (folder / CONFIG).is_file()):
+        raise InputError(f"resume: {folder} is not a run's folder: it has no {CONFIG}")
+    values = _read(folder / CONFIG) | {"out": folder}
+    stored = Config.parse(values, source=folder / CONFIG)
     _merge(values, changes)
-    config = Config.parse(values)
-    for name, value in config:
+    config, copies = Config.parse(values), named_files(stored)
+
+    def copy_of(key: str, path: Path) -> Path:
+        return copies[key] if key in copies and same_contents(path, copies[key]) else path
+
+    for name, value in map_files(config, copy_of):
         if name not in FREE_ON_RESUME and value != getattr(stored, name):
             raise InputError(f"{name}: cannot be changed when a run is resumed")
     return config
@@ -73,26 +82,40 @@ def describe_arguments() -> dict[str, tuple[str, str]]:
     """The default and the meaning of each argument that has no dot in its name."""
     described = {"config": ("", "A YAML file of these parameters, or the name of one in config/")}
     for name, path in ({name: name for name in Config.model_fields} | SHORTHANDS).items():
-        info = None
-        model: Any = Config
-        for key in path.split("."):
-            info = model.model_fields[key]
-            model = info.annotation
+        info = _declaration(path)
         if info and info.description and name != "format":
             default = "" if info.default in (None, (), {}) else str(info.default).lower()
             described[name] = default, info.description
     return described
 
 
+def _declaration(name: str) -> FieldInfo | None:
+    """That of a parameter such as `tank.radius`, if there is one."""
+    info: FieldInfo | None = None
+    model: Any = Config
+    for key in name.split("."):
+        info = getattr(model, "model_fields", {}).get(key)
+        model = info.annotation if info else None
+    return info
+
+
 def _find(name: str) -> Path:
-    path = Path(name).expanduser()
-    shipped = SHARE / "config" / Path(name.removeprefix("config/")).with_suffix(".yaml")
-    return shipped if not path.is_file() and shipped.is_file() else path
+    """The file itself, a run's own, or one of those that the package ships."""
+    path = absolute_path(name)
+    for shipped in (SHARE / "config").glob("*.yaml"):
+        if name.removeprefix("config/") in (shipped.name, shipped.stem) and not path.is_file():
+            return shipped
+    if (path / CONFIG).is_file():
+        return path / CONFIG
+    return Path(name).expanduser()
 
 
 def _value(name: str, text: str) -> Any:
     """Lists and mappings are YAML. Other text is left for the parameter's own type to read."""
-    if text.lstrip().startswith(("[", "{")) and not text.startswith("{vehicle}"):
+    key, start = name.strip().lower(), text.lstrip()[:1]
+    info = _declaration(key if start == "{" else SHORTHANDS.get(key, key))
+    is_name = key in ("config", *CODE_PARAMETERS) or (info and info.annotation in FILE)
+    if start in ("[", "{") and not (is_name or text.startswith("{vehicle}")):
         return parse_yaml(text, source=name)
     return None if text.strip().lower() in ("", "null", "none") else text
 
@@ -116,22 +139,23 @@ def _merge(into: Tree, other: Mapping[str, Any]) -> None:
             into[key] = value
 
 
-def _anchor(values: Tree, model: type[Settings], folder: Path) -> None:
+def anchor(values: Tree, folder: Path, model: type[Settings] = Config) -> None:
     """Make file names absolute, so that they mean the same to every node and on resuming."""
 
     def absolute(name: Any) -> Any:
-        return str((folder / Path(name).expanduser()).resolve()) if isinstance(name, str) else name
+        return absolute_path(name, folder) if isinstance(name, str) else name
 
     for key, value in values.items():
-        info = model.model_fields.get(str(key).lower())
+        info = model.model_fields.get(str(key).strip().lower())
         kind = info.annotation if info else None
         if isinstance(value, dict) and isinstance(kind, type) and issubclass(kind, Settings):
-            _anchor(value, kind, folder)
-        elif kind == Path | None:
+            anchor(value, folder, kind)
+        elif kind in FILE:
             values[key] = absolute(value)
-        elif kind == tuple[Path, ...] and isinstance(value, str | list):
-            names = value.split(",") if isinstance(value, str) else value
-            values[key] = [absolute(name) for name in names]
-        elif key == "policy" and isinstance(value, str) and ".py:" in value:
+        elif kind == FILES and isinstance(value, str):
+            values[key] = [absolute(name.strip()) for name in value.split(",")]
+        elif kind == FILES and isinstance(value, list):
+            values[key] = [absolute(name) for name in value]
+        elif key in CODE_PARAMETERS and isinstance(value, str) and ".py:" in value:
             file, _, function = value.rpartition(":")
             values[key] = f"{absolute(file)}:{function}"

@@ -1,5 +1,6 @@
 """Every parameter of a search, as one validated and immutable tree."""
 
+import json
 import math
 import zlib
 from collections.abc import Callable
@@ -90,7 +91,8 @@ class Config(PolicySettings):
         None,
         "",
         "Of every node and topic: /sim or /tank by default",
-        pattern=r"^(/?[A-Za-z]\w*(/[A-Za-z]\w*)*|/)$",
+        pattern=r"^(/?[A-Za-z][A-Za-z0-9_]*(/[A-Za-z][A-Za-z0-9_]*)*|/)$",
+        max_length=200,
     )
     autostart: bool | None = param(None, "", "Start when ready; only in simulation, by default")
     respawn: bool = param(False, "", "Restart a node that dies, in place of ending the search")
@@ -197,9 +199,9 @@ class Config(PolicySettings):
         """Every value, as a file for `config:=`."""
         from beluga_mab.common.files import dump_yaml
 
-        return dump_yaml(self.model_dump(mode="json", exclude={"out", "resume"}), compact=False)
+        return dump_yaml(json.loads(self.as_json(exclude={"out", "resume"})), compact=False)
 
 
 def read_resolved(path: Path) -> Config:
     """The configuration that a launch has written for its nodes."""
-    return Config.model_validate_json(path.read_bytes())
+    return Config.parse(json.loads(path.read_bytes()), source=path)

@@ -16,6 +16,7 @@ from beluga_mab.common.topics import Topic
 from beluga_mab.link.session import Session
 from beluga_mab.mission.bus import Bus
 from beluga_mab.mission.config import Config
+from beluga_mab.mission.folder import stored_config
 from beluga_mab.mission.helm import Helm
 from beluga_mab.mission.inputs import Inputs, prepare
 from beluga_mab.mission.journal import JOURNAL, Journal
@@ -48,7 +49,7 @@ class Mission:
                 self._keep(topic, index)
         bus.listen_to_health(self._keep_health)
         bus.report(self._recorder_health)
-        bus.sender(topics.CONFIG)(config.as_yaml() if folder else config.model_dump_json())
+        bus.sender(topics.CONFIG)(stored_config(folder, config) if folder else config.as_json())
         if config.vision == "images":
             from beluga_mab.mission.lookout import Lookout
 

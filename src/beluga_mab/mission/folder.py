@@ -8,12 +8,15 @@ import time
 from pathlib import Path
 
 from beluga_mab.common.errors import InputError
-from beluga_mab.common.files import write_atomic
+from beluga_mab.common.files import removed_if_refused, write_atomic
+from beluga_mab.common.named_files import CODE_PARAMETERS, map_files, named_files
 from beluga_mab.mission.config import Config
+from beluga_mab.mission.copies import store_copies
 from beluga_mab.mission.inputs import INPUTS, Inputs
 from beluga_mab.mission.journal import JOURNAL, Journal
 
 BAG = "bag"
+CONFIG = "config.yaml"
 
 
 class RunFolder:
@@ -21,7 +24,8 @@ class RunFolder:
 
     def __init__(self, config: Config, inputs: Inputs) -> None:
         self.path = config.resume or config.out or _fresh_folder()
-        self.path.mkdir(parents=True, exist_ok=True)
+        with removed_if_refused(self.path):
+            self.path.mkdir(parents=True, exist_ok=True)
         self._lock = os.open(self.path, os.O_RDONLY)
         try:
             try:
@@ -31,12 +35,18 @@ class RunFolder:
             if not config.resume:
                 self._fill(inputs)
             else:
-                self._recover()
-            write_atomic(self.path / "config.yaml", config.as_yaml())
+                self._recover(config, inputs)
+            stored = store_copies(config, self.path)
+            write_atomic(self.path / CONFIG, stored.as_yaml())
             os.fsync(self._lock)
         except BaseException:
             self.release()
             raise
+        copies = named_files(stored)
+        self.config = map_files(
+            config, lambda key, path: path if key in CODE_PARAMETERS else self.path / copies[key]
+        )
+        """What to fly: it names the copies. A user's code stays where it can find its own files."""
 
     def _fill(self, inputs: Inputs) -> None:
         if any(self.path.iterdir()):
@@ -46,15 +56,21 @@ class RunFolder:
             )
         write_atomic(self.path / INPUTS, inputs.as_json())
 
-    def _recover(self) -> None:
-        from beluga_mab.mission.recovery import restore_journal
+    def _recover(self, config: Config, inputs: Inputs) -> None:
+        from beluga_mab.mission.recovery import check_stored_state, restore_journal
 
+        check_stored_state(self.path, config, inputs)
         if count := restore_journal(Journal(self.path / JOURNAL), self.path / BAG):
             print(f"{JOURNAL} lacked {count} samples, which the bag has restored", file=sys.stderr)
 
     def release(self) -> None:
         """Let another search take the folder up."""
         os.close(self._lock)
+
+
+def stored_config(folder: Path, config: Config) -> str:
+    """The configuration for a run's bag: as its folder has it, with names counted from there."""
+    return (folder / CONFIG).read_text("utf-8") if (folder / CONFIG).exists() else config.as_yaml()
 
 
 def _fresh_folder() -> Path:

@@ -75,7 +75,7 @@ class Graph:
     def configure(self, config: Config) -> None:
         """Give the nodes this configuration."""
         self.config = config
-        (self.scratch / "config.json").write_text(config.model_dump_json())
+        (self.scratch / "config.json").write_text(config.as_json())
 
     def add(
         self,

@@ -12,7 +12,7 @@ from beluga_mab.common.records import Arms, Sample
 from beluga_mab.mission.config import MAX_STEPS, Config
 from beluga_mab.mission.feasibility import check_arms, check_safety
 from beluga_mab.mission.journal import JOURNAL, read_journal
-from beluga_mab.vehicle.settings import load_profile
+from beluga_mab.mission.preflight import check_faults, check_files
 
 INPUTS = "inputs.json"
 FORMAT = 1
@@ -57,7 +57,8 @@ def prepare(config: Config) -> tuple[Config, Inputs]:
     from beluga_mab.field.scene import build_arms, build_field
     from beluga_mab.field.sequences import read_sequence
 
-    _check_files(config)
+    check_files(config)
+    check_faults(config)
     check_safety(config)
     if config.resume:
         return config, read_inputs(config.resume)
@@ -77,19 +78,6 @@ def prepare(config: Config) -> tuple[Config, Inputs]:
 
         Search(points, sequence=sequence or None, **options)  # only it can judge these
     return config, inputs
-
-
-def _check_files(config: Config) -> None:
-    """Read now what the nodes will read, so that a bad file gives one message and no run."""
-    from beluga_mab.perception.camera_files import load_cameras
-
-    for profile in filter(None, (config.profile, config.world.profile)):
-        load_profile(profile)
-    if config.tracker.cameras:
-        load_cameras(config.tracker)
-    for path in (config.tracker.colour, *config.rendering.backgrounds):
-        if path and not path.is_file():
-            raise InputError(f"{path}: no such file")
 
 
 def _steps(config: Config, sequence: list[int]) -> int | None:

@@ -4,16 +4,20 @@ One JSON object a line, after a first line that gives the format. A crash can on
 line, whose entry nothing has acted on yet.
 """
 
+import io
 import json
 import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from beluga_mab.common.errors import InputError
+from beluga_mab.common.files import read_bytes
 from beluga_mab.common.records import Sample, Waypoint
 
 JOURNAL = "journal.jsonl"
 FORMAT = 1
+MAX_JOURNAL_BYTES = 200_000_000
+_COUNTED = ("arm", "vehicle", "id", "waypoint", "step")
 
 
 class Order(NamedTuple):
@@ -35,22 +39,27 @@ Entry = Order | Sample | Mask
 
 def read_journal(path: Path) -> list[Entry]:
     """The whole entries of a journal; none if the file does not exist yet."""
-    *lines, _torn = path.read_bytes().split(b"\n") if path.exists() else [b""]
+    data = read_bytes(path, max_bytes=MAX_JOURNAL_BYTES) if path.exists() else b""
     entries: list[Entry] = []
-    for number, line in enumerate(lines, start=1):
+    for number, line in enumerate(io.BytesIO(data), start=1):
+        if not line.endswith(b"\n") or line.isspace():
+            continue
         try:
             fields = json.loads(line)
-            if number > 1:
+            if number > 1 and "format" not in fields:
                 entries.append(_decode(fields))
             elif fields["format"] != FORMAT:
                 raise ValueError(f"format {fields['format']} needs a newer beluga_mab")
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise InputError(f"{path}, line {number}: cannot be read: {error}") from None
     return entries
 
 
 def _decode(fields: dict[str, Any]) -> Entry:
     kind = fields.pop("kind")
+    for key, value in fields.items():
+        if not isinstance(value, int if key in _COUNTED else int | float):
+            raise ValueError(f"{key} should be a{' whole' * (key in _COUNTED)} number")
     if kind == "order":
         return Order(fields.pop("vehicle"), flown=fields.pop("flown"), waypoint=Waypoint(**fields))
     return Sample(**fields) if kind == "sample" else Mask(**fields)

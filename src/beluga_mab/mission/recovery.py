@@ -1,4 +1,4 @@
-"""Restores a journal that has been lost or cut short, from the run's bag."""
+"""Taking a run up again: checks what it stored, and restores a lost journal from its bag."""
 
 from pathlib import Path
 
@@ -6,8 +6,27 @@ from beluga_mab.analysis.bag_reader import read_bag
 from beluga_mab.analysis.errors import BagError
 from beluga_mab.analysis.timeline import Timeline
 from beluga_mab.common import topics
+from beluga_mab.common.errors import InputError
 from beluga_mab.common.records import Sample, Waypoint
-from beluga_mab.mission.journal import Journal, Order
+from beluga_mab.mission.config import Config
+from beluga_mab.mission.inputs import INPUTS, Inputs
+from beluga_mab.mission.journal import JOURNAL, Journal, Order, read_journal
+from beluga_mab.sim.checkpoint import CHECKPOINT, read_checkpoint
+
+
+def check_stored_state(folder: Path, config: Config, inputs: Inputs) -> None:
+    """Refuse a journal or a simulator's state that is damaged, or is of another run."""
+    for line, entry in enumerate(read_journal(folder / JOURNAL), start=2):
+        arm = entry.waypoint.arm if isinstance(entry, Order) else entry.arm
+        lowest = -1 if isinstance(entry, Order) else 0
+        vehicle = getattr(entry, "vehicle", 0)
+        if not (lowest <= arm < len(inputs.points) and 0 <= vehicle < config.vehicles):
+            raise InputError(
+                f"{folder / JOURNAL}, line {line}: names an arm or a vehicle that {INPUTS} "
+                "and config.yaml do not have"
+            )
+    if config.backend == "sim" and (folder / CHECKPOINT).exists():
+        read_checkpoint(folder / CHECKPOINT, vehicles=config.vehicles)
 
 
 def restore_journal(journal: Journal, bag: Path) -> int:

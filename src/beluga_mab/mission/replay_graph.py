@@ -1,17 +1,19 @@
 """The graph of a replay: a player, the visualizer and rviz, in a namespace of their own."""
 
-import tempfile
+import copy
 from collections.abc import Iterable
 from pathlib import Path
 
 from beluga_mab.analysis.bag_reader import read_bag
 from beluga_mab.analysis.log import RunLog
+from beluga_mab.analysis.storage import run_folder
 from beluga_mab.common.errors import InputError
-from beluga_mab.common.files import dump_yaml
+from beluga_mab.common.files import absolute_path
 from beluga_mab.common.settings import Settings, param
-from beluga_mab.mission.arguments import describe_arguments, load_config
+from beluga_mab.mission.arguments import anchor, describe_arguments, load_config
 from beluga_mab.mission.config import Config
 from beluga_mab.mission.graph import Graph
+from beluga_mab.mission.preflight import check_files
 
 NAMESPACE = "replay"
 FIRST_MESSAGES = 1000
@@ -55,10 +57,10 @@ def prepare_replay(arguments: Iterable[str]) -> tuple[ReplaySettings, Config]:
         else:
             own[name] = value
     settings = ReplaySettings.parse(own)
-    bag = settings.bag.expanduser().resolve()
+    bag = absolute_path(settings.bag)
     log = read_bag(bag, namespace=settings.source, limit=FIRST_MESSAGES)
     rerun = perceiving if settings.rerun is None else settings.rerun
-    out = settings.out and settings.out.expanduser().resolve()
+    out = settings.out and absolute_path(settings.out)
     for wrong, problem in (
         (
             rerun and not (log.frames or log.config.get("record_images")),
@@ -73,18 +75,19 @@ def prepare_replay(arguments: Iterable[str]) -> tuple[ReplaySettings, Config]:
     ):
         if wrong:
             raise InputError(problem)
-    config = _configure(log, [*changes, f"namespace:={settings.namespace.rstrip('/')}/{NAMESPACE}"])
+    changes.append(f"namespace:={settings.namespace.rstrip('/')}/{NAMESPACE}")
+    config = _configure(log, run_folder(bag), changes)
+    if rerun:
+        check_files(config)
     update = {"bag": bag, "rerun": rerun, "out": out, "source": log.namespace}
     return settings.model_copy(update=update), config
 
 
-def _configure(log: RunLog, changes: list[str]) -> Config:
+def _configure(log: RunLog, folder: Path, changes: list[str]) -> Config:
     """A simulation's defaults with the run's tank and perception, never its backend or ports."""
-    kept = {key: log.config[key] for key in _OF_THE_RUN if key in log.config}
-    with tempfile.TemporaryDirectory() as scratch:
-        file = Path(scratch, "recorded.yaml")
-        file.write_text(dump_yaml({"vehicles": log.vehicles} | kept), "utf-8")
-        return load_config([f"config:={file}", *changes])
+    kept = copy.deepcopy({key: log.config[key] for key in _OF_THE_RUN if key in log.config})
+    anchor(kept, folder)
+    return load_config(changes, defaults={"vehicles": log.vehicles} | kept)
 
 
 def replay_graph(arguments: Iterable[str]) -> Graph:
@@ -95,7 +98,7 @@ def replay_graph(arguments: Iterable[str]) -> Graph:
         graph.add_rviz()
         watched = bool(graph.nodes)
         file = graph.scratch / "replay.json"
-        file.write_text(settings.model_dump_json(), "utf-8")
+        file.write_text(settings.as_json(), "utf-8")
     except BaseException:
         graph.close()
         raise

@@ -122,9 +122,7 @@ class Rerun:
 
     def write(self, folder: Path) -> None:
         """Write rerun.json, and the report and tables of the run as the new estimate has it."""
-        used = self._config.model_dump(
-            mode="json", include={"tracker", "estimator", "tank", "profile"}
-        )
+        used = json.loads(self._config.as_json(include={"tracker", "estimator", "tank", "profile"}))
         self.log.add(topics.CONFIG, 0, dump_yaml(self.log.config | used))
         write_outputs(self.log, folder)
         write_atomic(folder / "rerun.json", json.dumps(self.comparison(), indent=2) + "\n")

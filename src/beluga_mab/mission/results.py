@@ -14,7 +14,7 @@ from beluga_mab.common import topics
 from beluga_mab.common.records import Phase, Sample, Status
 from beluga_mab.common.topics import Topic
 from beluga_mab.mission.config import Config
-from beluga_mab.mission.folder import BAG
+from beluga_mab.mission.folder import BAG, stored_config
 from beluga_mab.mission.graph import NOT_COMPLETED
 from beluga_mab.mission.inputs import read_inputs
 from beluga_mab.mission.journal import JOURNAL, read_journal
@@ -89,7 +89,7 @@ def _missed(
 ) -> Iterator[tuple[Topic, Any]]:
     inputs, entries = read_inputs(folder), read_journal(folder / JOURNAL)
     if not log.records(topics.CONFIG):
-        yield topics.CONFIG, config.as_yaml()
+        yield topics.CONFIG, stored_config(folder, config)
     if not log.records(topics.ARMS):
         yield topics.ARMS, inputs.arms(minimise=config.field.minimise)
     recorded = {sample.key for sample in log.samples}

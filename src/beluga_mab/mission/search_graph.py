@@ -3,21 +3,19 @@
 from collections.abc import Iterable
 from functools import partial
 
-from beluga_mab.common.errors import InputError
-from beluga_mab.common.files import read_yaml
 from beluga_mab.common.operator_socket import Address, Listing
 from beluga_mab.mission.arguments import load_config
 from beluga_mab.mission.folder import RunFolder
 from beluga_mab.mission.graph import Graph
 from beluga_mab.mission.inputs import prepare
+from beluga_mab.mission.params_file import plain_params
 from beluga_mab.mission.results import salvage
 
 
 def search_graph(arguments: Iterable[str]) -> Graph:
     """Check `name:=value` arguments, make the run's folder and describe the nodes."""
     config, inputs = prepare(load_config(arguments))
-    if config.params_file and not read_yaml(config.params_file):
-        raise InputError(f"params_file: {config.params_file} is empty")
+    params = config.params_file and plain_params(config.params_file, config)
     graph = Graph(config)
     try:
         graph.add_rviz()
@@ -28,7 +26,11 @@ def search_graph(arguments: Iterable[str]) -> Graph:
         raise
     graph.held.append(folder)
     graph.salvage = partial(salvage, folder.path, config)
-    graph.configure(config.model_copy(update={"out": folder.path}))
+    update = {"out": folder.path}
+    if params:
+        update["params_file"] = graph.scratch / "params.yaml"
+        update["params_file"].write_text(params, "utf-8")
+    graph.configure(folder.config.model_copy(update=update))
     simulated, images = config.backend == "sim", config.vision == "images"
 
     # Those that take longest to start come first.

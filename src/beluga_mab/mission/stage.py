@@ -16,8 +16,9 @@ from beluga_mab.mission.config import Config
 from beluga_mab.perception.camera_files import load_cameras
 from beluga_mab.sim.board import SimulatedBoard
 from beluga_mab.sim.cameras import CameraRig, Exposure
+from beluga_mab.sim.checkpoint import CHECKPOINT, read_checkpoint
 from beluga_mab.sim.ideal import IdealVision
-from beluga_mab.sim.simulator import CHECKPOINT, Simulator
+from beluga_mab.sim.simulator import Simulator
 from beluga_mab.sim.world import World
 from beluga_mab.vehicle.settings import load_profile
 
@@ -61,7 +62,8 @@ class Stage:
         )
         self._checkpoint = folder and folder / CHECKPOINT
         if self._checkpoint and self._checkpoint.exists():
-            self.simulator.restore(self._checkpoint.read_text(), pause=2 * CHECKPOINT_PERIOD_S)
+            state = read_checkpoint(self._checkpoint, vehicles=config.vehicles)
+            self.simulator.restore(state, pause=2 * CHECKPOINT_PERIOD_S)
         self._saved = -math.inf
         self._on_frame = on_frame
         self._truth = [wire.sender(topics.TRUTH, vehicle) for vehicle in vehicles]

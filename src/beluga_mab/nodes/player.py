@@ -1,5 +1,6 @@
 """The player node: publishes a bag's search under the replay's namespace, and never a command."""
 
+import json
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -41,7 +42,7 @@ class PlayerNode(BelugaNode):
     def __init__(self) -> None:
         super().__init__("player")
         file = Path(self._fixed("replay", "", "The replay's settings, as JSON"))
-        self._settings = ReplaySettings.model_validate_json(file.read_bytes())
+        self._settings = ReplaySettings.parse(json.loads(file.read_bytes()))
         self._hold: bool = self._fixed("hold", False, "Keep the last picture up until interrupted")
         self._outlet = cache(self._make_outlet)
         self._clock_out = self.advertise(topics.CLOCK)

@@ -11,6 +11,7 @@ from beluga_mab.common.records import OUTCOMES, Event, Phase, Status
 from beluga_mab.common.topics import Topic
 from beluga_mab.mission.clocks import AwakeClock
 from beluga_mab.mission.console import Console
+from beluga_mab.mission.folder import stored_config
 from beluga_mab.mission.graph import FINISHING, interruption
 from beluga_mab.mission.inputs import read_inputs
 from beluga_mab.mission.readiness import SILENT_S, START_WITHIN_S
@@ -51,7 +52,7 @@ class RecorderNode(BelugaNode):
                 self.listen(topic, index, partial(self._store, topic, index), raw=True)
         self.listen(topics.STATUS, 0, self._on_status)
         self.listen(topics.EVENTS, 0, self._console.tell)
-        text = config.as_yaml()
+        text = stored_config(self.folder, config)
         self.sender(topics.CONFIG)(text)
         self._recording.write(topics.CONFIG, 0, text, self.stamp())
         arms = read_inputs(self.folder).arms(minimise=config.field.minimise)

@@ -14,5 +14,7 @@ class Fault(Settings):
         ..., "", "Lost frames, a false hull, damaged bytes, no bytes, a held tether or a time step"
     )
     at: float = param(..., "s", "When it begins", ge=0)
-    duration: float = param(1.0, "s", "How long it lasts; for a clock jump, its signed size")
+    duration: float = param(
+        1.0, "s", "How long it lasts; for a clock jump, its signed size", ge=-1e9, le=1e9
+    )
     index: int | None = param(None, "", "The camera or vehicle, from 0; null for all", ge=0)

@@ -13,7 +13,6 @@ from beluga_mab.sim.cameras import CameraRig, Decoy, Exposure
 from beluga_mab.sim.fault_settings import Fault, FaultKind
 from beluga_mab.sim.world import World
 
-CHECKPOINT = "simulator.json"
 NOISY_BYTES = 0.02
 DECOY_RADIUS = 0.15
 

@@ -14,6 +14,7 @@ from beluga_mab.mission.config import Config
 from beluga_mab.mission.driver import Mission, check_simulable
 from beluga_mab.mission.feasibility import check_arms, check_safety
 from beluga_mab.mission.inputs import Inputs
+from beluga_mab.mission.preflight import check_faults
 from beluga_mab.study.problem import DISC_HEIGHT, Draws, Problem
 from beluga_mab.study.results import Arrays, score
 from beluga_mab.study.trials import Played, play_team
@@ -44,6 +45,7 @@ def configure(problem: Problem, *, seed: int) -> tuple[Config, Floats]:
         points[:, :2] -= (points[:, :2].min(axis=0) + points[:, :2].max(axis=0)) / 2
         points[:, 2] += DISC_HEIGHT - points[:, 2].max()
     check_simulable(config)
+    check_faults(config)
     try:
         check_safety(config)
         check_arms(config, points)

@@ -34,10 +34,11 @@ def conduct(
     """Run the studies, or what is left of them in `folder`, and write everything there."""
     problems = prepare([cell for study in studies for cell in study.cells])
     if flown := [problem for problem in problems if problem.cell.fly]:
+        from beluga_mab.mission.preflight import check_files
         from beluga_mab.study.flight import configure
 
         for problem in flown:
-            configure(problem, seed=0)
+            check_files(configure(problem, seed=0)[0])
     _claim(folder, [study.name for study in studies], problems)
     with progress_bar() as bar:
         trials = bar.add_task("Trials", total=sum(problem.cell.trials for problem in problems))

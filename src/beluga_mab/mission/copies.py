@@ -1,0 +1,67 @@
+"""Copies, in a run's folder, of the files that the run uses."""
+
+import itertools
+import re
+from pathlib import Path
+
+from beluga_mab.common.errors import InputError
+from beluga_mab.common.files import read_bytes, write_atomic
+from beluga_mab.common.named_files import map_files
+from beluga_mab.mission.config import Config
+from beluga_mab.mission.inputs import INPUTS
+from beluga_mab.mission.journal import JOURNAL
+
+COPIES = "files"
+MAX_COPY_BYTES = 1_000_000_000
+_LONGEST_NAME = 50
+
+
+def store_copies(config: Config, folder: Path) -> Config:
+    """Copy the files into `folder`, and return the configuration that names them from there.
+
+    No copy is ever replaced: a different file of the same name gets a number.
+    """
+
+    def store(_key: str, path: Path) -> Path:
+        if path.is_relative_to(folder / COPIES):
+            return path.relative_to(folder)
+        if not path.exists():  # a resumed run of format 1, which needs its tables no more
+            return path
+        contents = _contents(path)
+        copy = _place(path, contents, folder / COPIES)
+        for name, data in contents.items():
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            write_atomic(copy / name, data)
+        return copy.relative_to(folder)
+
+    return map_files(config, store)
+
+
+def same_contents(path: Path, other: Path) -> bool:
+    """Whether two files, or two earlier runs, would give a run the same."""
+    try:
+        return path == other or _contents(path) == _contents(other)
+    except InputError:
+        return False
+
+
+def _contents(path: Path) -> dict[str, bytes]:
+    """A file's bytes, under the name "". A folder is an earlier run, of which a prior needs two."""
+    names = (
+        [name for name in (INPUTS, JOURNAL) if (path / name).exists()] if path.is_dir() else [""]
+    )
+    return {name: read_bytes(path / name, max_bytes=MAX_COPY_BYTES) for name in names}
+
+
+def _place(path: Path, contents: dict[str, bytes], copies: Path) -> Path:
+    """A name like the original's that any file system takes, whatever its view of letter case."""
+    name = re.sub(r"[^\w.+ -]", "_", path.name)[-_LONGEST_NAME:].strip(". ") or "file"
+    stem, dot, suffix = name.partition(".")
+    taken = {copy.name.casefold(): copy for copy in copies.glob("*")}
+    for number in itertools.count(2):
+        if name.casefold() not in taken:
+            break
+        if _contents(taken[name.casefold()]) == contents:
+            return taken[name.casefold()]
+        name = f"{stem}_{number}{dot}{suffix}"
+    return copies / name
