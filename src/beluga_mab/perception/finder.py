@@ -24,6 +24,7 @@ _MIN_CONTRAST = 18  # levels of score between a blob and the water just around i
 _RIM, _PALE_RIM = 0.15, 0.3  # metres inside the wall where a blob's middle may be on the rim
 _GREY_WATER = 15  # water that scores further below zero has the opposite cast, and so will a hull
 _FAINTER = 0.85  # share of a known hull's level, which is half-way to its colour
+_CLUTTER = 0.5  # share of a blob's level, below which one that surrounds it is a different thing
 _GLARE = 150  # level above which all three channels are, in a lamp's reflection
 _WIDEST_GLARE = 0.06  # over the focal length
 
@@ -143,6 +144,8 @@ class BlobFinder:
         for blob in sorted(blobs, key=lambda blob: -len(blob.edge)):
             middle = blob.edge.mean(axis=0).tolist()
             for index, other in enumerate(joined):
+                if other.level - ZERO < _CLUTTER * (blob.level - ZERO):
+                    continue
                 if not other.gap(*middle):
                     break
                 if not other.pale and self._glare_divides(image, blob, other):

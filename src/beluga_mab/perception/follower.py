@@ -34,6 +34,8 @@ _FIT_POINTS = 70  # a hull
 _LEAST_EDGE = 40  # points, half a pixel apart
 _INLIERS = 0.6  # share of a cut blob's edge that must lie on the outline
 _MERGED_AND_CUT = 0.5  # share of the outline that must show, if another hull hides some too
+_BLUR = 1.0  # pixels from the frame's edge within which a hull need not show
+_UNSEEN_REACH = 0.12  # metres of a fitted outline that glare, or its thinness, may hide
 _HEADING_SD = 0.25  # rad, of a predicted heading
 _UNFOLLOWED = 0.2  # metres more around a hull that is predicted from another camera's view
 
@@ -52,9 +54,9 @@ class Expected(NamedTuple):
         """Metres from the predicted centre to a blob."""
         return blob.gap(self.view[0], self.view[1]) / self.view[2]
 
-    def may_include(self, blob: Blob) -> bool:
+    def may_include(self, camera: int, blob: Blob) -> bool:
         """Whether a blob could be a further piece of this hull."""
-        return self.track.may_own(blob) and self.gap(blob) < 0.7 * self.track.outline.length
+        return self.track.may_own(camera, blob) and self.gap(blob) < 0.7 * self.track.outline.length
 
     def is_near(self, fit: Fit) -> bool:
         """Whether a part of a hull lies and points about as this one should."""
@@ -122,10 +124,14 @@ class Follower:
         claims = _claims(self._index, stamp, doubtful, blobs) if blobs else {}
         spare = [blob for index, blob in enumerate(blobs) if index not in claims]
         for index, owners in claims.items():
-            near = [any(one.may_include(blob) for one in owners) for blob in spare]
+            near = [any(one.may_include(self._index, blob) for one in owners) for blob in spare]
             pieces = [blob for blob, is_near in zip(spare, near, strict=True) if is_near]
             spare = [blob for blob, is_near in zip(spare, near, strict=True) if not is_near]
-            found += self._resolve(stamp, owners, [blobs[index], *pieces])
+            sightings = self._resolve(stamp, owners, [blob := blobs[index], *pieces])
+            if sightings and len(owners) == 1:  # only now is it known to have the hull's colour
+                self._levels[owners[0].vehicle] = owners[0].track.level = blob.level
+                owners[0].track.pale = blob.pale
+            found += sightings
         return found, spare
 
     def part(self, outline: Outline, blob: Blob, z: float) -> Part | None:
@@ -166,25 +172,18 @@ class Follower:
     def _resolve(self, stamp: float, owners: list[Expected], pieces: list[Blob]) -> Found:
         """Measure a clear view directly. Fit outlines to a merged or part-hidden one."""
         blob, first, alone = pieces[0], owners[0], len(owners) == 1
-        if alone:
-            self._levels[first.vehicle] = first.track.level = blob.level
-            if blob.cut and not self._wants_part(stamp, first):
-                return []
+        if alone and blob.cut and not self._wants_part(stamp, first):
+            return []
         shape = measure(blob, self._water_level - first.z)
         if whole := alone and is_hull(blob, shape, self._settings):
             first.track.review_outline(shape)
-            first.track.pale = blob.pale
             if first.track.matches(shape):
                 return self._see(stamp, first, shape)
         merged = reduce(union, pieces)
-        fits = self._fit(owners, merged, [one.pose for one in owners])
-        if alone and merged.cut and not (fits[0] and first.track.is_followed_by(self._index)):
-            part = self.part(first.track.outline, merged, first.z)
-            fits = (
-                self._fit(owners, merged, [part.nearest(first.pose[1], _HEADING_SD)])
-                if part
-                else fits
-            )
+        if alone and merged.cut:
+            fits = [self._fit_part(first, merged)]
+        else:
+            fits = self._fit(owners, merged, [one.pose for one in owners])
         found = []
         for one, fit in zip(owners, fits, strict=True):
             if fit:
@@ -195,6 +194,13 @@ class Follower:
     def _wants_part(self, stamp: float, one: Expected) -> bool:
         wanted = self._settings.min_in_view < 1
         return wanted and not one.track.is_whole_elsewhere(self._index, stamp)
+
+    def _fit_part(self, one: Expected, blob: Blob) -> Fit | None:
+        """Fit a cut blob from this camera's last view, or else from the likeliest heading."""
+        if one.track.is_followed_by(self._index) and (fit := self._fit([one], blob, [one.pose])[0]):
+            return fit
+        part = self.part(one.track.outline, blob, one.z)
+        return self._fit([one], blob, [part.nearest(one.pose[1], _HEADING_SD)])[0] if part else None
 
     def _fit(
         self, owners: list[Expected], blob: Blob, poses: list[tuple[complex, float]]
@@ -213,9 +219,21 @@ class Follower:
             enough = fit.inliers >= _INLIERS and (
                 len(owners) == 1 or fit.support >= _MERGED_AND_CUT
             )
-            return enough and one.is_near(fit) and self._in_view(one, fit.place, fit.yaw)
+            plausible = enough and one.is_near(fit) and self._in_view(one, fit.place, fit.yaw)
+            return plausible and self._fills(one, fit, blob)
 
         return [fit if convinces(one, fit) else None for one, fit in zip(owners, fits, strict=True)]
+
+    def _fills(self, one: Expected, fit: Fit, blob: Blob) -> bool:
+        """Whether a cut blob reaches wherever the fitted outline lies inside the frame.
+
+        A sliver of a hull's flat side fits almost as well if the outline slides along it.
+        """
+        corners = fit.place + one.track.outline.corners * cmath.rect(1.0, fit.yaw)
+        u, v = self.finder.camera.project(corners.real, corners.imag, one.z)
+        inside = self._inside(u, v, margin=_BLUR)
+        gaps = (blob.gap(*pixel) for pixel in zip(u[inside], v[inside], strict=True))
+        return max(gaps, default=0.0) < _UNSEEN_REACH * one.view[2]
 
     def _in_view(self, one: Expected, place: complex, yaw: float) -> bool:
         """Whether enough of a hull is inside the frame, judging by a band along its axis."""
@@ -227,9 +245,12 @@ class Follower:
         inside = self._inside(*self.finder.camera.project(band.real, band.imag, one.z))
         return bool(inside.mean() >= self._settings.min_in_view)
 
-    def _inside(self, u: Any, v: Any) -> Any:
-        camera = self.finder.camera
-        return (u > 0) & (u < camera.width - 1) & (v > 0) & (v < camera.height - 1)
+    def _inside(self, u: Any, v: Any, margin: float = 0.0) -> Any:
+        right, bottom = (
+            self.finder.camera.width - 1 - margin,
+            self.finder.camera.height - 1 - margin,
+        )
+        return (u > margin) & (u < right) & (v > margin) & (v < bottom)
 
     def _see(self, stamp: float, one: Expected, shape: Shape) -> Found:
         doubt = one.track.mismatch(shape)
@@ -243,7 +264,7 @@ def _claims(
     """The owners of each blob: the vehicles to which it is nearest, less any clearly further."""
     claims: dict[int, list[tuple[float, Expected]]] = {}
     for one in expected:
-        gaps = [one.gap(blob) if one.track.may_own(blob) else math.inf for blob in blobs]
+        gaps = [one.gap(blob) if one.track.may_own(camera, blob) else math.inf for blob in blobs]
         nearest, second, *_ = sorted([*gaps, math.inf])
         unsure = abs(stamp - one.track.seen) > _STALE and second < nearest + _CLEARLY_NEARER
         index = gaps.index(nearest)

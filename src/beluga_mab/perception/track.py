@@ -30,10 +30,10 @@ class Track:
     estimator coasts. `pale` and `level` are those of the hull's blob.
     """
 
-    def __init__(self, stamp: float, shape: Shape) -> None:
+    def __init__(self, stamp: float, shape: Shape, blob: Blob) -> None:
         self.stamp, self.place, self.yaw = stamp, shape.place, shape.yaw
         self.seen = self._heading_seen = stamp
-        self.pale, self.level = False, 0.0
+        self.pale, self.level = blob.pale, blob.level
         self._whole, self._estimated = (-1, -math.inf), -math.inf
         self.outline = Outline(shape)
         self._matched_at: complex | None = shape.place
@@ -51,10 +51,14 @@ class Track:
             self.yaw = state.yaw - (state.stamp - self.stamp) * state.yaw_rate
             self._by_camera.clear()
 
-    def rules_out(self, place: complex, stamp: float) -> bool:
-        """Whether the estimator, which may be coasting, has the vehicle far from a place."""
-        vouches = abs(stamp - self._estimated) < _OUT_OF_SIGHT
-        return vouches and abs(place - self.place) > 1.5 * WIDEST_GATE
+    def is_estimated(self, stamp: float) -> bool:
+        """Whether the estimator still knows where the vehicle is, if only by coasting."""
+        return abs(stamp - self._estimated) < _OUT_OF_SIGHT
+
+    def rules_out(self, blob: Blob, place: complex, stamp: float) -> bool:
+        """Whether a hull-like blob is too far off, or too pale, to be an estimated vehicle."""
+        unlike = abs(place - self.place) > 1.5 * WIDEST_GATE or (blob.pale and not self.pale)
+        return unlike and self.is_estimated(stamp)
 
     def is_followed_by(self, camera: int) -> bool:
         """Whether a camera's own last view is fresh, so that its calibration's error is known."""
@@ -77,9 +81,9 @@ class Track:
         growing = 0.15 + 0.4 * abs(stamp - self.seen)
         return min(growing, WIDEST_GATE) if self.is_followed_by(camera) else WIDEST_GATE
 
-    def may_own(self, blob: Blob) -> bool:
-        """Whether a blob may be the hull's: pale ones at the frame's edge are seldom so."""
-        return self.pale or not (blob.pale and blob.cut)
+    def may_own(self, camera: int, blob: Blob) -> bool:
+        """Whether a blob may be the hull's. A vivid hull turns pale only in plain view."""
+        return self.pale or not blob.pale or (self.is_followed_by(camera) and not blob.cut)
 
     def mismatch(self, shape: Shape) -> float:
         """By what share a shape's area, or its squared length, differs from the hull's."""

@@ -101,7 +101,10 @@ class Tracker:
         due = not abs(stamp - self._scanned[camera_index]) < _SCAN_PERIOD
         scan = due or not unseen < _MISSING
         # What is fainter than the hulls matters only while one of them is lost.
-        level = min(t.level for t in self._tracks if t) if unseen < _SCAN_PERIOD else 0.0
+        level = min(
+            track.level if track and (unseen < _SCAN_PERIOD or track.is_estimated(stamp)) else 0.0
+            for track in self._tracks
+        )
         for vehicle, track in enumerate(self._tracks):
             age = abs(stamp - track.stamp) if track else math.inf
             if track and age <= self._settings.memory:
@@ -161,10 +164,10 @@ class Tracker:
         if stranger is None:
             return []
         shape = measure(stranger.blob, depth)
-        if track and track.rules_out(shape.place, stamp):
+        if track and track.rules_out(stranger.blob, shape.place, stamp):
             return []
         self._strangers.remove(stranger)
-        self._tracks[vehicle] = track = Track(stamp, shape)
+        self._tracks[vehicle] = track = Track(stamp, shape, stranger.blob)
         one = self._followers[camera].expect(vehicle, track, z, stamp)
         return self._followers[camera].sighting(one) if one else []
 
@@ -186,6 +189,6 @@ class Tracker:
         self._parts[camera] = stamp, part
         others = [each for other, (_, each) in self._parts.items() if other != camera]
         if tried and (pose := join([part, *others])):  # by a second try, every camera has had one
-            self._tracks[0] = track = Track(stamp, self._usual)
+            self._tracks[0] = track = Track(stamp, self._usual, blob)
             track.move(camera, stamp, *pose)
             track.distrust_outline()
