@@ -24,6 +24,8 @@ MAX_STEP = 0.5
 
 _MANUAL_LEAD = 0.2  # m by which a manual height may run ahead of the vehicle
 _MAX_TURN = 1.5  # rad/s
+_UNTRIED_SPEED = 0.7  # share of the top speed at first, since a model learnt slowly errs at speed
+_TRYING = 0.08  # share that is added for each second flown near the limit
 
 
 class Pilot:
@@ -58,6 +60,7 @@ class Pilot:
         self._now = 0.0  # seconds of flying, which no jump of the clock disturbs
         self._manual_height: float | None = None
         self._good_trim = 0.0
+        self._tried = _UNTRIED_SPEED
 
     @property
     def progress(self) -> Progress:
@@ -195,6 +198,11 @@ class Pilot:
         self._state = state
         self._now += dt
         self._filter.observe(state, self._command, self.handling, dt)
+        top = self.handling.gains.max_speed
+        if self.handling.learnt:
+            if state.surge > _UNTRIED_SPEED * self._tried * top:
+                self._tried = min(self._tried + _TRYING * dt, 1.0)
+            self.handling.max_speed = self._tried * top
         return dt
 
 
