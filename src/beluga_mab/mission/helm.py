@@ -47,9 +47,7 @@ class Helm:
         self._vehicle = vehicle
         self._law = config.controller
         self._fatal = ""
-        self._coverage = Coverage(load_cameras(config.tracker), config.tank)
-        for z in config.field.heights:  # now, so that no control step has to wait for it
-            self._coverage.gaps(z)
+        self._coverage = Coverage(load_cameras(config.tracker), config.tank, config.field.heights)
         self.pilot = Pilot(
             index=vehicle,
             controller=config.controller,

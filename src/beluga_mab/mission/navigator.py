@@ -23,8 +23,7 @@ class Navigator:
 
     def __init__(self, wire: Wire, config: Config, vehicle: int) -> None:
         self._wire = wire
-        coverage = Coverage(load_cameras(config.tracker), config.tank)
-        coverage.gaps(max(config.field.heights))  # too slow to leave until the vehicle is flying
+        coverage = Coverage(load_cameras(config.tracker), config.tank, config.field.heights)
         self._estimator = Estimator(
             config.estimator, profile=config.model, tank=config.tank, coverage=coverage
         )

@@ -22,9 +22,12 @@ class Coverage:
     """The views of the cameras that are live, on a grid over the tank.
 
     `live` has bit n set for camera n. `axis` holds the x, and also the y, of the cells' centres.
+    The `heights` given are worked out at once, so that no control step has to wait for them.
     """
 
-    def __init__(self, cameras: Sequence[Camera], tank: Tank) -> None:
+    def __init__(
+        self, cameras: Sequence[Camera], tank: Tank, heights: Sequence[float] = ()
+    ) -> None:
         self.cameras = [camera.at_level(tank.water_level) for camera in cameras]
         self.live = (1 << len(cameras)) - 1
         self.axis: Array = np.linspace(-tank.radius, tank.radius, _CELLS + 1)
@@ -32,6 +35,8 @@ class Coverage:
         self._cell = 2 * tank.radius / _CELLS
         self._views: dict[int, list[NDArray[np.bool_]]] = {}
         self._gaps: dict[tuple[int, int], NDArray[np.float32]] = {}
+        for z in heights:
+            self.gaps(z)
 
     def views(self, z: float) -> list[NDArray[np.bool_]]:
         """For each camera, live or not, whether it sees each cell [row y, column x] at a height."""
