@@ -30,16 +30,6 @@ def assert_clean(mission):
     assert turns(mission) < 2
 
 
-@pytest.fixture
-def route(tmp_path):
-    def arguments(*places):
-        path = tmp_path / "route.csv"
-        path.write_text("\n".join(["x,y", *(f"{x},{y}" for x, y in places)]))
-        return "policy:=sequence", f"sequence:={path}"
-
-    return arguments
-
-
 @pytest.mark.parametrize("vehicle", [(), (QUICK_VEHICLE,)], ids=["lab", "2013"])
 def test_the_top_speed_and_the_geofence_bind_the_thesiss_law(flight, route, vehicle):
     arms = route((2.4, 0.8), (0.8, 2.4), (1.6, 1.6))
@@ -127,3 +117,11 @@ def test_the_motor_check_does_not_dive_from_the_lowest_height(flight):
     mission = flight("world.start_height:=0.47", "field.heights:=0.5", "steps:=1")
     mission.run(until=lambda: mission.motors() > 0).run(3.1)
     assert truth(mission, "z").min() > 0.465
+
+
+@pytest.mark.parametrize("seed", [2, 4, 11])
+def test_a_quick_vehicle_keeps_to_the_top_speed_on_its_first_dash(flight, route, seed):
+    world = QUICK_VEHICLE, "world.mass_factor:=0.7", "world.camera_delay:=0.15", f"seed:={seed}"
+    mission = flight(*world, *route((2.4, 0.8), (-2.4, -0.8))).run()
+    assert_clean(mission)
+    assert np.hypot(*truth(mission, "surge", "sway")).max() == pytest.approx(0.5, abs=0.03)

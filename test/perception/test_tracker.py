@@ -116,7 +116,7 @@ def test_a_cut_hull_can_be_followed_by_its_outline(rig, cameras):
 def test_a_hull_is_followed_across_the_blind_strip_by_its_parts(rig, untilted, yaw):
     one = rig(untilted, glare=0)
     frames = [one.show(at(-2.4, y, yaw=yaw)) for y in np.arange(0.6, -0.6, -0.01)]
-    assert sum(not seen for seen in frames) < (8 if yaw == 0 else 1)
+    assert sum(not seen for seen in frames) < (14 if yaw == 0 else 1)  # slivers go unused
     errors = np.array([row[2:] for seen in frames for row in seen])
     assert (np.percentile(errors, 90, axis=0) < (0.015, 3)).all()
     assert (errors.max(axis=0) < (0.1, 12)).all()

@@ -39,6 +39,11 @@ class Blob(NamedTuple):
         x, y, dx_dz, dy_dz = cv2.mean(self.rays[:, None])
         return complex(x, y), complex(dx_dz, dy_dz)
 
+    @property
+    def thickness(self) -> float:
+        """Pixels across the smallest rectangle that holds it."""
+        return float(min(cv2.minAreaRect(self.wrapping)[1]))
+
     def gap(self, u: float, v: float) -> float:
         """Pixels from a point to the blob; 0 inside."""
         return max(-cv2.pointPolygonTest(self.wrapping, (u, v), True), 0.0)

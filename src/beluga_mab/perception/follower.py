@@ -32,6 +32,7 @@ _CLEARLY_NEARER = 0.1  # metres
 _STALE = 0.15  # seconds unseen, after which a hull must be clearly the nearest
 _FIT_POINTS = 70  # a hull
 _LEAST_EDGE = 40  # points, half a pixel apart
+_THINNEST = 0.025  # metres; the fit of a thinner sliver would only repeat the prediction
 _INLIERS = 0.6  # share of a cut blob's edge that must lie on the outline
 _MERGED_AND_CUT = 0.5  # share of the outline that must show, if another hull hides some too
 _BLUR = 1.0  # pixels from the frame's edge within which a hull need not show
@@ -197,6 +198,8 @@ class Follower:
 
     def _fit_part(self, one: Expected, blob: Blob) -> Fit | None:
         """Fit a cut blob from this camera's last view, or else from the likeliest heading."""
+        if blob.thickness < _THINNEST * one.view[2]:
+            return None
         if one.track.is_followed_by(self._index) and (fit := self._fit([one], blob, [one.pose])[0]):
             return fit
         part = self.part(one.track.outline, blob, one.z)

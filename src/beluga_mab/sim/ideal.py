@@ -13,7 +13,7 @@ from beluga_mab.perception.camera import Camera
 from beluga_mab.sim.vision_settings import VisionSettings
 
 # What the tracker achieves on rendered frames of a hull that the frame's edge cuts.
-_END_IN_VIEW, _SIDE_IN_VIEW = 0.06, 0.02  # m that either must reach into the frame to be seen
+_END_IN_VIEW, _SIDE_IN_VIEW = 0.06, 0.03  # m that either must reach into the frame to be seen
 _WHOLE_ENOUGH = 0.45  # m from which the heading is as good as a whole hull's
 
 _NOSE, _TAIL = 0.42, 0.58  # shares of the hull's length on either side of its centre
