@@ -81,6 +81,7 @@ def report(name, runs):
         sum(bool(run["warnings"]) for run in runs),
         f"{seconds.sum() / perfect.sum():.3f} ({(seconds / perfect).max():.2f})",
         f"{column(done, 'tether_turns').max():.2f}",
+        f"{column(done, 'max_speed_mps').max():.2f}",
         f"{np.median(centimetres):.1f} ({centimetres.max():.1f})",
         *(
             f"{column(done, key).mean():.1%} ({column(done, key).min():.0%})"
@@ -102,7 +103,8 @@ def main():
                 args.rows.write_text("".join(json.dumps(each) + "\n" for each in runs))
     heading(
         "Missions", "Completed", "Wall contacts", "Arms left out", "With a warning",
-        "Time over perfect (worst)", "Most twist (turns)", "Position RMS in cm: median (worst)",
+        "Time over perfect (worst)", "Most twist (turns)", "Top speed (m/s)",
+        "Position RMS in cm: median (worst)",
         "Position inside its 95% ellipse (worst)", "Heading inside its 95% interval (worst)",
     )  # fmt: skip
     report("All", runs)
