@@ -11,7 +11,13 @@ EXPORT = {**dict(zip("xyz", POINTS.T, strict=True)), "arms": [1.0, 37, 37, 5], "
 
 
 @pytest.mark.parametrize(
-    "text", ["arm\n18\n0\n", "Step;Arm\r\n1;18\r\n2;0\r\n", "x,y\n0,0\n-2.4,-0.8\n"]
+    "text",
+    [
+        "arm\n18\n0\n",
+        "Step;Arm\r\n1;18\r\n2;0\r\n",
+        "x,y\n0,0\n-2.4,-0.8\n",
+        "x_cm,y_cm\n0,0\n-240,-80\n",
+    ],
 )
 def test_a_table_of_arms_or_places(tmp_path, text):
     (tmp_path / "s.csv").write_text(text)
@@ -32,6 +38,7 @@ def test_the_thesis_export_counts_from_one_and_is_matched_by_place(tmp_path, one
         ({"arms": np.ones((2, 2))}, "one list"),
         ({"x": [0.0]}, "equally long"),
         ({"x": POINTS[:, 0] + 0.3}, "no arm"),
+        ({"arms": np.ones(1_000_001, np.uint8)}, "limit of 1,000,000"),
         ({"y": "text"}, "MATLAB"),
     ],
 )
@@ -55,3 +62,9 @@ def test_a_wrong_file_is_refused(tmp_path, name, text, message):
     (tmp_path / name).write_text(text)
     with pytest.raises(InputError, match=message):
         read_sequence(tmp_path / name, POINTS)
+
+
+def test_places_in_layers_need_their_height(tmp_path):
+    (tmp_path / "s.csv").write_text("x,y\n0,0\n")
+    with pytest.raises(InputError, match="needs a column z"):
+        read_sequence(tmp_path / "s.csv", disc(2.7, 0.8, [1.0, 2.0]))

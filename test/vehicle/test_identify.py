@@ -1,4 +1,6 @@
 import json
+import re
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
@@ -16,6 +18,7 @@ from beluga_mab.vehicle.fit import fit_profile
 from beluga_mab.vehicle.logs import Run, read_run, run_from_records
 from beluga_mab.vehicle.prediction import cut_windows, predict, predict_lab, score
 from beluga_mab.vehicle.settings import Profile, load_profile
+from beluga_mab.vehicle.trust import check_runs, doubts
 
 HEADER = "t,x,y,z,yaw,thrust,servo,vertical"
 
@@ -56,6 +59,7 @@ def test_the_command_learns_an_unknown_vehicle_from_runs_other_than_the_checked(
     assert (result["held_out"], result["fit_runs"], result["check_runs"]) == (True, 2, 1)
     for key in ("xy_rms_m", "yaw_rms_rad"):
         assert result["fitted"][key] < 0.25 * result["lab"][key]
+    assert (result["trusted"], result["warnings"]) == (True, [])
     profile = load_profile(out / "profile.yaml")
     assert profile.model_dump() == result["profile"]
     assert profile.motor_lag == pytest.approx(NIMBLE.motor_lag, abs=0.12)
@@ -156,3 +160,127 @@ def test_a_command_acts_from_its_stamp_until_it_expires():
     states = [State(stamp, 0, 0, 2, 0) for stamp in (0.0, 1.0, 1.2, 2.0)]
     run = run_from_records("bag", states, [Command(1.0, 50)])
     assert run.inputs[:, 0].tolist() == [0, 50, 50, 0]
+
+
+@pytest.fixture(scope="module")
+def log():
+    return drive(1, seconds=40)
+
+
+def respelt(path, log, column, heading, spell):
+    names = HEADER.split(",")
+    names[column] = heading
+    rows = [[*row[:column], spell(row[column]), *row[column + 1 :]] for row in log.tolist()]
+    path.write_text("\n".join(",".join(map(str, row)) for row in [names, *rows]))
+    return path
+
+
+def compass(yaw):
+    return (90 - np.degrees(yaw)) % 360
+
+
+def date(seconds):
+    return datetime(2021, 12, 31, 23, 59, 50, tzinfo=UTC) + timedelta(seconds=seconds)
+
+
+@pytest.mark.parametrize(
+    ("column", "heading", "spell"),
+    [
+        (0, "time (ns)", lambda t: 1_700_000_000_000_000_000 + round(t * 1e9)),
+        (0, "%time", lambda t: 1_700_000_000_000_000_000 + round(t * 1e9)),
+        (0, "Timestamp", lambda t: 1_700_000_000_000 + round(t * 1e3)),
+        (0, "stamp", lambda t: 1_700_000_000 + t),
+        (0, "time_us", lambda t: round(t * 1e6)),
+        (0, "t/min", lambda t: t / 60),
+        (0, "sec,nanosec", lambda t: "{},{}".format(*divmod(round(t * 1e9), 10**9))),
+        (0, "time (UTC)", lambda t: date(t).isoformat()),
+        (0, "Date/Time", lambda t: f"{date(t):%d.%m.%Y %H:%M:%S.%f}"),
+        (0, "date,time", lambda t: f"{date(t):%m/%d/%y,%H:%M:%S.%f}"),
+        (1, "x (feet)", lambda x: x / 0.3048),
+        (3, "Depth (cm)", lambda z: 238 - 100 * z),
+        (3, "z (m down)", lambda z: 2.38 - z),
+        (3, "depth", lambda z: z - 2.38),
+        (3, "depth,z", lambda z: f"9,{z}"),
+        (4, "heading (deg)", compass),
+        (4, "heading (deg)", np.degrees),
+        (4, "compass_deg", compass),
+        (4, "Heading (°T)", compass),
+        (4, "yaw (degrees clockwise from north)", compass),
+        (4, "yaw (rad CW)", lambda yaw: -yaw),
+        (5, "thrust (counts)", float),
+    ],
+)
+def test_every_spelling_of_a_log_gives_the_same_run(tmp_path, log, column, heading, spell):
+    run, clean = read_run(respelt(tmp_path / "a.csv", log, column, heading, spell)), as_run(log)
+    assert run.time == pytest.approx(clean.time, abs=1e-6)
+    assert run.pose[:, :3] == pytest.approx(clean.pose[:, :3])
+    assert np.exp(1j * run.pose[:, 3]) == pytest.approx(np.exp(1j * clean.pose[:, 3]))
+    assert run.inputs == pytest.approx(clean.inputs)
+
+
+@pytest.mark.parametrize(
+    ("column", "heading", "spell", "cause"),
+    [
+        (0, "t (ticks)", float, "'ticks', which is not known as a unit of time"),
+        (5, "thrust (%)", float, "'%', which is not known"),
+        (3, "z", lambda z: 2.38 - z, "z is a depth"),
+        (4, "yaw (deg)", compass, "does not travel along its heading"),
+        (4, "yaw", lambda yaw: yaw + np.pi / 2, "does not travel along its heading"),
+        (4, "yaw", lambda yaw: yaw + np.pi, "180° off"),
+        (5, "thrust", np.negative, "positive thrust drives the vehicle backwards[^;]*$"),
+        (6, "servo", np.negative, "the tail is reversed"),
+        (7, "vertical", np.negative, "vertical command lowers z"),
+    ],
+)
+def test_a_log_that_goes_the_wrong_way_gives_no_profile(
+    tmp_path, capsys, log, column, heading, spell, cause
+):
+    good = save(tmp_path / "good.csv", drive(2, seconds=20))
+    bad = respelt(tmp_path / "bad.csv", log, column, heading, spell)
+    assert main(["identify", str(good), str(bad), "--out", str(tmp_path / "out")]) == 2
+    assert re.search(f"bad.csv: .*{cause}", capsys.readouterr().err)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_doubtful_profile_says_so_wherever_it_goes(tmp_path, capsys, log):
+    level = log * [1, 1, 1, 0, 1, 1, 1, 0] + [0, 0, 0, 1.5, 0, 0, 0, 0]
+    assert (
+        main(["identify", str(save(tmp_path / "a.csv", level)), "--out", str(tmp_path / "o")]) == 0
+    )
+    printed, result = capsys.readouterr(), json.loads((tmp_path / "o/errors.json").read_text())
+    assert "Do not trust" in printed.out
+    assert not result["trusted"]
+    for text in (printed.err, result["warnings"][0], (tmp_path / "o/profile.yaml").read_text()):
+        assert "too little climbing" in text
+    assert load_profile(tmp_path / "o/profile.yaml").model_dump() == result["profile"]
+
+
+@pytest.mark.parametrize(
+    ("change", "doubt"),
+    [
+        (
+            lambda rows: np.column_stack([rows[:, :5], np.roll(rows[:, 5:], -15, 0)]),
+            "motor_lag ended at its bound of 0.5",
+        ),
+        (lambda rows: rows + np.eye(8)[4] * 0.7, "° off its heading"),
+        (
+            lambda rows: np.column_stack(
+                [rows[:, :3], 1.5 + 0.1 * np.sin(rows[:, 0] / 2), rows[:, 4:]]
+            ),
+            "little of the height",
+        ),
+    ],
+)
+def test_a_fit_that_the_model_cannot_bear_out_is_doubted(log, change, doubt):
+    runs = [as_run(change(log))]
+    windows = cut_windows(runs)
+    assert doubt in " ".join(doubts(runs, windows, fit_profile(windows)))
+
+
+def test_no_real_run_is_taken_for_a_reversed_one(data):
+    runs = [read_run(path) for path in sorted((data / "runs").glob("*.csv"))]
+    check_runs(runs, cut_windows(runs))
+    for motor, name in enumerate(("thrust", "servo", "vertical")):
+        flipped = [run._replace(inputs=run.inputs * (1 - 2 * np.eye(3)[motor])) for run in runs]
+        with pytest.raises(InputError, match=f"positive {name}"):
+            check_runs(flipped, cut_windows(flipped))

@@ -1,153 +1,188 @@
 """Numeric tables, as spreadsheets save them and people type them."""
 
-import csv
-import math
+import itertools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from beluga_mab.common import cells
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import read_text
+from beluga_mab.common.headings import Column, Wanted, find_columns, plain, split_heading
+from beluga_mab.common.table_layout import Shape, data_rows, find_layout
+from beluga_mab.common.units import QUANTITIES, Base, Unit, parse_unit
 
 MAX_TABLE_BYTES = 100_000_000
-HEADER_WITHIN_LINES = 100
+MAX_ROWS = 2_000_000
+MAX_CELLS = 25_000_000
+MAX_LINE = 100_000
 
-_SEPARATORS = (",", ";", "\t", "|", " ")
-_HEADING = re.compile(r"(.*?)\s*(?:[(\[](.*)[)\]])?")
-_REMARK = re.compile(r"#(?!N/A|[A-Z/0]+[!?]|#+$)")  # but not a spreadsheet's error, such as #REF!
-_TO_SI = {"mm": 1e-3, "cm": 1e-2, "km": 1e3, "ft": 0.3048, "in": 0.0254, "ms": 1e-3}
-_TO_SI |= dict.fromkeys(("deg", "degrees", "°", "\ufffd"), math.pi / 180)  # last: ° in Latin-1
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
-_GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
-_TYPOGRAPHY = str.maketrans("\u2212", "-", "'\u2019\u00a0\u202f ")
+_JOINT = "\0"  # no text holds it
+_CELLS_AT_ONCE = 2000
+_SAMPLE_CHARACTERS = 50_000
 
-Row = tuple[int, list[str]]
+Floats = NDArray[np.float64]
 
 
-def read_table(
-    path: Path,
-    required: Sequence[str],
-    optional: Sequence[str] = (),
-    *,
-    aliases: Mapping[str, Sequence[str]] | None = None,
-    unscaled: Sequence[str] = (),
-    gaps: Sequence[str] = (),
-) -> dict[str, NDArray[np.float64]]:
-    """The named columns of a table, as finite floats.
+class Table:
+    """The rows of a file that has the columns of one of `shapes`.
 
-    The header may stand below a title, in any letter case and order, with units in brackets:
-    lengths, times and angles are converted to SI, except in the `unscaled` columns. `aliases` lists
-    other names for a column. An empty cell is an error, or NaN in the `gaps` columns.
+    The header may stand below a title, in any letter case and order. Units stand in the headings or
+    in a row below them. `bare` names the columns of a table that has no header.
     """
-    lines = read_text(path, max_bytes=MAX_TABLE_BYTES).splitlines()
-    names = {name: name for name in (*required, *optional)}
-    names |= {alias: name for name, others in (aliases or {}).items() for alias in others}
-    start, separator, header = _find_header(path, lines, required, names)
-    rows = _body(path, lines, start, separator, header)
-    columns: dict[str, tuple[int, float]] = {}
-    for index, (heading, unit) in enumerate(map(_split_heading, header)):
-        if (name := names.get(heading)) is None:
-            continue
-        if name in columns:
-            raise InputError(f"{path}, line {start + 1}: two columns could be {name!r}; rename one")
-        columns[name] = index, 1.0 if name in unscaled else _TO_SI.get(unit, 1.0)
-    decimal = _decimal_mark(path, rows, [index for index, _ in columns.values()], separator)
-    return {
-        name: scale * _column(path, rows, index, name, decimal, gaps=name in gaps)
-        for name, (index, scale) in columns.items()
-    }
 
+    def __init__(
+        self,
+        path: Path,
+        *shapes: Shape,
+        bare: Sequence[str] = (),
+        max_rows: int = MAX_ROWS,
+        text: str | None = None,
+    ) -> None:
+        self.path = path
+        if text is None:
+            text = read_text(path, max_bytes=MAX_TABLE_BYTES)
+        lines = _lines(path, text, max_rows)
+        self._layout = layout = find_layout(path, lines, shapes, bare)
+        self.headings = [" ".join(heading.split()) for heading in layout.headings]
+        if len(lines) * len(self.headings) > MAX_CELLS:
+            raise InputError(f"{path}: over the limit of {MAX_CELLS:,} cells")
+        # Each column is kept as one string, which takes a tenth of the memory of a list.
+        rows, numbers, blocks = data_rows(path, lines, layout), [], []
+        while block := list(itertools.islice(rows, 1 + _CELLS_AT_ONCE // len(self.headings))):
+            numbers.append(np.array([number for number, _ in block]))
+            blocks.append([*map(_JOINT.join, zip(*(row for _, row in block), strict=True))])
+        if not blocks:
+            words = f" and the units in line {layout.start}" * any(layout.units)
+            raise InputError(f"{path}: no rows below the header{words}")
+        self.lines: NDArray[np.int64] = np.concatenate(numbers)
+        """The number of each row's line in the file."""
+        self._columns = [*map(_JOINT.join, zip(*blocks, strict=True))]
 
-def _split_heading(cell: str) -> tuple[str, str]:
-    match = _HEADING.fullmatch(" ".join(cell.lower().split()))
-    assert match
-    return match[1], (match[2] or "").strip()
+    def find(self, wanted: Wanted) -> Column | None:
+        """The column that goes by the best of the wanted names."""
+        found = find_columns(self.headings, wanted)
+        if len(found) > 1:
+            titles = " and ".join(repr(self.headings[column.position]) for column in found[:2])
+            raise InputError(
+                f"{self.path}: two columns could be {wanted.names[0]!r}, {titles}; rename one"
+            )
+        return self._with_row_unit(found[0]) if found else None
 
+    def require(self, wanted: Wanted) -> Column:
+        """As `find`, for a column that must be there."""
+        if not (column := self.find(wanted)):
+            raise InputError(f"{self.path}: no column named {wanted.names[0]!r}")
+        return column
 
-def _find_header(
-    path: Path, lines: list[str], required: Sequence[str], names: Mapping[str, str]
-) -> tuple[int, str, list[str]]:
-    missing = list(required)
-    for number, line in enumerate(lines[:HEADER_WITHIN_LINES]):
-        text = line[:100_000].removeprefix("#").lstrip(" ")
-        for separator in _SEPARATORS:
-            cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
-            found = {names.get(_split_heading(cell)[0]) for cell in cells}
-            absent = [name for name in required if name not in found]
-            if not absent:
-                return number, separator, cells
-            missing = min(missing, absent, key=len)
-    raise InputError(
-        f"{path}: no column named {', '.join(map(repr, missing))}; "
-        f"the table needs a header row with {', '.join(required)}"
-    )
+    @property
+    def columns(self) -> list[Column]:
+        """Every column, under its own name."""
+        split = enumerate(map(split_heading, self.headings))
+        return [self._with_row_unit(Column(n, plain(name), unit)) for n, (name, unit) in split]
 
+    def title(self, column: Column) -> str:
+        """A column's heading as it is written, with its entry in the row of units."""
+        unit = self._row_unit(column)
+        return (self.headings[column.position] + f" ({unit})" * bool(unit))[:80]
 
-def _body(path: Path, lines: list[str], start: int, separator: str, header: list[str]) -> list[Row]:
-    reader = csv.reader(lines[start + 1 :], delimiter=separator, skipinitialspace=True)
-    rows = []
-    try:
-        for cells in reader:
-            if not "".join(cells).strip() or _REMARK.match(cells[0]) or cells == header:
-                continue
-            number = start + 1 + reader.line_num
-            if len(cells) > len(header) and "".join(cells[len(header) :]).strip():
-                raise InputError(
-                    f"{path}, line {number}: {len(cells)} cells under {len(header)} headings; "
-                    "write decimals with a point, or separate the cells with semicolons"
-                )
-            rows.append((number, cells + [""] * (len(header) - len(cells))))
-    except csv.Error as error:
-        raise InputError(f"{path}, line {start + 1 + reader.line_num}: {error}") from None
-    if not rows:
-        raise InputError(f"{path}: no rows below the header")
-    return rows
-
-
-def _decimal_mark(path: Path, rows: list[Row], indices: list[int], separator: str) -> str:
-    """The decimal mark shown by the first cell that can be read in only one way."""
-    doubtful = None
-    for number, cells in rows:
-        for index in indices:
-            cell = cells[index].strip()
-            position = max(cell.rfind("."), cell.rfind(","))
-            if position < 0:
-                continue
-            mark = cell[position]
-            if cell.count(mark) > 1:
-                return "." if mark == "," else ","
-            if not _GROUPED[mark].fullmatch(cell) or (mark == "." and separator != ";"):
-                return mark
-            doubtful = doubtful or (number, cell)
-    if doubtful:
+    def unit(self, column: Column, *bases: Base) -> Unit:
+        """The column's unit, in the first of `bases` that it suits."""
+        for base in bases:
+            if unit := parse_unit(column.unit, base):
+                return unit
+        line = f", line {self._layout.start}" * bool(self._row_unit(column))
         raise InputError(
-            f"{path}, line {doubtful[0]}: {doubtful[1]!r} could hold a decimal mark or a thousands "
-            "separator; save the table with commas between cells and no thousands separators"
+            f"{self.path}{line}: {column.name} is in {column.unit!r}, which is not known as a unit "
+            f"of {QUANTITIES[bases[0]]}; check its spelling and letter case"
         )
-    return "."
 
+    def text(self, column: Column) -> list[str]:
+        """A column's cells."""
+        return self._columns[column.position].split(_JOINT)
 
-def _column(
-    path: Path, rows: list[Row], index: int, name: str, decimal: str, *, gaps: bool
-) -> NDArray[np.float64]:
-    group = "," if decimal == "." else "."
-    values = []
-    for number, cells in rows:
-        cell = cells[index].strip()
-        text = cell if cell.isascii() and "'" not in cell else cell.translate(_TYPOGRAPHY)
+    def sample(self, column: Column) -> list[str]:
+        """The first thousands of a column's cells that are not empty."""
+        text = self._columns[column.position].strip(_JOINT)
+        first = text[:_SAMPLE_CHARACTERS].split(_JOINT)
+        whole = first[:-1] if len(text) > _SAMPLE_CHARACTERS else first
+        return [cell for cell in map(str.strip, whole) if cell.lower() not in cells.MISSING]
+
+    def numbers(
+        self, column: Column, *, gaps: bool = False, otherwise: Callable[[str], float] | None = None
+    ) -> Floats:
+        """A column as it is written. An empty cell is an error, or with `gaps` NaN.
+
+        `otherwise` reads the cells that are no plain numbers.
+        """
+        text, decimal = self.text(column), self._decimal_mark(column)
+        read = partial(cells.number, decimal=decimal)
+        joined = self._columns[column.position]
+        if decimal == "," and "." not in joined:
+            joined, decimal = joined.replace(",", "."), "."
         try:
-            if group in text:
-                if not _GROUPED[group].fullmatch(text.partition(decimal)[0]):
-                    raise ValueError(text)
-                text = text.replace(group, "")
-            value = float(text.replace(decimal, "."))
+            if decimal != "." or "_" in joined:
+                raise ValueError
+            values = np.array([cell or "nan" for cell in joined.split(_JOINT)], np.float64)
         except ValueError:
-            value = math.nan
-        if not (math.isfinite(value) or (gaps and cell.lower() in _MISSING)):
-            found = f"is {cell!r}" if cell else "is empty"
-            raise InputError(f"{path}, line {number}: {name} {found}; it should be a finite number")
-        values.append(value)
-    return np.array(values)
+            values = np.array([np.nan if "_" in cell else read(cell) for cell in text])
+        for row in np.flatnonzero(~np.isfinite(values)).tolist():
+            cell = text[row].strip()
+            if gaps and cell.lower() in cells.MISSING:
+                continue
+            if not otherwise or not np.isfinite(value := otherwise(cell)):
+                found = f"is {cell[:40]!r}" if cell else "is empty"
+                raise InputError(
+                    f"{self.path}, line {self.lines[row]}: {column.name} {found}; "
+                    "it should be a finite number" + ", or empty" * gaps
+                )
+            values[row] = value
+        return values
+
+    def convert(self, column: Column, base: Base, *, gaps: bool = False) -> Floats:
+        """A column in metres, seconds, radians, counts or pixels, which it is in if it says not."""
+        return (self.unit(column, base).size or 1.0) * self.numbers(column, gaps=gaps)
+
+    def _row_unit(self, column: Column) -> str:
+        unit = self._layout.units[column.position].strip(" ()[]")
+        return "" if unit.lower() in cells.MISSING else unit
+
+    def _with_row_unit(self, column: Column) -> Column:
+        return column._replace(unit=f"{column.unit} {self._row_unit(column)}".strip())
+
+    def _decimal_mark(self, column: Column) -> str:
+        """What the column's own numbers show, or else those of the other columns."""
+        joined = self._columns[column.position]
+        if "," not in joined and "." not in joined:
+            return "."
+        if mark := cells.decimal_mark(self.sample(column)):
+            return mark
+        if mark := cells.decimal_mark(itertools.chain(*map(self.sample, self.columns))):
+            return mark
+        if "," not in joined and self._layout.separator != ";":
+            return "."
+        if mark := cells.decimal_mark(text := self.text(column)):
+            return mark
+        for row, cell in enumerate(map(str.strip, text)):
+            if re.search("[.,]", cell) and cells.NUMBER.fullmatch(cell):
+                raise InputError(
+                    f"{self.path}, line {self.lines[row]}: {cell!r} could hold a decimal mark or a "
+                    "thousands separator; save the table with commas between cells and no "
+                    "thousands separators"
+                )
+        return "."
+
+
+def _lines(path: Path, text: str, max_rows: int) -> list[str]:
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if text.count("\n") > max_rows + 100:  # room for a title and a header
+        raise InputError(f"{path}: over the limit of {max_rows:,} rows")
+    lines = text.rstrip("\x1a").split("\n")
+    if max(map(len, lines)) > MAX_LINE:
+        raise InputError(f"{path}: a line is over the limit of {MAX_LINE:,} characters")
+    return lines

@@ -1,15 +1,22 @@
 """Fixed lists of arms, from CSV or from the thesis's MATLAB exports."""
 
+import math
 from pathlib import Path
 
 import numpy as np
 
 from beluga_mab.common.errors import InputError
+from beluga_mab.common.headings import Wanted
 from beluga_mab.common.kernels import Floats
-from beluga_mab.common.tables import MAX_TABLE_BYTES, read_table
+from beluga_mab.common.tables import MAX_TABLE_BYTES, Table
 
 SAME_PLACE = 0.02
 """A place in a file this near to an arm, in metres, is that arm."""
+
+MAX_STEPS = 1_000_000
+
+_ARM = Wanted(("arm", "arms"), ("count",))
+_PLACE = [Wanted(names, ("meter",)) for names in (("x",), ("y",), ("z", "height"))]
 
 
 def read_sequence(path: Path, points: Floats) -> list[int]:
@@ -21,29 +28,25 @@ def read_sequence(path: Path, points: Floats) -> list[int]:
     if path.suffix.lower() == ".mat":
         return _match(path, _read_mat(path), points)
     try:
-        table = read_table(path, ["arm"], aliases={"arm": ["arms"]})
+        table = Table(path, [_ARM], _PLACE[:2], max_rows=MAX_STEPS)
     except InputError as error:
-        if "no column named" not in str(error):
-            raise
-        table = _read_places(path)
-        return _match(path, np.column_stack([table[a] for a in "xyz" if a in table]), points)
-    return _indices(path, table["arm"], first=0, count=len(points))
-
-
-def _read_places(path: Path) -> dict[str, Floats]:
-    try:
-        return read_table(path, ["x", "y"], ["z"])
-    except InputError as error:
-        raise InputError(f"{error} (a sequence has a column arm, or columns x and y)") from None
+        cure = " (a sequence has a column arm, or columns x and y)" * ("no column" in str(error))
+        raise InputError(f"{error}{cure}") from None
+    if arm := table.find(_ARM):
+        return _indices(path, table.convert(arm, "count"), first=0, count=len(points))
+    axes = [table.convert(column, "meter") for column in map(table.find, _PLACE) if column]
+    return _match(path, np.column_stack(axes), points)
 
 
 def _read_mat(path: Path) -> Floats:
-    from scipy.io import loadmat
+    from scipy.io import loadmat, whosmat
 
     names = ("x", "y", "z", "arms")
     try:
         if path.stat().st_size > MAX_TABLE_BYTES:
             raise ValueError(f"over the limit of {MAX_TABLE_BYTES / 1e6:g} MB")
+        if any(name in names and math.prod(shape) > MAX_STEPS for name, shape, _ in whosmat(path)):
+            raise ValueError(f"over the limit of {MAX_STEPS:,} steps")
         content = loadmat(path, variable_names=names)
         found = {name: np.asarray(content[name], float) for name in names if name in content}
     except Exception as error:  # SciPy has no one error for a damaged file
@@ -71,6 +74,8 @@ def _indices(path: Path, arms: Floats, *, first: int, count: int) -> list[int]:
 
 def _match(path: Path, places: Floats, points: Floats) -> list[int]:
     axes = min(places.shape[1], points.shape[1])
+    if axes < points.shape[1] and len(np.unique(points[:, :axes], axis=0)) < len(points):
+        raise InputError(f"{path}: the arms lie in layers, so the sequence needs a column z")
     arms: dict[tuple[float, ...], int] = {}
     steps = [tuple(place) for place in places[:, :axes].tolist()]
     for step, place in enumerate(steps):

@@ -8,7 +8,9 @@ import numpy as np
 
 from beluga_mab.bandit.settings import POLICIES
 from beluga_mab.common.errors import InputError
+from beluga_mab.common.notes import Notes
 from beluga_mab.common.records import Arms, Sample
+from beluga_mab.field.settings import SAME_ARM_M
 from beluga_mab.mission.config import MAX_STEPS, Config
 from beluga_mab.mission.feasibility import check_arms, check_safety
 from beluga_mab.mission.journal import JOURNAL, read_journal
@@ -17,7 +19,6 @@ from beluga_mab.mission.preflight import check_faults, check_files
 INPUTS = "inputs.json"
 FORMAT = 1
 DEFAULT_STEPS = 120
-SAME_ARM_M = 0.15
 
 # The thesis's noise and prior SD, in SDs of its field.
 NOISE_RATIO, PRIOR_RATIO = 30 / 25, 20 / 25
@@ -54,7 +55,8 @@ def read_inputs(folder: Path) -> Inputs:
 
 def prepare(config: Config) -> tuple[Config, Inputs]:
     """Read and check every file that `config` names, and fill in the defaults that follow."""
-    from beluga_mab.field.scene import build_arms, build_field
+    from beluga_mab.field.prior import read_prior
+    from beluga_mab.field.scene import build_arms, build_field, place_table
     from beluga_mab.field.sequences import read_sequence
 
     check_files(config)
@@ -62,13 +64,20 @@ def prepare(config: Config) -> tuple[Config, Inputs]:
     check_safety(config)
     if config.resume:
         return config, read_inputs(config.resume)
-    if config.sensor.topic:
+    notes = Notes()
+    table = place_table(config.field, config.tank, notes) if config.field.table else None
+    if table:
+        points, values = table.points, np.empty(0) if config.sensor.topic else table.values
+    elif config.sensor.topic:
         points, values = build_arms(config.field, config.tank), np.empty(0)
     else:
         points, values = build_field(config.field, config.tank, config.rng("field"))
     check_arms(config, points)
     sequence = read_sequence(config.sequence, points) if config.sequence else []
-    prior = _read_prior(config.prior, points) if config.prior else []
+    if config.prior and not config.prior.is_dir():
+        prior = read_prior(config.prior, points, table, config.field, notes)
+    else:
+        prior = _earlier_samples(config.prior, points) if config.prior else []
     update = _scales(config, values) | {"steps": _steps(config, sequence)}
     inputs = Inputs(points.tolist(), values.tolist(), sequence, prior)
     config = config.model_copy(update=update)
@@ -77,6 +86,7 @@ def prepare(config: Config) -> tuple[Config, Inputs]:
         from beluga_mab.bandit.search import Search
 
         Search(points, sequence=sequence or None, **options)  # only it can judge these
+    notes.show()
     return config, inputs
 
 
@@ -106,7 +116,7 @@ def _scales(config: Config, values: np.ndarray) -> dict[str, Any]:
     return update | {"sensor": config.sensor.model_copy(update={"noise_sd": noise})}
 
 
-def _read_prior(folder: Path, points: np.ndarray) -> list[tuple[int, float]]:
+def _earlier_samples(folder: Path, points: np.ndarray) -> list[tuple[int, float]]:
     """An earlier run's samples, and its own prior, each at the arm that it was taken nearest."""
     earlier = read_inputs(folder)
     samples = [entry for entry in read_journal(folder / JOURNAL) if isinstance(entry, Sample)]

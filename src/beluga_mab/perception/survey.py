@@ -13,7 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beluga_mab.common.errors import InputError
-from beluga_mab.common.tables import read_table
+from beluga_mab.common.headings import Wanted
+from beluga_mab.common.tables import Table
+from beluga_mab.common.units import DOWNWARDS
 from beluga_mab.perception.camera import WATER_INDEX, Camera
 from beluga_mab.perception.lens import Array, Lens
 
@@ -24,11 +26,15 @@ _BLUNDER_MEDIANS, _BLUNDER_METRES = 20.0, 0.35  # an outlier beyond either is a 
 _MIN_KEPT = 6  # with fewer points than this, none can be shown to be wrong
 _MAX_ERROR = 0.1  # RMS residual over the camera's height, beyond which no pose fits
 _PINHOLE = Lens(width=1, height=1, fx=1, fy=1, cx=0, cy=0)
-_ALIASES = {
-    "u": ("px", "col", "column", "pixel_x", "pixel x", "u_px"),
-    "v": ("py", "row", "pixel_y", "pixel y", "v_px"),
-    **{axis: (f"{axis}_m", f"world_{axis}", f"world {axis}") for axis in "xyz"},
-}
+_PIXEL = [
+    Wanted(("u", "px", "pixelx", "xpx", "xpixel", "imagex", "col", "column"), ("pixel",)),
+    Wanted(("v", "py", "pixely", "ypx", "ypixel", "imagey", "row"), ("pixel",)),
+]
+_POINT = [
+    Wanted(("x", "worldx", "xworld"), ("meter",)),
+    Wanted(("y", "worldy", "yworld"), ("meter",)),
+    Wanted(("z", "worldz", "zworld", "height"), ("meter",)),
+]
 
 
 class Survey(NamedTuple):
@@ -54,8 +60,14 @@ class Calibration(NamedTuple):
 
 def read_survey(path: Path) -> Survey:
     """A table with the columns u and v, in pixels, and x, y and z."""
-    table = read_table(path, "uvxyz", aliases=_ALIASES, unscaled="uv")
-    return Survey(*(np.column_stack([table[name] for name in names]) for names in ("uv", "xyz")))
+    table = Table(path, [*_PIXEL, *_POINT], max_rows=MAX_POINTS)
+    if table.unit(z := table.require(_POINT[2]), "meter").remarks & DOWNWARDS:
+        raise InputError(f"{path}: {table.title(z)!r} should be the height above the floor")
+    pixels, points = (
+        np.column_stack([table.convert(table.require(w), w.bases[0]) for w in columns])
+        for columns in (_PIXEL, _POINT)
+    )
+    return Survey(pixels, points)
 
 
 def fit_camera(

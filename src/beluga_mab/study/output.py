@@ -9,6 +9,7 @@ from pathlib import Path
 from beluga_mab.analysis.export import to_csv
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import write_atomic
+from beluga_mab.common.notes import Notes
 from beluga_mab.common.progress import progress_bar
 from beluga_mab.study import page, runner, tables
 from beluga_mab.study.figures import Picture
@@ -32,7 +33,9 @@ def conduct(
     scheduler: str | None = None,
 ) -> list[Result]:
     """Run the studies, or what is left of them in `folder`, and write everything there."""
-    problems = prepare([cell for study in studies for cell in study.cells])
+    notes = Notes()
+    problems = prepare([cell for study in studies for cell in study.cells], notes)
+    notes.show()
     if flown := [problem for problem in problems if problem.cell.fly]:
         from beluga_mab.mission.preflight import check_files
         from beluga_mab.study.flight import configure
@@ -63,7 +66,7 @@ def conduct(
     if results:
         _write_csv(folder / "results.csv", totals)
         _write_csv(folder / "curves.csv", curves)
-    write_atomic(folder / "report.html", page.page(title, sections))
+    write_atomic(folder / "report.html", page.page(title, sections, notes))
     return results
 
 

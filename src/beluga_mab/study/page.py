@@ -5,12 +5,14 @@ from base64 import b64encode
 from html import escape
 from typing import Any
 
+from beluga_mab.common.notes import Notes
 from beluga_mab.study.tables import Row, header
 
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1c2430; max-width: 100rem; margin: 2rem auto;
   padding: 0 1rem }
 img { max-width: 100%; vertical-align: top }
+.warning { background: #fff4d6; border-left: 4px solid #c98a00; padding: .4rem .7rem }
 nav a { margin-right: 1rem }
 .table { overflow: auto; max-height: 40rem; margin: 1rem 0 }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
@@ -20,17 +22,22 @@ th, td { padding: .2rem .7rem; border-bottom: 1px solid #d8dde3; text-align: rig
 """
 
 
-def page(title: str, sections: list[tuple[str, str, list[str]]]) -> str:
+def page(title: str, sections: list[tuple[str, str, list[str]]], notes: Notes) -> str:
     """A page of sections, each a title, a line of text and pieces of HTML."""
     links = "".join(f'<a href="#s{k}">{escape(s[0])}</a>' for k, s in enumerate(sections))
     body = "".join(
         f'<h2 id="s{k}">{escape(name)}</h2><p>{escape(text)}</p>\n' + "\n".join(pieces)
         for k, (name, text, pieces) in enumerate(sections)
     )
+    told = "".join(
+        f'<p class="{style}">{escape(sentence)}</p>'
+        for style, sentences in (("warning", notes.warnings), ("remark", notes.remarks))
+        for sentence in dict.fromkeys(sentences)
+    )
     return (
         '<!doctype html><html lang="en"><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>{escape(title)}</title><style>{_STYLE}</style><h1>{escape(title)}</h1>"
+        f"<title>{escape(title)}</title><style>{_STYLE}</style><h1>{escape(title)}</h1>{told}"
         "<p>Bands, bars and ± are 95% confidence intervals of the mean over trials. "
         "Within a trial every policy meets the same field and noise.</p>"
         f"<nav>{links if len(sections) > 1 else ''}</nav>{body}</html>\n"

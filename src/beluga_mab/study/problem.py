@@ -2,16 +2,19 @@
 
 import hashlib
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic_core import to_json
 
 from beluga_mab.bandit.priors import check_capacity
 from beluga_mab.bandit.search import Search
+from beluga_mab.bandit.settings import MAX_ARMS
 from beluga_mab.common.kernels import EXACT_POINTS, KERNELS, Floats, draw_fields
+from beluga_mab.common.notes import Notes
 from beluga_mab.field import layouts, measured
 from beluga_mab.field.sequences import read_sequence
 from beluga_mab.study.settings import Cell, ContenderSettings, LayoutSettings, TruthSettings
@@ -20,6 +23,11 @@ BLOCK = 125
 """Trials that share one random stream, where there are few arms."""
 
 DISC_HEIGHT = 2.0
+
+# Stored cells are named by these, in this order, and by other settings only where they are changed.
+_KEYED_FIELD = (
+    *("length_scale", "kernel", "mean", "sd", "table", "standardise", "max_arms", "minimise"),
+)
 
 
 class Draws(NamedTuple):
@@ -59,7 +67,10 @@ class Problem:
 
     def key(self) -> str:
         """A name that changes with anything that the cell's results depend on."""
-        digest = hashlib.sha256(self.cell.model_dump_json().encode())
+        cell = self.cell.model_dump(mode="json")
+        changed = self.cell.field.model_dump(exclude_defaults=True)
+        cell["field"] = {name: cell["field"][name] for name in (*_KEYED_FIELD, *changed)}
+        digest = hashlib.sha256(to_json(cell))
         digest.update(self.policy.model_dump_json().encode())
         for array in (self.points, self.values, self.sequence):
             digest.update(b"" if array is None else np.asarray(array).tobytes())
@@ -99,9 +110,13 @@ class Problem:
         return Draws(fields, priors, noise, streams[3].integers(2**32, size=last)[first:].tolist())
 
 
-def prepare(cells: list[Cell]) -> list[Problem]:
-    """Read the cells' files, each once, and refuse any cell that could not be run."""
-    scene = cache(_scene)
+def prepare(cells: list[Cell], notes: Notes | None = None) -> list[Problem]:
+    """Read the cells' files, each once, and refuse any cell that could not be run.
+
+    What was made of the tables is added to `notes`, or else printed.
+    """
+    told = notes or Notes()
+    scene = cache(partial(_scene, notes=told))
     problems = []
     for cell in cells:
         points, values = scene(cell.layout, cell.field if cell.field.table else None)
@@ -115,22 +130,21 @@ def prepare(cells: list[Cell]) -> list[Problem]:
         problem = Problem(cell, policy.assumptions(), points, values, sequence)
         check_capacity(problem.search().belief, cell.steps)
         problems.append(problem)
+    if not notes:
+        told.show()
     return problems
 
 
-def _scene(layout: LayoutSettings, field: TruthSettings | None) -> tuple[Floats, Floats | None]:
+def _scene(
+    layout: LayoutSettings, field: TruthSettings | None, notes: Notes
+) -> tuple[Floats, Floats | None]:
     if field and field.table:
-        points, values = measured.read_field(field.table)
-        points = measured.fit_into(
-            points, layout.radius, (DISC_HEIGHT - layout.height, DISC_HEIGHT)
-        )
-        kept = measured.thin(points, field.max_arms)
-        points, values = points[kept], values[kept]
-        if field.standardise:
-            values = measured.standardise(values, field.mean, field.sd)
-        return points, values
+        heights = DISC_HEIGHT - layout.height, DISC_HEIGHT
+        return measured.read_arms(field.table, field, notes, radius=layout.radius, heights=heights)[
+            :2
+        ]
     if layout.table:
-        return measured.read_points(layout.table), None
+        return measured.read_points(layout.table, max_points=MAX_ARMS), None
     if layout.shape == "disc":
         return layouts.disc(layout.radius, layout.spacing, [DISC_HEIGHT]), None
     axes = ("line", "rectangle", "volume").index(layout.shape) + 1

@@ -8,6 +8,7 @@ from pydantic import field_validator, model_validator
 from beluga_mab.bandit.settings import DEFAULT_ALLOCATION, Allocation, PolicySettings
 from beluga_mab.common.kernels import Kernel
 from beluga_mab.common.settings import Settings, param
+from beluga_mab.field.settings import TableSettings
 
 MAX_STEPS = 100_000
 MAX_TRIALS = 100_000
@@ -40,17 +41,12 @@ class LayoutSettings(Settings):
         return self
 
 
-class TruthSettings(Settings):
+class TruthSettings(TableSettings):
     """The field: a new random one for each trial, or a measured one at its own places."""
 
     length_scale: float = param(5.0, "m", "True length scale of a random field", gt=0)
     kernel: Kernel = param("exponential", "", "Form of a random field's correlation")
-    mean: float = param(75.0, "field", "Mean of a random field, or of a standardised table")
-    sd: float = param(25.0, "field", "SD of a random field, or of a standardised table", ge=0)
-    table: Path | None = param(None, "", "CSV of x, y, optional z and value")
-    standardise: bool = param(False, "", "Rescale a table's values to this mean and SD")
-    max_arms: int = param(2500, "", "A table with more places is thinned evenly to this many", ge=1)
-    minimise: bool = param(False, "", "Search for the lowest value")
+    table: Path | None = param(None, "", "Table or ESRI grid of places and values")
 
 
 class ContenderSettings(PolicySettings):

@@ -41,6 +41,10 @@ def scenario(result: Result) -> Row:
     row |= {f"layout_{side}": getattr(layout, side) for side in _SIDES[layout.shape]}
     shown = ("table", "standardise") if field.table else ("length_scale", "kernel")
     row |= {f"field_{key}": getattr(field, key) for key in (*shown, "mean", "sd", "minimise")}
+    read_as = field.model_dump(
+        include={"column", "degrees", "no_data", "screen"}, exclude_unset=True
+    )
+    row |= {f"field_{key}": value for key, value in read_as.items()}
     row |= cell.model_dump(exclude={"policy", "layout", "field", "mission"})
     row |= {f"mission_{key}": value for key, value in cell.mission.items()}
     return {key: str(value) if isinstance(value, Path) else value for key, value in row.items()}

@@ -38,6 +38,7 @@ _NAMES = [name for name in Profile.model_fields if name not in _FIXED]
 _TYPICAL_ERRORS = np.array([0.06, 0.06, 0.06, 0.15])[:, None, None]  # x, y, z and yaw
 _PRIOR_WEIGHT = 1.0  # typical errors that a factor of e from the guess costs
 _NUDGE = 3e-3
+_AT_BOUND = 0.03  # share of a bound within which the solver stops short of it
 
 
 def fit_profile(windows: Windows) -> Profile:
@@ -80,6 +81,21 @@ def fit_profile(windows: Windows) -> Profile:
     )
     fitted = guess * np.exp(solution.x)
     return Profile.parse({n: float(f"{v:.4g}") for n, v in zip(_NAMES, fitted, strict=True)})
+
+
+def first_guess() -> Profile:
+    """The vehicle that a fit starts from."""
+    return Profile.parse(_GUESSES)
+
+
+def parameters_at_bounds(profile: Profile) -> list[tuple[str, float]]:
+    """Each fitted parameter that ended at a bound, with that bound. A term may well vanish."""
+    return [
+        (name, bound)
+        for name in _NAMES
+        for bound in _range(name)
+        if bound > 0 and abs(getattr(profile, name) / bound - 1) < _AT_BOUND
+    ]
 
 
 def _range(name: str) -> tuple[float, float]:

@@ -1,0 +1,140 @@
+"""Which columns of a field's table are its place, its layer and its value."""
+
+import re
+
+import numpy as np
+
+from beluga_mab.common.cells import NUMBER
+from beluga_mab.common.errors import InputError
+from beluga_mab.common.headings import Column, Wanted, plain
+from beluga_mab.common.tables import Table
+
+
+def _axis(*names: str) -> tuple[str, ...]:
+    """The names, and what GIS programs and loggers make of them."""
+    forms: tuple[str, ...] = (
+        "{}",
+        "{}coord",
+        "{}coordinate",
+        "coord{}",
+        "point{}",
+        "utm{}",
+        "{}pos",
+        "pos{}",
+    )
+    forms += ("position{}", "gps{}", "decimal{}", "dec{}")
+    return tuple(form.format(name) for form in forms for name in names)
+
+
+X = Wanted((*_axis("x", "easting", "east", "eastings"), "utme"), ("meter", "radian"))
+Y = Wanted((*_axis("y", "northing", "north", "northings"), "utmn"), ("meter", "radian"))
+LONGITUDE = Wanted(_axis("longitude", "lon", "long", "lng"), ("radian",))
+LATITUDE = Wanted(_axis("latitude", "lat"), ("radian",))
+E, N = Wanted(("e",), ("meter",)), Wanted(("n",), ("meter",))
+SHAPES = ((X, Y), (LONGITUDE, LATITUDE), (E, N))
+
+DEPTHS = ("depth", "sampledepth", "sensordepth", "depthwater", "dep")
+HEIGHT = Wanted(("z", "height", *DEPTHS), ("meter",))
+"""Beside a value, these are always the third coordinate."""
+
+PRESSURE = Wanted(("pressure", "pres"))
+LEVELS = (
+    Wanted(("elevation", "elev", "altitude", "alt", "waterdepth"), ("meter",)),
+    PRESSURE,
+    Wanted(("layer", "level")),
+)
+"""These are the third coordinate only where they tell rows at one place apart."""
+
+VALUE = Wanted(("value", "reward", "reading", "mean"))
+
+_PLACES = {name for shape in SHAPES[:2] for wanted in shape for name in wanted.names}
+_BOOKKEEPING = re.compile(
+    r"(unnamed.*|[ofg]?id|objectid|index|idx|no|nr|number|row|col|record|point|station|stn|site"
+    r"|sample|cast|profile|transect|line|trial|run|rep|replicate|arm|step|zone|utmzone|fix|sats?"
+    r"|satellites|[hvp]dop|t|time|timestamp|stamp|date|datetime|year|month|day|hour|minute|second"
+    r"|sd|std|stdev|error|uncertainty|accuracy|quality|flag|qc|qf|notes?|comments?|remarks?)?"
+    r"(id|no|nr|number)?"
+)
+_ABOUT_ANOTHER = re.compile(r"(?i)[\W_](id|qc|qf|flags?|sd|std|stdev|err|error|uncertainty)$")
+
+
+def find_place(table: Table) -> tuple[Column, Column]:
+    """The eastward and the northward column. Lengths are preferred to degrees."""
+    pairs = ((table.find(east), table.find(north)) for east, north in SHAPES)
+    return next((east, north) for east, north in pairs if east and north)
+
+
+def find_named(table: Table, name: str) -> Column | None:
+    """The column with this heading, with or without its unit."""
+    for key in (lambda c: plain(table.headings[c.position]), lambda c: c.name):
+        if found := [column for column in table.columns if key(column) == plain(name)]:
+            if len(found) > 1:
+                raise InputError(f"{table.path}: two columns could be {name!r}; rename one")
+            return found[0]
+    return None
+
+
+def find_value_and_layer(
+    table: Table, place: tuple[Column, Column], named: Column | None
+) -> tuple[Column, Column | None]:
+    """The value, by default the one measurement, and the third coordinate if there is one."""
+    value = named or table.find(VALUE)
+
+    def free(column: Column | None) -> bool:
+        return bool(column) and all(column and column[0] != c[0] for c in (*place, value) if c)
+
+    names = HEIGHT.names
+    layer = table.find(HEIGHT)
+    while layer and not free(layer):  # the value is one of them, and another may be the layer
+        names = tuple(name for name in names if name != layer.name)
+        layer = table.find(HEIGHT._replace(names=names))
+    if not layer:
+        levels = (level for level in map(table.find, LEVELS) if level and free(level))
+        layer = next((level for level in levels if _tells_apart(table, place, level)), None)
+    if value:
+        return value, layer
+    others = [c for c in table.columns if free(c) and not (layer and c[0] == layer[0])]
+    measured = [column for column in others if _is_measurement(table, column)]
+    varying = [column for column in measured if len(set(table.text(column))) > 1]
+    if len(choices := varying or measured * (not layer)) == 1:
+        return choices[0], layer
+    blank = [c for c in others if not (table.sample(c) or _BOOKKEEPING.fullmatch(c.name))]
+    if blank and not choices:
+        raise InputError(
+            f"{table.path}: {table.title(blank[0])!r} is empty; name the column to search with "
+            "field.column"
+        )
+    if layer and not choices:
+        return layer, None
+    if not choices:
+        raise InputError(
+            f"{table.path}: no column named 'value', and no other that holds a measurement; "
+            "name the one to search with field.column"
+        )
+    titles = ", ".join(repr(table.headings[column.position]) for column in choices[:20])
+    raise InputError(f"{table.path}: the value could be {titles}; name one with field.column")
+
+
+def _is_measurement(table: Table, column: Column) -> bool:
+    heading = table.headings[column.position]
+    if _BOOKKEEPING.fullmatch(column.name) and not (
+        column.name == "t" and "c" in plain(column.unit)
+    ):
+        return False
+    first_word = plain(re.split(r"[\W_]", heading)[0])
+    if column.name in _PLACES or first_word in (*_PLACES, "time") or _ABOUT_ANOTHER.search(heading):
+        return False
+    sample = table.sample(column)
+    return 2 * sum(bool(NUMBER.fullmatch(cell.lstrip("<> "))) for cell in sample) > len(sample)
+
+
+def _tells_apart(table: Table, place: tuple[Column, Column], level: Column) -> bool:
+    """Whether the level is a number that, on average, has two values or more at a place."""
+    if not all(map(NUMBER.fullmatch, table.sample(level))):
+        return False
+    cells = [table.text(column) for column in (*place, level)]
+    places, layered = (
+        len(np.unique(np.fromiter(map(hash, zip(*cells[:count], strict=True)), np.int64)))
+        for count in (2, 3)
+    )
+    return layered >= 1.5 * places
