@@ -1,6 +1,7 @@
 """Bags that we write, read by other libraries; and bags that others write or damage, read by us."""
 
 import errno
+import random
 import resource
 import shutil
 import signal
@@ -8,6 +9,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+import zstandard
 from analysis.made_up import make_bag, make_log, script, typestore
 from hypothesis import given
 from hypothesis import strategies as st
@@ -282,3 +284,46 @@ def test_the_frames_of_all_sixteen_cameras_are_found(tmp_path):
     frames = [(n, data[0]) for t, n, _, data in read_search(tmp_path, log.namespace) if t in FRAMES]
     assert frames == [(camera, camera) for camera in range(16)]
     assert log.frames == 16
+
+
+def packed(file):
+    copy = file.with_name(f"{file.name}.zstd")
+    copy.write_bytes(zstandard.compress(file.read_bytes()))
+    return copy
+
+
+@pytest.mark.parametrize("plugin", StoragePlugin)
+@pytest.mark.parametrize("cut", ["neither", "packed", "unpacked"])
+def test_a_split_that_is_there_packed_and_unpacked_counts_once(tmp_path, plugin, cut):
+    bag = recorded(tmp_path / "bag", RUN, plugin)
+    (file,) = bag.glob("bag.*")
+    if short := {"packed": packed(file), "unpacked": file}.get(cut):
+        short.write_bytes(short.read_bytes()[: short.stat().st_size // 2])
+    assert summarise(read_bag(bag)) == SUMMARY
+
+
+def test_a_copy_under_another_name_counts_once_but_a_like_beginning_is_no_copy(tmp_path, bag):
+    shutil.copy(bag / "bag_0.mcap", bag / "bag_0 (recovered).mcap")
+    assert summarise(read_bag(bag)) == SUMMARY
+    alike = make_bag(make_bag(tmp_path / "alike", RUN[:600]), RUN[:300] + RUN[600:])
+    assert len(list(read_all(alike, []))) == len(RUN) + 300
+
+
+def test_a_packed_split_is_not_missing_nor_written_over(tmp_path):
+    bag = make_bag(tmp_path / "bag", RUN[:999])
+    packed(bag / "bag_0.mcap")
+    (bag / "bag_0.mcap").unlink()
+    assert read_bag(bag).damage == []
+    assert summarise(read_bag(make_bag(bag, RUN[999:]))) == SUMMARY
+
+
+@pytest.mark.parametrize("plugin", StoragePlugin)
+def test_messages_that_threads_compressed_out_of_order_give_the_same_summary(tmp_path, plugin):
+    delays = random.Random(0)
+    finished = sorted(RUN, key=lambda message: message[3] + 0.5 * delays.random())
+    bag = recorded(tmp_path / "bag", finished, plugin, CompressionMode.MESSAGE)
+    log, live = read_bag(bag), make_log(RUN)
+    assert (
+        log.table(topics.ODOMETRY, 0, "x").tolist() == live.table(topics.ODOMETRY, 0, "x").tolist()
+    )
+    assert summarise(log)["distance_m"] == SUMMARY["distance_m"]

@@ -48,16 +48,18 @@ def read_bytes(path: Path, *, max_bytes: int) -> bytes:
         if not (piped or stat.S_ISREG(status.st_mode)):
             kind = "folder" if stat.S_ISDIR(status.st_mode) else "device"
             raise InputError(f"{path}: is a {kind}, not a file")
-        data = b""
+        content = io.BytesIO()
         if status.st_size <= max_bytes:
             # Opening a pipe in the ordinary way would wait for ever if nothing wrote to it.
             with os.fdopen(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as stream:
                 os.set_blocking(stream.fileno(), True)
-                data = stream.read(max_bytes + 1)
+                while content.tell() <= max_bytes and (block := stream.read(1 << 16)):
+                    content.write(block)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    if max(status.st_size, len(data)) > max_bytes:
+    if max(status.st_size, content.tell()) > max_bytes:
         raise InputError(f"{path}: larger than the limit of {max_bytes / 1e6:g} MB")
+    data = content.getvalue()
     if piped:
         pipe = status.st_dev, status.st_ino
         data = _piped[pipe] = data or _piped.get(pipe, b"")

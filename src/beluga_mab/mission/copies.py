@@ -47,9 +47,8 @@ def same_contents(path: Path, other: Path) -> bool:
 
 def _contents(path: Path) -> dict[str, bytes]:
     """A file's bytes, under the name "". A folder is an earlier run, of which a prior needs two."""
-    names = (
-        [name for name in (INPUTS, JOURNAL) if (path / name).exists()] if path.is_dir() else [""]
-    )
+    of_a_run = [name for name in (INPUTS, JOURNAL) if (path / name).exists()]
+    names = of_a_run if path.is_dir() else [""]
     return {name: read_bytes(path / name, max_bytes=MAX_COPY_BYTES) for name in names}
 
 

@@ -17,7 +17,7 @@ from beluga_mab.common.records import Sample, Waypoint
 JOURNAL = "journal.jsonl"
 FORMAT = 1
 MAX_JOURNAL_BYTES = 200_000_000
-_COUNTED = ("arm", "vehicle", "id", "waypoint", "step")
+_COUNTED = ("arm", "vehicle", "id", "waypoint")
 
 
 class Order(NamedTuple):
