@@ -1,10 +1,11 @@
 """Policies that users write themselves."""
 
 import runpy
+import traceback
 from collections.abc import Callable
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -43,7 +44,15 @@ def load_policy(reference: str) -> Scorer:
     function = _run(path, path.stat().st_mtime_ns).get(name)
     if not callable(function):
         raise InputError(f"policy {reference}: {path.name} defines no function {name!r}")
-    return function
+
+    @wraps(function)
+    def explained(*arguments: object, **options: object) -> ArrayLike:
+        try:
+            return cast(ArrayLike, function(*arguments, **options))
+        except Exception as error:
+            raise _failure(path, error) from error
+
+    return explained
 
 
 @cache
@@ -51,4 +60,11 @@ def _run(path: Path, version: int) -> dict[str, object]:
     try:
         return runpy.run_path(str(path))
     except Exception as error:
-        raise InputError(f"{path}: {type(error).__name__}: {error}") from error
+        raise _failure(path, error) from error
+
+
+def _failure(path: Path, error: Exception) -> InputError:
+    """What went wrong in a user's code, and on which of its lines."""
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
+    return InputError(f"{path}{''.join(lines[-1:])}: {type(error).__name__}: {error}")

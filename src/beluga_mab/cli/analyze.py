@@ -66,11 +66,13 @@ def run(args: argparse.Namespace) -> int:
         for folder in (out, *folders):
             _refuse_earlier_results(folder)
     with removed_if_refused(out):
-        _analyse(args, names, folders, out)
+        text = _analyse(args, names, folders, out)
+    print(text)
     return 0
 
 
-def _analyse(args: argparse.Namespace, names: list[str], folders: list[Path], out: Path) -> None:
+def _analyse(args: argparse.Namespace, names: list[str], folders: list[Path], out: Path) -> str:
+    """Write the results, and return what is to be printed."""
     from beluga_mab.analysis import comparison
     from beluga_mab.analysis.outputs import write_outputs
 
@@ -90,10 +92,9 @@ def _analyse(args: argparse.Namespace, names: list[str], folders: list[Path], ou
     if several:
         comparison.write_comparison(entries, out)
     if args.json:
-        print(json.dumps(summaries if several else summaries[0], indent=2))
-    else:
-        print(comparison.as_text(entries))
-        print(f"Report: {out / ('comparison.html' if several else 'report.html')}")
+        return json.dumps(summaries if several else summaries[0], indent=2)
+    page = out / ("comparison.html" if several else "report.html")
+    return f"{comparison.as_text(entries)}\nReport: {page}"
 
 
 def _read(bag: Path, namespace: str | None) -> "RunLog":

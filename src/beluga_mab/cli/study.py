@@ -30,13 +30,17 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--workers should be at least 1")
     studies = [study.resized(trials=args.trials, seed=args.seed) for study in find(args.study)]
 
+    from beluga_mab.common.files import removed_if_refused
     from beluga_mab.study.output import conduct, overview
     from beluga_mab.study.page import as_text
 
     alone = len(studies) == 1
     folder = args.out or Path("runs", f"study_{studies[0].name if alone else 'thesis'}")
     title = studies[0].title if alone else "The thesis's studies"
-    results = conduct(studies, folder, title=title, workers=args.workers, scheduler=args.scheduler)
+    with removed_if_refused(folder, unless_it_holds="cells/*.npz"):
+        results = conduct(
+            studies, folder, title=title, workers=args.workers, scheduler=args.scheduler
+        )
     if alone and results:
         rows = as_text(overview(results))
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

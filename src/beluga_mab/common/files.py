@@ -168,14 +168,17 @@ def write_atomic(path: Path, content: str | bytes) -> None:
 
 
 @contextmanager
-def removed_if_refused(folder: Path) -> Iterator[None]:
-    """If the block ends in a refusal, take away the folders on this path that it has made."""
+def removed_if_refused(folder: Path, *, unless_it_holds: str | None = None) -> Iterator[None]:
+    """If the block ends in a refusal, take away the folders on this path that it has made.
+
+    `unless_it_holds` is a pattern for the files that would be worth keeping.
+    """
     folder = Path(os.path.realpath(folder))
     made = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
     try:
         yield
     except (BelugaError, OSError):
-        if folder in made:
+        if folder in made and not (unless_it_holds and any(folder.glob(unless_it_holds))):
             shutil.rmtree(folder, ignore_errors=True)
         for parent in made:
             with suppress(OSError):  # another command may have put its own results there

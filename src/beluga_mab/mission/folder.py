@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+from beluga_mab.bandit.settings import POLICIES
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import removed_if_refused, write_atomic
 from beluga_mab.common.named_files import CODE_PARAMETERS, map_files, named_files
@@ -23,6 +24,10 @@ class RunFolder:
     """Makes the folder of a new run, or takes up that of a resumed one, and locks it."""
 
     def __init__(self, config: Config, inputs: Inputs) -> None:
+        if config.policy not in POLICIES:
+            from beluga_mab.mission.ledger import Ledger
+
+            Ledger(config, inputs)  # tries a user's policy once, before anything is written
         self.path = config.resume or config.out or _fresh_folder()
         with removed_if_refused(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
