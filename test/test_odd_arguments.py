@@ -29,6 +29,7 @@ from beluga_mab.sim.renderer import Renderer
 from beluga_mab.sim.vision_settings import VisionSettings
 
 SEEDS = range(*map(int, os.environ.get("BELUGA_MAB_SEEDS", "0:15").split(":")))
+DOMAIN = 1000 + os.getpid()  # of no real search
 LATIN_1 = os.fsdecode(b"caf\xe9")
 
 NUMBERS = ["0", "-1", "1", "2", "0.5", "1,5", "1e-9", "1e-29", "1e-200", "1e12", "1e29", "1e200"]
@@ -131,7 +132,7 @@ def run(originals, tmp_path, monkeypatch, capsys):
         monkeypatch.setenv(name, os.environ.get(name, str(Path.home() / usual)))
     for name in ("ROS_STATIC_PEERS", "ROS_AUTOMATIC_DISCOVERY_RANGE"):
         monkeypatch.delenv(name, raising=False)
-    for name, value in {"HOME": home, "PATH": home / "folder", "ROS_DOMAIN_ID": 231}.items():
+    for name, value in {"HOME": home, "PATH": home / "folder", "ROS_DOMAIN_ID": DOMAIN}.items():
         monkeypatch.setenv(name, str(value))
 
     def run(line):
