@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import sys
 import tempfile
 import time
@@ -52,7 +53,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Fit, score, and write profile.yaml, prediction.png and errors.json."""
-    from beluga_mab.common.files import write_atomic
+    from beluga_mab.common.files import removed_if_refused, write_atomic
     from beluga_mab.common.notes import Notes
     from beluga_mab.common.tank import Tank
     from beluga_mab.vehicle import trust
@@ -93,7 +94,8 @@ def run(args: argparse.Namespace) -> int:
         "profile": profile.model_dump(),
     }
     out = args.out or _new_folder()
-    out.mkdir(parents=True, exist_ok=True)
+    with removed_if_refused(out):
+        out.mkdir(parents=True, exist_ok=True)
     write_atomic(out / "profile.yaml", _caution(doubts) + dump_profile(profile))
     write_atomic(out / "errors.json", json.dumps({"format": 1} | result, indent=2))
     plot_predictions(check_runs, windows, predictions, out / "prediction.png")
@@ -111,7 +113,7 @@ def _expand(paths: list[Path]) -> dict[Path, Path]:
         is_bag = any(each.name == "bag" or each.suffix in _BAGS for each in inside)
         tables = [each for each in inside if each.suffix.lower() in _TABLES]
         logs += tables if tables and not is_bag else [path]
-    return {path.resolve(): path for path in logs}
+    return {Path(os.path.realpath(path)): path for path in logs}
 
 
 def _read(path: Path, *, water_level: float, notes: "Notes") -> list["Run"]:

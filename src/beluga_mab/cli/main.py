@@ -35,6 +35,8 @@ def _usage(prefix: str) -> str:
 
 
 def _cause(error: Exception) -> str:
+    if isinstance(error, FileExistsError) and error.filename:
+        return f"{error.filename}: is already there, and is not a folder"
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
     return str(error)

@@ -178,7 +178,8 @@ def removed_if_refused(folder: Path, *, unless_it_holds: str | None = None) -> I
     try:
         yield
     except (BelugaError, OSError):
-        if folder in made and not (unless_it_holds and any(folder.glob(unless_it_holds))):
+        is_new = folder in made and os.path.lexists(folder)
+        if is_new and not (unless_it_holds and any(folder.glob(unless_it_holds))):
             shutil.rmtree(folder, ignore_errors=True)
         for parent in made:
             with suppress(OSError):  # another command may have put its own results there

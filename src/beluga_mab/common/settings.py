@@ -82,6 +82,8 @@ class Settings(BaseModel):
             first = error.errors()[0]
             key = ".".join(str(part) for part in first["loc"] if "[" not in str(part))
             text = first["msg"].removeprefix("Value error, ").removeprefix("Input ")
+            if first["type"] == "string_pattern_mismatch":
+                text = "should be a ROS name, such as /lab/pool_2"
             if first["type"] not in ("value_error", "missing"):
                 text += f", not {_brief.repr(first['input'])}"
             raise InputError(": ".join(str(part) for part in (source, key, text) if part)) from None

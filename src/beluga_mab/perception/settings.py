@@ -65,5 +65,5 @@ class EstimatorSettings(Settings):
     heave_noise: float = param(0.02, "m/s/√s", "Random change of vertical speed", gt=0, le=10)
     turn_noise: float = param(0.15, "rad/s/√s", "Random change of yaw rate", gt=0, le=100)
     model_time: float = param(
-        0.4, "s", "Time in which the filter learns a force that the model lacks", gt=0, le=100
+        0.4, "s", "Time in which the filter learns a force that the model lacks", ge=0.01, le=100
     )

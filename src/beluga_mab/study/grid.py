@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from beluga_mab.common.errors import InputError
+from beluga_mab.common.files import absolute_path
 from beluga_mab.study.settings import MAX_CELLS, Cell
 
 _PLURALS = {"policies": "policy", "layouts": "layout", "fields": "field"}
@@ -59,16 +60,16 @@ def _anchor(cell: Cell, folder: Path) -> Cell:
     """The cell with each file named from the current folder."""
 
     def locate(name: str | Path) -> Path:
-        path = Path(str(name).replace("\\", "/")).expanduser()
-        return path if path.exists() and not (folder / path).exists() else folder / path
+        here, beside = (absolute_path(str(name).replace("\\", "/"), at) for at in (None, folder))
+        return here if here.exists() and not beside.exists() else beside
 
     update = {}
     for section, key in (("layout", "table"), ("field", "table"), ("policy", "sequence")):
         settings = getattr(cell, section)
         if path := getattr(settings, key):
-            update[section] = settings.model_copy(update={key: locate(path).resolve()})
+            update[section] = settings.model_copy(update={key: locate(path)})
     file, _, function = cell.policy.policy.rpartition(":")
     if file:
-        reference = f"{locate(file).resolve()}:{function}"
+        reference = f"{locate(file)}:{function}"
         update["policy"] = cell.policy.model_copy(update={"policy": reference})
     return cell.model_copy(update=update)
