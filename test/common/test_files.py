@@ -38,6 +38,11 @@ def test_ordinary_aliases_dates_and_a_closing_line_are_read():
     assert parse_yaml(text, source="") == expected
 
 
+def test_no_break_spaces_from_a_web_page_indent_as_spaces_do():
+    text = "field:\n\u00a0\u00a0length_scale:\u00a02\nout: a\u00a0b\n"
+    assert parse_yaml(text, source="") == {"field": {"length_scale": 2}, "out": "a\u00a0b"}
+
+
 PIECES = '[ ] { } : , - ? &a *a << !!int !!bool !!set !!omap !!binary !x %YAML 1.9 0x x --- " |'
 
 

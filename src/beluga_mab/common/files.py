@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import shutil
 import stat
 from collections.abc import Iterator
@@ -23,6 +24,11 @@ MAX_YAML_BYTES = 500_000
 MAX_YAML_VALUES = 12_000
 """Keys, values, lists and mappings. An alias counts as all that it stands for."""
 MAX_YAML_DEPTH = 32
+
+_PASTED_SPACES = re.compile("(?:^|(?<=[:,-]))[ \u00a0]+", re.MULTILINE)
+"""Where a no-break space, as pasted from a web page, stands for YAML's own."""
+
+_CURES = {"'\\t'": "; indent with spaces, not tabs", "'`'": "; remove the lines of ```"}
 
 _piped: dict[tuple[int, int], bytes] = {}
 """What came through each pipe, which cannot be read twice."""
@@ -121,6 +127,7 @@ def parse_yaml(text: str, *, source: object) -> Any:
     try:
         if len(text) > MAX_YAML_BYTES:
             raise InputError(f"larger than the limit of {MAX_YAML_BYTES / 1e6:g} MB")
+        text = _PASTED_SPACES.sub(lambda spaces: " " * len(spaces[0]), text)
         documents = [document for document in yaml.load_all(text) if document is not None]
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
@@ -129,7 +136,7 @@ def parse_yaml(text: str, *, source: object) -> Any:
         mark = getattr(error, "problem_mark", None)
         place = f", line {mark.line + 1}" if mark else ""
         problem = str(getattr(error, "problem", None) or error).partition("\n")[0][:200]
-        cure = "; indent with spaces, not tabs" * ("'\\t'" in problem)
+        cure = next((cure for sign, cure in _CURES.items() if sign in problem), "")
         raise InputError(f"{source}{place}: not valid YAML: {problem}{cure}") from None
     if len(documents) > 1:
         raise InputError(f"{source}: holds {len(documents)} documents, parted by `---`; keep one")

@@ -42,6 +42,8 @@ def plain_key(key: object) -> str:
 def read_calibrations(path: Path) -> dict[str, Entries]:
     """The entries of each camera in a file, by the camera's name there."""
     text = "\n".join(read_text(path, max_bytes=MAX_CALIBRATION_BYTES).splitlines()) + "\n"
+    if text.isspace():
+        raise InputError(f"{path}: is empty")
     if text.lstrip().startswith("<"):
         content = _parse_xml(text, path)
     elif "CameraInfo(header=" in text:

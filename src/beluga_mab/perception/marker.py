@@ -15,6 +15,7 @@ import cv2
 import numpy as np
 
 from beluga_mab.common.angles import wrap
+from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import read_yaml
 from beluga_mab.common.settings import Settings, param
 from beluga_mab.perception.images import Image
@@ -46,7 +47,11 @@ class Marker(Settings):
     @classmethod
     def read(cls, path: Path | None) -> Self:
         """The marker in a colour file, or the default."""
-        return cls() if path is None else cls.parse(read_yaml(path), source=path)
+        if path is None:
+            return cls()
+        if not (values := read_yaml(path)):
+            raise InputError(f"{path}: is empty; `calibrate colour` writes a colour file")
+        return cls.parse(values, source=path)
 
     @cached_property
     def weights(self) -> Array:

@@ -48,7 +48,10 @@ class Profile(Settings):
 
 def load_profile(path: Path) -> Profile:
     """The profile in a YAML file, such as `identify` writes. Absent keys keep the lab's values."""
-    values = read_yaml(path)
+    values = {
+        "format" if str(key).lower() == "format" else key: value
+        for key, value in read_yaml(path).items()
+    }
     if (found := values.pop("format", PROFILE_FORMAT)) not in (PROFILE_FORMAT, str(PROFILE_FORMAT)):
         raise InputError(f"{path}: format {found!r} is unknown; this version reads format 1")
     if not values:
