@@ -168,6 +168,7 @@ def test_what_can_be_refused_is_refused_before_a_folder_is_made(lab, capsys, arg
     [
         ("simulator.json", lambda text: text[:30], "simulator.json is cut short"),
         ("simulator.json", lambda text: text.replace("[[", "[[0, 0, 0, 0], ["), "2 poses for 1"),
+        ("inputs.json", lambda text: text.replace('"values": [', '"values": [1, '), "one value"),
         ("journal.jsonl", lambda text: text.replace('"arm": ', '"arm": 99'), "names an arm"),
         ("journal.jsonl", lambda text: text.replace('"id": 1', '"id": "1"'), "line 2.*: id "),
     ],

@@ -8,6 +8,7 @@ import numpy as np
 
 from beluga_mab.bandit.settings import POLICIES
 from beluga_mab.common.errors import InputError
+from beluga_mab.common.files import read_bytes
 from beluga_mab.common.notes import Notes
 from beluga_mab.common.records import Arms, Sample
 from beluga_mab.field.settings import SAME_ARM_M
@@ -18,6 +19,7 @@ from beluga_mab.mission.preflight import check_faults, check_files
 
 INPUTS = "inputs.json"
 FORMAT = 1
+MAX_INPUTS_BYTES = 50_000_000
 DEFAULT_STEPS = 120
 
 # The thesis's noise and prior SD, in SDs of its field.
@@ -45,12 +47,23 @@ class Inputs(NamedTuple):
 def read_inputs(folder: Path) -> Inputs:
     """The inputs stored in a run's folder."""
     try:
-        fields = json.loads((folder / INPUTS).read_bytes())
+        fields = json.loads(read_bytes(folder / INPUTS, max_bytes=MAX_INPUTS_BYTES))
         if (found := fields.pop("format")) != FORMAT:
-            raise ValueError(f"format {found} needs a newer beluga_mab")
-        return Inputs(**fields)
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+            raise ValueError(f"format {found!r} is not {FORMAT}, and needs a newer beluga_mab")
+        _check_stored(inputs := Inputs(**fields))
+        return inputs
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"{folder} is not a run's folder: {INPUTS}: {error}") from None
+
+
+def _check_stored(inputs: Inputs) -> None:
+    arms, readings = len(inputs.points), [value for _, value in inputs.prior]
+    if np.shape(inputs.points) != (arms, 3) or np.shape(inputs.values) not in ((0,), (arms,)):
+        raise ValueError("each point should have x, y and z, and one value")
+    if not all(np.isfinite(part).all() for part in (inputs.points, inputs.values, readings)):
+        raise ValueError("its points and values should be finite numbers")
+    if not {*inputs.sequence, *(arm for arm, _ in inputs.prior)} <= set(range(arms)):
+        raise ValueError("its sequence or prior names an arm that it does not have")
 
 
 def prepare(config: Config) -> tuple[Config, Inputs]:
@@ -123,6 +136,8 @@ def _earlier_samples(folder: Path, points: np.ndarray) -> list[tuple[int, float]
     readings = earlier.prior + [(sample.arm, sample.value) for sample in samples]
     if not readings:
         raise InputError(f"prior: {folder} holds no samples")
+    if not all(0 <= arm < len(earlier.points) for arm, _ in readings):
+        raise InputError(f"prior: {folder / JOURNAL} names an arm that {INPUTS} does not have")
     nearest = {}
     for arm in {arm for arm, _ in readings}:
         gaps = np.linalg.norm(points - earlier.points[arm], axis=1)

@@ -7,6 +7,7 @@ line, whose entry nothing has acted on yet.
 import io
 import json
 import os
+from math import isfinite
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from beluga_mab.common.records import Sample, Waypoint
 JOURNAL = "journal.jsonl"
 FORMAT = 1
 MAX_JOURNAL_BYTES = 200_000_000
+_KINDS = ("order", "sample", "mask")
 _COUNTED = ("arm", "vehicle", "id", "waypoint")
 
 
@@ -49,17 +51,23 @@ def read_journal(path: Path) -> list[Entry]:
             if number > 1 and "format" not in fields:
                 entries.append(_decode(fields))
             elif fields["format"] != FORMAT:
-                raise ValueError(f"format {fields['format']} needs a newer beluga_mab")
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+                raise ValueError(
+                    f"format {fields['format']!r} is not {FORMAT}, and needs a newer beluga_mab"
+                )
+        except KeyError as error:
+            raise InputError(f"{path}, line {number}: has no {error}") from None
+        except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
             raise InputError(f"{path}, line {number}: cannot be read: {error}") from None
     return entries
 
 
 def _decode(fields: dict[str, Any]) -> Entry:
     kind = fields.pop("kind")
+    if kind not in _KINDS:
+        raise ValueError(f"the kind {kind!r} is not one of {', '.join(_KINDS)}")
     for key, value in fields.items():
-        if not isinstance(value, int if key in _COUNTED else int | float):
-            raise ValueError(f"{key} should be a{' whole' * (key in _COUNTED)} number")
+        if not (isinstance(value, int if key in _COUNTED else int | float) and isfinite(value)):
+            raise ValueError(f"{key} should be a {'whole' if key in _COUNTED else 'finite'} number")
     if kind == "order":
         return Order(fields.pop("vehicle"), flown=fields.pop("flown"), waypoint=Waypoint(**fields))
     return Sample(**fields) if kind == "sample" else Mask(**fields)
