@@ -63,6 +63,7 @@ def test_every_spelling_gives_the_clean_result(tmp_path, content):
         ("x;value\n1;1,250\n", "decimal mark or a thousands"),
         ('x,value,note\n1,2,"\n3,4,\n5,6,"\n', "line 2: a quotation mark is not closed"),
         ("x,value\n1_0,2\n", "line 2: x is '1_0'"),
+        ("site,x,value\nA,1,2\nB,2,3\nTotal,3,5\n", "line 4: sums up"),
         ("\n", "is empty"),
         pytest.param("x,value\n" + "\n" * 2_100_000, "2,000,000 rows", id="rows"),
         pytest.param("x,value" + ",a" * 1000 + "\n1,2", "1,000 columns", id="columns"),

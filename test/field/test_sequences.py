@@ -54,7 +54,7 @@ def test_a_wrong_export_is_refused(tmp_path, change, message):
         ("s.csv", "arm\n1\n37\n", "step 2 is arm 37"),
         ("s.csv", "arm\n1.5\n", "arm 1.5"),
         ("s.csv", "arm\none\n", "line 2"),
-        ("s.csv", "1\n2\n", "a column arm"),
+        ("s.csv", "1\n2\n", "header row with arm, or x, y"),
         ("s.mat", "not MATLAB's", "-v7"),
     ],
 )

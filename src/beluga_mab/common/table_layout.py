@@ -15,6 +15,8 @@ MAX_COLUMNS = 1000
 HEADER_WITHIN_CHARACTERS = 100_000
 
 _MAX_HEADER_LINES = 30
+_FOOTER_LINES = 10
+_TOTAL = re.compile(r"(?i)\s*((grand |sub)?totals?|sum|mean|average):?\s*")
 _SEPARATORS = (",", ";", "\t", "|", " ")
 # A remark, a rule or a code fence, but not a spreadsheet's error, such as #REF!
 _NOT_DATA = re.compile(r"#(?!N/A|[A-Z/0]+[!?]|#+$)|```|%.|//|:?[-=]{3,}:?$")
@@ -105,6 +107,8 @@ def data_rows(path: Path, lines: list[str], layout: Layout) -> Iterator[Row]:
                 remark = _NOT_DATA.match(text) and (text is cells[0] or separator == "|")
                 if not text or cells in (headings, units) or (remark and not _is_label(cells)):
                     continue
+            if number > len(lines) - _FOOTER_LINES and any(map(_TOTAL.fullmatch, cells[:2])):
+                raise InputError(f"{path}, line {number}: sums up the other rows; delete it")
             if len(cells) != width:
                 if "".join(cells[width:]).strip():
                     raise InputError(

@@ -13,7 +13,7 @@ from beluga_mab.common import cells
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import read_text
 from beluga_mab.common.headings import Column, Wanted, find_columns, plain, split_heading
-from beluga_mab.common.table_layout import Shape, data_rows, find_layout
+from beluga_mab.common.table_layout import HEADER_WITHIN_CHARACTERS, Shape, data_rows, find_layout
 from beluga_mab.common.units import QUANTITIES, Base, Unit, parse_unit
 
 MAX_TABLE_BYTES = 100_000_000
@@ -21,6 +21,7 @@ MAX_ROWS = 2_000_000
 MAX_CELLS = 25_000_000
 MAX_LINE = 100_000
 
+_ROOM_FOR_A_HEADER = 100  # lines
 _JOINT = "\0"  # no text holds it
 _CELLS_AT_ONCE = 2000
 _SAMPLE_CHARACTERS = 50_000
@@ -46,11 +47,15 @@ class Table:
         self.path = path
         if text is None:
             text = read_text(path, max_bytes=MAX_TABLE_BYTES)
-        lines = _lines(path, text, max_rows)
-        self._layout = layout = find_layout(path, lines, shapes, bare)
+        count = max(text.count("\n"), text.count("\r") if "\r" in text else 0)
+        if count > max_rows + _ROOM_FOR_A_HEADER:
+            raise InputError(f"{path}: over the limit of {max_rows:,} rows")
+        head = _lines(path, text[: HEADER_WITHIN_CHARACTERS + 2 * MAX_LINE])
+        self._layout = layout = find_layout(path, head, shapes, bare)
         self.headings = [" ".join(heading.split()) for heading in layout.headings]
-        if len(lines) * len(self.headings) > MAX_CELLS:
+        if count * len(self.headings) > MAX_CELLS:
             raise InputError(f"{path}: over the limit of {MAX_CELLS:,} cells")
+        lines = _lines(path, text)
         # Each column is kept as one string, which takes a tenth of the memory of a list.
         rows, numbers, blocks = data_rows(path, lines, layout), [], []
         while block := list(itertools.islice(rows, 1 + _CELLS_AT_ONCE // len(self.headings))):
@@ -177,11 +182,9 @@ class Table:
         return "."
 
 
-def _lines(path: Path, text: str, max_rows: int) -> list[str]:
+def _lines(path: Path, text: str) -> list[str]:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if text.count("\n") > max_rows + 100:  # room for a title and a header
-        raise InputError(f"{path}: over the limit of {max_rows:,} rows")
     lines = text.rstrip("\x1a").split("\n")
     if max(map(len, lines)) > MAX_LINE:
         raise InputError(f"{path}: a line is over the limit of {MAX_LINE:,} characters")

@@ -7,13 +7,14 @@ import numpy as np
 
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.notes import Notes, counted, name_lines
+from beluga_mab.common.settings import MAX_MAGNITUDE
 from beluga_mab.common.tables import Table
 from beluga_mab.field import geographic, screening
 from beluga_mab.field.readings import Readings, read_rows
 from beluga_mab.field.settings import TableSettings
 
 MAX_COORDINATE = 1e15
-MAX_VALUE = 1e100
+MAX_VALUE = MAX_MAGNITUDE / 10
 
 
 def read_measured(path: Path, settings: TableSettings, notes: Notes) -> Readings:
@@ -46,7 +47,9 @@ def screen(rows: Readings, settings: TableSettings, notes: Notes) -> Readings:
     if settings.screen:
         rows = _without_strays(_without_codes(rows, notes), notes)
     if (huge := np.abs(rows.values) > MAX_VALUE).any():
-        raise InputError(f"{rows.path}, {name_lines(rows.lines[huge])}: a value is over 1e100")
+        raise InputError(
+            f"{rows.path}, {name_lines(rows.lines[huge])}: a value is over {MAX_VALUE:g}"
+        )
     return _settle_degrees(rows, notes) if rows.degrees is None else rows
 
 

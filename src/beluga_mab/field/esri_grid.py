@@ -1,6 +1,7 @@
 """ESRI ASCII grids: a few lines of `key value`, then the cells in rows from north to south."""
 
 import re
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ _KEYS = "ncols|nrows|[xy]ll(?:corner|center|centre)|cellsize|dx|dy|nodata_value|
 _ENTRY = re.compile(rf"(?i)\s*({_KEYS})[ \t]+(\S+)")
 _START = re.compile(r"(?im)(?:^|\r)[ \t]*n(?:cols|rows)[ \t]+\S+\s+(?:n[cr]o|[xy]ll)")
 _TITLE_CHARACTERS = 2000
+_BLOCK = 1_000_000  # characters whose words are counted at once, so that a surplus shows early
 
 
 class Grid(NamedTuple):
@@ -72,6 +74,10 @@ def _cells(
 ) -> tuple[Floats, NDArray[np.int64]]:
     """Rows may be wrapped over several lines, so only the number of all cells is checked."""
     total, count = shape[0] * shape[1], 0
+    promise = f"{path}: the header promises {shape[0]:,} rows of {shape[1]:,} cells"
+    blocks = (text[at : at + _BLOCK] for at in range(start, len(text), _BLOCK))
+    if any(sofar > total for sofar in accumulate(len(block.split()) - 1 for block in blocks)):
+        raise InputError(f"{promise}, but the file holds more cells")
     values, lines = np.empty(total), np.empty(total, np.int64)
     line, counted_to = 1, 0
     for match in re.compile(r"[^\s`\x1a][^\r\n]*").finditer(text, start):
@@ -89,10 +95,7 @@ def _cells(
         count += len(words)
     if count != total:
         found = "more" if count > total else f"{count:,}"
-        raise InputError(
-            f"{path}: the header promises {shape[0]:,} rows of {shape[1]:,} cells, "
-            f"but the file holds {found} cells"
-        )
+        raise InputError(f"{promise}, but the file holds {found} cells")
     return np.where(np.isfinite(values), values, np.nan), lines
 
 

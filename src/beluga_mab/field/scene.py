@@ -27,7 +27,8 @@ def build_field(
 ) -> tuple[Floats, Floats]:
     """The arms and the true value at each: a table's, or else drawn from `rng`."""
     if settings.table:
-        return place_table(settings, tank, Notes())[:2]
+        placed = place_table(settings, tank, Notes())
+        return placed.points, placed.values
     points = build_arms(settings, tank)
     unit = draw_fields(points, KERNELS.index(settings.kernel), settings.length_scale, rng, 1)[0]
     return points, settings.mean + settings.sd * unit

@@ -27,11 +27,7 @@ def read_sequence(path: Path, points: Floats) -> list[int]:
     """
     if path.suffix.lower() == ".mat":
         return _match(path, _read_mat(path), points)
-    try:
-        table = Table(path, [_ARM], _PLACE[:2], max_rows=MAX_STEPS)
-    except InputError as error:
-        cure = " (a sequence has a column arm, or columns x and y)" * ("no column" in str(error))
-        raise InputError(f"{error}{cure}") from None
+    table = Table(path, [_ARM], _PLACE[:2], max_rows=MAX_STEPS)
     if arm := table.find(_ARM):
         return _indices(path, table.convert(arm, "count"), first=0, count=len(points))
     axes = [table.convert(column, "meter") for column in map(table.find, _PLACE) if column]

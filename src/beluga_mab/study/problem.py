@@ -140,9 +140,8 @@ def _scene(
 ) -> tuple[Floats, Floats | None]:
     if field and field.table:
         heights = DISC_HEIGHT - layout.height, DISC_HEIGHT
-        return measured.read_arms(field.table, field, notes, radius=layout.radius, heights=heights)[
-            :2
-        ]
+        arms = measured.read_arms(field.table, field, notes, radius=layout.radius, heights=heights)
+        return arms.points, arms.values
     if layout.table:
         return measured.read_points(layout.table, max_points=MAX_ARMS), None
     if layout.shape == "disc":
