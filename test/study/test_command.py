@@ -103,3 +103,17 @@ def test_the_height_step_peaks_and_settles_as_in_the_thesis():
     height = step_response(times)
     assert height.max() == pytest.approx(1.276, abs=1e-3)
     assert times[np.abs(height - 1) > 0.1][-1] == pytest.approx(1.749, abs=1e-3)
+
+
+def test_what_was_made_of_a_table_is_printed_and_heads_the_page(tmp_path, capsys):
+    folder = tmp_path / "caf\udce9"  # a name in Latin-1
+    folder.mkdir()
+    (folder / "f.csv").write_text("lon,lat,<b>,pH\n5,50,1,7\n5.1,50,-9999,8\n5,50.1,3,9\n")
+    (folder / "s.yaml").write_text(
+        "{trials: 2, steps: 5, policies: [ucb], field: {table: f.csv, column: <b>}}"
+    )
+    assert main(["study", str(folder / "s.yaml"), "--out", str(tmp_path / "o"), "--workers=1"]) == 0
+    warning = "f.csv: left out 1 point of 3 with the no-data code -9999 (line 3)."
+    assert f"warning: {warning}" in capsys.readouterr().err
+    assert f'</h1><p class="warning">{warning}' in (tmp_path / "o/report.html").read_text()
+    assert "field_column" in (tmp_path / "o/results.csv").read_text()

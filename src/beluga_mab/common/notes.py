@@ -33,3 +33,8 @@ def name_lines(lines: NDArray[np.int64]) -> str:
 def counted(count: int | np.integer, thing: str) -> str:
     """`1 row`, or `2,500 rows`."""
     return f"{count:,} {thing}{'s' * int(count != 1)}"
+
+
+def legible(text: object) -> str:
+    """Text that can be written as UTF-8, though it holds a file's name in another encoding."""
+    return str(text).encode(errors="backslashreplace").decode()

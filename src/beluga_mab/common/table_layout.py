@@ -12,7 +12,7 @@ from beluga_mab.common.headings import Column, Wanted, find_columns
 from beluga_mab.common.units import parse_unit
 
 MAX_COLUMNS = 1000
-HEADER_WITHIN_CHARACTERS = 100_000
+HEADER_WITHIN_LINES, HEADER_WITHIN_CHARACTERS = 500, 100_000
 
 _MAX_HEADER_LINES = 30
 _FOOTER_LINES = 10
@@ -52,7 +52,7 @@ def find_layout(
     missing = [wanted.names[0] for wanted in shapes[0]]
     nearest: list[str] = []
     budget, above = HEADER_WITHIN_CHARACTERS, ""
-    for index, line in enumerate(lines):
+    for index, line in enumerate(lines[:HEADER_WITHIN_LINES]):
         if (budget := budget - len(line) - 1) < 0:
             break
         for candidate in reversed(candidates[-5:]):

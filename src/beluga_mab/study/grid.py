@@ -32,7 +32,7 @@ def cells(description: Mapping[str, Any], *, source: Path | None = None) -> list
         raise InputError(f"{source}: {error}") from None
     folder = source.parent if source else Path()
     grid = (_anchor(Cell.parse(values, source=source), folder) for values in combinations)
-    return list({cell.model_dump_json(exclude_unset=True): cell for cell in grid}.values())
+    return list({cell.as_json(exclude_unset=True): cell for cell in grid}.values())
 
 
 def _expand(value: Any, key: str) -> list[Any]:

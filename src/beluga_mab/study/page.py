@@ -5,7 +5,7 @@ from base64 import b64encode
 from html import escape
 from typing import Any
 
-from beluga_mab.common.notes import Notes
+from beluga_mab.common.notes import Notes, legible
 from beluga_mab.study.tables import Row, header
 
 _STYLE = """
@@ -30,7 +30,7 @@ def page(title: str, sections: list[tuple[str, str, list[str]]], notes: Notes) -
         for k, (name, text, pieces) in enumerate(sections)
     )
     told = "".join(
-        f'<p class="{style}">{escape(sentence)}</p>'
+        f'<p class="{style}">{escape(legible(sentence))}</p>'
         for style, sentences in (("warning", notes.warnings), ("remark", notes.remarks))
         for sentence in dict.fromkeys(sentences)
     )

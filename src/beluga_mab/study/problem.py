@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +14,7 @@ from beluga_mab.bandit.priors import check_capacity
 from beluga_mab.bandit.search import Search
 from beluga_mab.bandit.settings import MAX_ARMS
 from beluga_mab.common.kernels import EXACT_POINTS, KERNELS, Floats, draw_fields
-from beluga_mab.common.notes import Notes
+from beluga_mab.common.notes import Notes, legible
 from beluga_mab.field import layouts, measured
 from beluga_mab.field.sequences import read_sequence
 from beluga_mab.study.settings import Cell, ContenderSettings, LayoutSettings, TruthSettings
@@ -67,11 +67,11 @@ class Problem:
 
     def key(self) -> str:
         """A name that changes with anything that the cell's results depend on."""
-        cell = self.cell.model_dump(mode="json")
+        cell = self.cell.model_dump()
         changed = self.cell.field.model_dump(exclude_defaults=True)
         cell["field"] = {name: cell["field"][name] for name in (*_KEYED_FIELD, *changed)}
-        digest = hashlib.sha256(to_json(cell))
-        digest.update(self.policy.model_dump_json().encode())
+        digest = hashlib.sha256(to_json(_plain(cell)))
+        digest.update(to_json(_plain(self.policy.model_dump())))
         for array in (self.points, self.values, self.sequence):
             digest.update(b"" if array is None else np.asarray(array).tobytes())
         digest.update(self.own_policy.read_bytes() if self.own_policy else b"")
@@ -108,6 +108,12 @@ class Problem:
             priors = fields + streams[1].normal(0, self.policy.prior_sd or 0, (last, arms))[first:]
         noise = streams[2].normal(0, cell.noise_sd, (last, cell.steps))[first:]
         return Draws(fields, priors, noise, streams[3].integers(2**32, size=last)[first:].tolist())
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return legible(value) if isinstance(value, str | Path) else value
 
 
 def prepare(cells: list[Cell], notes: Notes | None = None) -> list[Problem]:

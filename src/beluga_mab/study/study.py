@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import read_yaml
+from beluga_mab.common.notes import legible
 from beluga_mab.study import grid, tables
 from beluga_mab.study.figures import Picture, curves
 from beluga_mab.study.results import CURVES, Result
@@ -43,7 +44,7 @@ def read_study(path: Path) -> Study:
     description = read_yaml(path)
     if description.pop("format", 1) != 1:
         raise InputError(f"{path}: this version reads only `format: 1`")
-    title = str(description.pop("title", description.pop("name", path.stem)))
+    title = legible(description.pop("title", description.pop("name", path.stem)))
     text = str(description.pop("description", ""))
     name = re.sub(r"[^\w-]+", "_", path.stem)[:60]
     return Study(name, title, text, grid.cells(description, source=path), show_curves(name))

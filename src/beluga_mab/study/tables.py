@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from beluga_mab.common.notes import legible
 from beluga_mab.study.results import CURVES, METRICS, Result, marks
 
 FLOWN = ("flown_distance_m", "completed")
@@ -47,13 +48,14 @@ def scenario(result: Result) -> Row:
     row |= {f"field_{key}": value for key, value in read_as.items()}
     row |= cell.model_dump(exclude={"policy", "layout", "field", "mission"})
     row |= {f"mission_{key}": value for key, value in cell.mission.items()}
-    return {key: str(value) if isinstance(value, Path) else value for key, value in row.items()}
+    return {key: legible(value) if isinstance(value, Path) else value for key, value in row.items()}
 
 
 def contender(result: Result) -> Row:
     """The policy of a cell and what it assumed."""
     policy = result.problem.policy
-    row = policy.model_dump(mode="json", exclude={"label", "options", "noise_sd"})
+    row = policy.model_dump(exclude={"label", "options", "noise_sd"})
+    row["sequence"] = policy.sequence and legible(policy.sequence)
     row["policy"] = Path(policy.policy).name
     if policy.policy not in _USES_LENGTH_SCALE and not result.problem.own_policy:
         row |= dict.fromkeys(("length_scale", "length_scale_ratio", "kernel"))

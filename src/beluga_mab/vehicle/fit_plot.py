@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from beluga_mab.common.notes import legible
 from beluga_mab.vehicle.logs import Run
 from beluga_mab.vehicle.prediction import HORIZON, Array, Windows
 
@@ -41,7 +42,7 @@ def plot_predictions(
             plan.plot(*predicted[:2, shown], ".", color=_COLOURS[name], label=name)
         plan.set(xlabel="x (m)", ylabel="y (m)")
         plan.set_aspect("equal", adjustable="datalim")
-        plan.set_title(Path(run.name).name, loc="left", fontsize=10, parse_math=False)
+        plan.set_title(legible(Path(run.name).name), loc="left", fontsize=10, parse_math=False)
     title = f"Open-loop predictions {HORIZON:g} s ahead"
     figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="upper center", ncols=3, title=title)
     figure.savefig(path, dpi=90)
