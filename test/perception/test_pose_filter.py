@@ -40,7 +40,7 @@ def test_a_correction_is_the_textbook_one_with_numerical_derivatives(untilted, s
     pose.start(Sighting(0.0, 0, 1.0, 0.5, 2.0, 0, 0, 1.0, 0.01, 0.02), 1 + 0.5j, 2.0)
     pose.state[3:6] = rng.normal(0, 0.3, 3)
     pose.predict(0.1)
-    anchor, stamp = complex(*rng.normal(0, 0.2, 2)), 0.1 - 0.02 * rng.random()
+    anchor, stamp = complex(*rng.normal(0, 0.2, 2)), 0.1 + 0.02 * rng.random()
     before, covariance = pose.state.copy(), pose.covariance.copy()
 
     def measure(state):
@@ -63,3 +63,13 @@ def test_a_correction_is_the_textbook_one_with_numerical_derivatives(untilted, s
     assert pose.correct(sighting, centre, 2.0)[:2] == (True, True)
     assert pose.state == pytest.approx(before + gain @ (seen - expected), abs=1e-3)
     assert pose.covariance == pytest.approx(covariance - gain @ rows @ covariance, abs=1e-3)
+
+
+def test_a_late_sighting_never_turns_the_rate_away_from_it(untilted):
+    pose = make_filter(untilted)
+    pose.start(Sighting(0.0, 0, 1.0, 0.5, 2.0, 0, 0, 0.0, 0.01, 0.01), 1 + 0.5j, 2.0)
+    pose.covariance[5, 5] = 25.0  # as after a surprise
+    pose.correct(Sighting(-0.06, 0, 1.0, 0.5, 2.0, 0, 0, -0.1, 0.01, 0.01), 1 + 0.5j, 2.0)
+    assert pose.state[2] < 0
+    assert pose.state[5] <= 0
+    assert pose.covariance[5, 5] > 20

@@ -174,11 +174,15 @@ class PoseFilter:
 
         swing = 1j * anchor * heading
         velocity = complex(surge, sway) * heading + rate * swing
+        # A sighting from before the filter's time cannot show how the velocity has changed since,
+        # and would correct it the wrong way. For such a one, the velocity's error counts as noise.
+        early, late = max(lead, 0.0), min(lead, 0.0)
+        ahead *= lead > 0
         jacobian = np.zeros((3, len(self.state)))
         jacobian[:, :SURGE_PUSH] = (
-            (1, 0, -arm.imag, ahead.real, -ahead.imag, lead * swing.real),
-            (0, 1, arm.real, ahead.imag, ahead.real, lead * swing.imag),
-            (0, 0, 1, 0, 0, lead),
+            (1, 0, -arm.imag, ahead.real, -ahead.imag, early * swing.real),
+            (0, 1, arm.real, ahead.imag, ahead.real, early * swing.imag),
+            (0, 0, 1, 0, 0, early),
         )
         jacobian[:, _block(camera)] = (
             (roll.real, pitch.real, pan.real, -velocity.real, 1, 0),
@@ -187,11 +191,13 @@ class PoseFilter:
         )
         if abs(self.time - self._allowed_at) > 1.0:
             self._allow_shared_rotation(jacobian)
-        late = 0.5 * lead * lead * _SURPRISE_TURN
-        position_variance = sighting.position_sd**2 + (late * (abs(anchor) + 0.2)) ** 2
+        surge_var, sway_var, rate_var = self.covariance.diagonal()[SURGE:SURGE_PUSH].tolist()
+        turned = late**2 * rate_var + (0.5 * lead**2 * _SURPRISE_TURN) ** 2
+        moved = late**2 * max(surge_var, sway_var) + turned * (abs(anchor) + 0.2) ** 2
+        position_variance = sighting.position_sd**2 + moved
         cross = self.covariance @ jacobian.T
         (a, b, d), (_, c, e), (_, _, f) = (jacobian @ cross).tolist()
-        a, c, f = a + position_variance, c + position_variance, f + sighting.yaw_sd**2 + late**2
+        a, c, f = a + position_variance, c + position_variance, f + sighting.yaw_sd**2 + turned
 
         # The Cholesky factor of the innovation's covariance whitens position, and then heading.
         l00 = math.sqrt(a)
