@@ -29,6 +29,10 @@ def test_an_estimate_that_swaps_bow_and_stern_for_a_moment_adds_no_turn():
     assert turns_after([0, 3.1, 6.2, 6.28] * 5) == pytest.approx(0, abs=0.01)
 
 
+def test_an_estimate_that_whirls_right_round_adds_no_turn():
+    assert turns_after(np.linspace(0, math.tau, 12)) == pytest.approx(0, abs=0.01)
+
+
 @both_laws
 @both_vehicles
 @pytest.mark.parametrize("sense", [1, -1])

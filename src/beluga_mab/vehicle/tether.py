@@ -13,7 +13,7 @@ _UNWIND_FROM, _UNWIND_TO = 1.5 * math.tau, 0.9 * math.tau  # rad
 _SLACK = 0.5 * math.tau  # rad that leave room for a hold's swing into line with the tether
 _DISLIKE = 0.03  # rad of extra turning that are worth a square radian of twist
 _FORBIDDEN = 2 * math.tau  # rad of extra turning: more than any way round
-_FLIP, _FLIP_WITHIN = 2.0, 0.5  # rad in s, by which only an estimate can turn, and no hull
+_FASTEST, _JITTER = 4.0, 0.1  # rad/s and rad, beyond which only an estimate turns, and no hull
 
 
 class Tether:
@@ -26,19 +26,19 @@ class Tether:
     def __init__(self) -> None:
         self.twist = 0.0
         self.unwinding = 0.0
-        self._turned = self._flipped = 0.0
+        self._turned = self._jumped = 0.0
         self._enough = _UNWIND_TO
         self._last: State | None = None
 
     def observe(self, state: State) -> None:
-        """Take in an estimate. One that swaps bow and stern, and later swaps back, adds nothing."""
+        """Take in an estimate. One that jumps, and later comes back either way, adds nothing."""
         last, self._last = self._last or state, state
         step = wrap(state.yaw - last.yaw)
-        if abs(step) > _FLIP and abs(state.stamp - last.stamp) < _FLIP_WITHIN:
-            self._flipped = wrap(self._flipped + step)
+        if abs(step) > _JITTER + _FASTEST * abs(state.stamp - last.stamp):
+            self._jumped = wrap(self._jumped + step)
         else:
             self._turned += step
-        self.twist = self._turned + self._flipped
+        self.twist = self._turned + self._jumped
         if abs(self.twist) > _UNWIND_FROM:
             self.unwinding = -math.copysign(1.0, self.twist)
         elif abs(self.twist) < self._enough:
