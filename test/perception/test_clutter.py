@@ -60,3 +60,14 @@ def test_a_sliver_of_the_hulls_side_does_not_follow_a_wrong_prediction(rig, unti
         errors += [metres for _, _, metres, _ in one.show(at(1.0, y, yaw))]
     assert len(errors) > 100
     assert max(errors) < 0.03
+
+
+def test_faint_clutter_beyond_a_bright_patch_is_no_piece_of_the_hull(rig, cameras):
+    box = np.array([-0.15, 0.15, 0.15 + 0.12j, -0.15 + 0.12j])
+    bright = painting(cameras, 0, complex(1.0, 1.62) + box, (255, 255, 255))
+    faint = painting(cameras, 0, complex(1.0, 1.74) + box, (150, 110, 150))
+    [(_, _, metres, degrees)] = rig(cameras[:1], glare=0).show(
+        at(1.0, 1.5), edit=lambda camera, frame: faint(camera, bright(camera, frame))
+    )
+    assert metres < 0.01
+    assert degrees < 2

@@ -24,7 +24,7 @@ _MIN_CONTRAST = 18  # levels of score between a blob and the water just around i
 _RIM, _PALE_RIM = 0.15, 0.3  # metres inside the wall where a blob's middle may be on the rim
 _GREY_WATER = 15  # water that scores further below zero has the opposite cast, and so will a hull
 _FAINTER = 0.85  # share of a known hull's level, which is half-way to its colour
-_CLUTTER = 0.5  # share of a blob's level, below which one that surrounds it is a different thing
+_CLUTTER = 0.5  # share of a blob's level, below which another is no piece of the same thing
 _GLARE = 150  # level above which all three channels are, in a lamp's reflection
 _WIDEST_GLARE = 0.06  # over the focal length
 
@@ -144,11 +144,12 @@ class BlobFinder:
         for blob in sorted(blobs, key=lambda blob: -len(blob.edge)):
             middle = blob.edge.mean(axis=0).tolist()
             for index, other in enumerate(joined):
-                if other.level - ZERO < _CLUTTER * (blob.level - ZERO):
+                if _is_clutter(other, beside=blob):
                     continue
                 if not other.gap(*middle):
                     break
-                if not other.pale and self._glare_divides(image, blob, other):
+                alike = not (other.pale or _is_clutter(blob, beside=other))
+                if alike and self._glare_divides(image, blob, other):
                     joined[index] = union(other, blob)
                     break
             else:
@@ -217,6 +218,10 @@ class BlobFinder:
             away = blob.edge - box[:2] - spots.reshape(-1, 2).mean(axis=0)
             blob = blob._replace(dazzled=int(np.hypot(*away.T).argmin()))
         return blob if abs(blob.ray[0]) < self._radius - (_PALE_RIM if pale else _RIM) else None
+
+
+def _is_clutter(blob: Blob, *, beside: Blob) -> bool:
+    return blob.level - ZERO < _CLUTTER * (beside.level - ZERO)
 
 
 def _above(score: Any, level: float) -> Image:
