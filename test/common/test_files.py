@@ -21,7 +21,7 @@ ALIASES = "a0: &a0 [1, 1]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" f
         ("a: &a {b: *a}", "refers to itself"),
         ("- " * 3000 + "1", "limit of 32 levels"),
         ("[" * 100 + "]" * 100, "limit of 32 levels"),
-        ("#" * 500_001, "limit of 0.5 MB"),
+        ("#" * 250_001, "limit of 0.25 MB"),
         ("a: 1\n---\nb: 2", "2 documents"),
         ("a:\n\tb: 1", "line 2.*spaces, not tabs"),
     ],

@@ -179,6 +179,7 @@ def test_a_first_start_says_that_it_compiles(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "key"),
     [
+        ("field.spacing:=0.006", "more than the 10,000 of a flight"),
         ("safety.wall_margin:=0.1", "safety.wall_margin"),
         ("safety.hull_radius:=0.45", "safety.wall_margin"),
         ("tank.radius:=1.5 vehicles:=4", "vehicles: 4 need a tank.radius of 2 m"),

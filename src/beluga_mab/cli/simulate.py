@@ -8,17 +8,20 @@ from beluga_mab.cli.mission_arguments import configure as configure
 
 def run(args: argparse.Namespace) -> int:
     """Fly the search, and leave the same folder as `search` does."""
+    from beluga_mab.mission.arguments import load_config
+
+    config = load_config(args.arguments)  # a mistake is reported before the long imports
+
     from beluga_mab.common import topics
     from beluga_mab.common.records import Phase
     from beluga_mab.common.signals import catching_signals
-    from beluga_mab.mission.arguments import load_config
     from beluga_mab.mission.console import Console
     from beluga_mab.mission.driver import Mission, check_simulable
     from beluga_mab.mission.folder import RunFolder
     from beluga_mab.mission.inputs import prepare
     from beluga_mab.mission.results import write_results
 
-    config, inputs = prepare(load_config(args.arguments))
+    config, inputs = prepare(config)
     check_simulable(config)
     with ExitStack() as stack:
         folder = RunFolder(config, inputs)

@@ -20,7 +20,7 @@ from ruamel.yaml.events import AliasEvent
 
 from beluga_mab.common.errors import BelugaError, InputError
 
-MAX_YAML_BYTES = 500_000
+MAX_YAML_BYTES = 250_000
 MAX_YAML_VALUES = 12_000
 """Keys, values, lists and mappings. An alias counts as all that it stands for."""
 MAX_YAML_DEPTH = 32

@@ -84,6 +84,7 @@ def prepare(config: Config) -> tuple[Config, Inputs]:
     elif config.sensor.topic:
         points, values = build_arms(config.field, config.tank), np.empty(0)
     else:
+        check_arms(config, build_arms(config.field, config.tank))  # before the field is drawn
         points, values = build_field(config.field, config.tank, config.rng("field"))
     check_arms(config, points)
     sequence = read_sequence(config.sequence, points) if config.sequence else []

@@ -22,7 +22,7 @@ Entries = dict[str, Any]
 
 MATRIX_KEYS = ("camera_matrix", "K", "intrinsics", "intrinsic_matrix", "mtx")
 
-_INI_SECTION = re.compile(r"^[ \t]*\[[ \t]*([^\[\]\n,]*)\][ \t]*(?:[#;].*)?$", re.MULTILINE)
+_INI_SECTION = re.compile(r"^[ \t]*+\[([^\[\]\n,]*+)\][ \t]*+(?:[#;].*)?$", re.MULTILINE)
 _INI_ENTRY = re.compile(r"([A-Za-z][A-Za-z_ ]*+)[:=]?(.*)")
 _ECHOED_HEADER = re.compile(r"^header:.*\n(?:[ \t].*\n)*", re.MULTILINE)
 _PRINTED_FIELD = re.compile(r"\b(\w++)=(?:array\((?:'d', )?)?(\[[^\[\]]*\]|'[^']*'|\d+)")
