@@ -1,5 +1,6 @@
 """A film of a run: the tank from above with the field laid over it, as in the thesis's 5.6-5.8."""
 
+import os
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -187,7 +188,10 @@ def write_film(frames: Iterable[Image], path: Path) -> None:
     """Encode frames as the kind of file that `path` names, which appears only when it is whole."""
     partial = path.with_stem(f".{path.stem}.partial")
     codec = cv2.VideoWriter.fourcc(*CODECS[path.suffix])
-    writer = cv2.VideoWriter(str(partial.resolve()), cv2.CAP_FFMPEG, codec, FPS, (WIDTH, HEIGHT))
+    folder = os.open(path.parent, os.O_RDONLY)  # a name that is not UTF-8 would crash OpenCV
+    name = f"/proc/self/fd/{folder}/{partial.name}"
+    writer = cv2.VideoWriter(name, cv2.CAP_FFMPEG, codec, FPS, (WIDTH, HEIGHT))
+    os.close(folder)
     try:
         if not writer.isOpened():
             raise OSError(f"{path}: OpenCV cannot write this film; is it built with FFmpeg?")

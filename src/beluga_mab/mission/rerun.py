@@ -21,9 +21,11 @@ from beluga_mab.analysis.log import Array
 from beluga_mab.analysis.outputs import write_outputs, write_series
 from beluga_mab.analysis.page import number
 from beluga_mab.analysis.schemas import unpack_standard
+from beluga_mab.analysis.storage import run_folder
 from beluga_mab.common import topics
 from beluga_mab.common.codec import to_seconds
 from beluga_mab.common.files import dump_yaml, write_atomic
+from beluga_mab.common.named_files import map_files
 from beluga_mab.common.topics import Topic
 from beluga_mab.mission.bus import Bus
 from beluga_mab.mission.config import Config
@@ -41,7 +43,7 @@ class Rerun:
         self.lookout = Lookout(bus, config)
         self.log = log = read_bag(bag, namespace=namespace)
         """The run as it was, but for its sightings and estimates."""
-        self._config = config
+        self._config, self._run_folder = config, run_folder(bag)
         self._latencies: dict[int, float] = {}
         fleet = range(config.vehicles)
         self._recorded = [self._estimate(vehicle) for vehicle in fleet]
@@ -122,7 +124,11 @@ class Rerun:
 
     def write(self, folder: Path) -> None:
         """Write rerun.json, and the report and tables of the run as the new estimate has it."""
-        used = json.loads(self._config.as_json(include={"tracker", "estimator", "tank", "profile"}))
+        run = self._run_folder
+        config = map_files(
+            self._config, lambda _, path: path.relative_to(run) if run in path.parents else path
+        )
+        used = json.loads(config.as_json(include={"tracker", "estimator", "tank", "profile"}))
         self.log.add(topics.CONFIG, 0, dump_yaml(self.log.config | used))
         write_outputs(self.log, folder)
         write_atomic(folder / "rerun.json", json.dumps(self.comparison(), indent=2) + "\n")
