@@ -190,6 +190,22 @@ def test_the_message_names_the_cause(run, argument, cause):
     assert cause in err
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "analyze ?/run ?/run --out ?/? --video --video-speed 1000",
+        "study ?/?.yaml --workers 1",
+    ],
+)
+def test_names_that_are_not_utf_8_give_a_result(originals, tmp_path, monkeypatch, line):
+    monkeypatch.chdir(tmp_path)
+    folder = shutil.copytree(originals / "run", tmp_path / LATIN_1 / "run").parent
+    (folder / "f.csv").write_text("x,y,value\n0,0,1\n1,0,2\n0,1,3\n")
+    (folder / f"{LATIN_1}.yaml").write_text("policies: [ucb]\nsteps: 3\ntrials: 2\nfield: f.csv")
+    assert main(line.replace("?", LATIN_1).split()) == 0
+    assert list(tmp_path.rglob("report.html")) != [folder / "run/report.html"]
+
+
 def test_a_folder_s_name_may_look_like_a_list(run):
     status, *_, left = run(["simulate", *GOOD["simulate"].split(), "out:=[2027] run"])
     assert status == 0 and Path("[2027] run/report.html") in left
