@@ -42,6 +42,17 @@ def test_a_run_goes_on(stored, run, steps):
     assert (after["steps"], after["sequence"][: len(before)]) == (steps, before)
 
 
+def test_a_run_from_another_machine_goes_on_once_its_profile_is_named_anew(stored, capsys):
+    run = stored / "unfinished"
+    text = (run / "config.yaml").read_text().replace("profile: null", "profile: /gone/p.yaml")
+    (run / "config.yaml").write_text(text.replace("table: null", "table: /gone/field.csv"))
+    assert main(["simulate", f"resume:={run}"]) == 2
+    assert "/gone/p.yaml: No such file" in capsys.readouterr().err
+    anew = f"profile:={stored / 'profile.yaml'}"
+    assert main(["simulate", f"resume:={run}", anew, "steps:=4", "patience:=60"]) == 0
+    assert load_config([f"config:={run}"]).profile == run / "files/profile.yaml"
+
+
 def test_a_config_keeps_the_world_that_it_described():
     config = load_config([f"config:={STORED / 'finished/config.yaml'}"])
     assert (config.world.camera_error, config.world.camera_delay) == (0, 0)

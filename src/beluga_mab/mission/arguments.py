@@ -12,9 +12,7 @@ from beluga_mab.common.migration import migrate
 from beluga_mab.common.named_files import CODE_PARAMETERS, map_files, named_files
 from beluga_mab.common.settings import FILE, FILES, Settings
 from beluga_mab.common.share import SHARE
-from beluga_mab.mission.config import Config
-from beluga_mab.mission.copies import same_contents
-from beluga_mab.mission.folder import CONFIG
+from beluga_mab.mission.config import CONFIG, Config
 
 SHORTHANDS = {
     "field": "field.table",
@@ -61,6 +59,8 @@ def _read(path: Path) -> Tree:
 
 def _resumed(changes: Tree) -> Config:
     """The stored configuration with `changes`, which may repeat the experiment but not alter it."""
+    from beluga_mab.mission.copies import same_contents
+
     folder = changes["resume"]
     if not (isinstance(folder, Path) and (folder / CONFIG).is_file()):
         raise InputError(f"resume: {folder} is not a run's folder: it has no {CONFIG}")
@@ -70,7 +70,9 @@ def _resumed(changes: Tree) -> Config:
     config, copies = Config.parse(values), named_files(stored)
 
     def copy_of(key: str, path: Path) -> Path:
-        return copies[key] if key in copies and same_contents(path, copies[key]) else path
+        """The stored file, if this is the same, or is given anew for one that is gone."""
+        copy = copies.get(key, path)
+        return copy if not copy.exists() or same_contents(path, copy) else path
 
     for name, value in map_files(config, copy_of):
         if name not in FREE_ON_RESUME and value != getattr(stored, name):

@@ -31,6 +31,9 @@ from beluga_mab.vehicle.settings import (
 if TYPE_CHECKING:
     import numpy as np
 
+CONFIG = "config.yaml"
+"""The configuration's name in a run's folder."""
+
 MAX_STEPS = 100_000
 DEFAULT_CAMERAS = 4
 _NAME = r"/?([A-Za-z_{][\w{}]*(/[A-Za-z_{][\w{}]*)*)?"
