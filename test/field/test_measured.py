@@ -63,6 +63,8 @@ def is_the_field(placed, tolerance=1e-9):
         ('"","E","N","temp"', '"{n}",{x},{y},{v}'),
         ("station,date,x,y,O2,O2_qc,notes,pH", "{n},2020-06-01,{x},{y},{v},{n},calm,7"),
         ("x_km,y_m,T (°C)", "{x}e-3,{y},{v}"),
+        ("x,y,T", "{x},{y},{v}"),
+        ("x,y,t (s),NO (ppb),QV:ODV", "{x},{y},{n},{v},{n}"),
         ("x,y,elevation", "{x},{y},{v}"),
         ("x,y,depth", "{x},{y},{v}"),
         ("x,y,depth,salinity", "{x},{y},0.5,{v}"),
@@ -85,6 +87,7 @@ def test_a_table_of_lengths(read, header, form):
     ("header", "form"),
     [
         ("Lat,Long,chl", "{y},{x},{v}"),
+        ("x (longitude),y (latitude),value", "{x},{y},{v}"),
         ("x (deg),y (deg),value", "{x},{y},{v}"),
         (
             "time,latitude,longitude,sst\nUTC,degrees_north,degrees_east,K",
@@ -131,6 +134,10 @@ def test_bare_degrees_are_recognised_and_said_to_be(read, form):
     placed, notes = read(text, degrees=False)
     assert not is_the_field(placed, 0.1)
     assert not notes.warnings
+
+
+def test_bare_degrees_across_the_antimeridian(read):
+    assert is_the_field(read(rows("{x} {y} {v}", on_earth(179.99965, -17)))[0], 1e-3)
 
 
 def test_lengths_that_could_be_degrees_stay_lengths_with_a_warning(read):
@@ -323,6 +330,7 @@ GRID = "ncols {}\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize {}\n1 2\n3 {}\n"
         ("x,y,value\n0,0,1\n1,1,2", {"column": "pH"}, "the columns are 'x', 'y', 'value'"),
         ("x,y,depth,temp\n0,0,1,\n1,1,2,", {}, "'temp' is empty"),
         ("x,y,value\n0,0,<0.5\n1,1,2", {}, "line 2: value is '<0.5'"),
+        ("x,y,z,T\n0,0,1,7\n1,1,2,8", {}, "could be 'z', 'T'"),
         ("a,b,c\n0,0,1\n1,1,2", {}, "no column named 'x', 'y'"),
         ("0 0 1 5\n1 1 2 6", {}, "needs a header"),
         (GRID.format(2_000_000_000, 1, 4), {}, "over the limit"),
@@ -392,6 +400,11 @@ def test_a_prior_in_the_coordinates_of_the_field_is_rescaled_with_it(read, prior
     )
     assert readings == [(arm, pytest.approx(field.values[arm])) for arm in (15, 16, 17)]
     assert prior("x,y,value\n{},{},3\n".format(*field.points[4]), field)[0] == [(4, 3)]
+
+
+def test_a_lone_reading_across_the_tank_is_no_stray(prior):
+    readings, _ = prior("x,y,value\n0,0,1\n0.01,0,2\n0,0.01,3\n0.01,0.01,4\n-2.4,-0.8,5\n")
+    assert readings[-1] == (0, 5)
 
 
 def test_a_prior_with_very_many_rows_is_averaged(prior):

@@ -56,6 +56,7 @@ class Table:
         if count * len(self.headings) > MAX_CELLS:
             raise InputError(f"{path}: over the limit of {MAX_CELLS:,} cells")
         lines = _lines(path, text)
+        lines[: len(head) - 1] = head[:-1]  # in which wrapped headings are now joined
         # Each column is kept as one string, which takes a tenth of the memory of a list.
         rows, numbers, blocks = data_rows(path, lines, layout), [], []
         while block := list(itertools.islice(rows, 1 + _CELLS_AT_ONCE // len(self.headings))):

@@ -63,6 +63,9 @@ def parse_unit(text: str, base: Base) -> Unit | None:
     text = re.sub("[°º˚\ufffd]", " ° ", text)  # the last is Latin-1's ° read as UTF-8
     text = re.sub(r"(?i)\b(deg|degree|degrees)([newt])\b", r"\1 \2", text)
     text = re.sub(r"(?i)^\s*in\s+(?=\w)|\bsince\b.*|(?<=utm)\W*(zone)?\W*\d+[a-z]?\b", "", text)
+    if base == "radian":  # as in `x (longitude)`
+        text = re.sub(r"(?i)\blon(g|gitude)?\b", "degree east", text)
+        text = re.sub(r"(?i)\blat(itude)?\b", "degree north", text)
     names, remarks = {}, set()
     for word in re.findall(r"[^\s_,;]+", text.replace(".", "") if text[-1:] == "." else text):
         lower = word.lower()

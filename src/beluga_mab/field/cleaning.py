@@ -26,7 +26,9 @@ def read_measured(path: Path, settings: TableSettings, notes: Notes) -> Readings
     return field
 
 
-def screen(rows: Readings, settings: TableSettings, notes: Notes) -> Readings:
+def screen(
+    rows: Readings, settings: TableSettings, notes: Notes, *, strays: bool = True
+) -> Readings:
     """The rows that hold a measurement at a place of the survey, with `degrees` settled."""
     if settings.degrees is not None and rows.degrees is None:
         rows = replace(rows, degrees=settings.degrees)
@@ -45,7 +47,8 @@ def screen(rows: Readings, settings: TableSettings, notes: Notes) -> Readings:
             )
         rows = _without(rows, unearthly, "with no place on Earth", notes)
     if settings.screen:
-        rows = _without_strays(_without_codes(rows, notes), notes)
+        rows = _without_codes(rows, notes)
+        rows = _without_strays(rows, notes) if strays else rows
     if (huge := np.abs(rows.values) > MAX_VALUE).any():
         raise InputError(
             f"{rows.path}, {name_lines(rows.lines[huge])}: a value is over {MAX_VALUE:g}"
@@ -84,9 +87,9 @@ def _without_codes(rows: Readings, notes: Notes) -> Readings:
 
 
 def _without_strays(rows: Readings, notes: Notes) -> Readings:
-    flat = (
-        geographic.project(rows.flat, geographic.middle(rows.flat)) if rows.degrees else rows.flat
-    )
+    flat = rows.flat if rows.degrees is False else geographic.unwrapped(rows.flat)
+    if rows.degrees:
+        flat = geographic.project(flat, geographic.middle(flat))
     if not (strays := screening.find_strays(flat)).any():
         return rows
     place = _place(rows, strays)

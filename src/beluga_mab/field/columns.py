@@ -8,6 +8,7 @@ from beluga_mab.common.cells import NUMBER
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.headings import Column, Wanted, plain
 from beluga_mab.common.tables import Table
+from beluga_mab.common.units import parse_unit
 
 
 def _axis(*names: str) -> tuple[str, ...]:
@@ -55,6 +56,7 @@ _BOOKKEEPING = re.compile(
     r"|sd|std|stdev|error|uncertainty|accuracy|quality|flag|qc|qf|notes?|comments?|remarks?)?"
     r"(id|no|nr|number)?"
 )
+_OF_TWO_MEANINGS = ("t", "no")  # time or temperature; a number or nitric oxide
 _ABOUT_ANOTHER = re.compile(r"(?i)[\W_](id|qc|qf|flags?|sd|std|stdev|err|error|uncertainty)$")
 
 
@@ -94,9 +96,13 @@ def find_value_and_layer(
     if value:
         return value, layer
     others = [c for c in table.columns if free(c) and not (layer and c[0] == layer[0])]
-    measured = [column for column in others if _is_measurement(table, column)]
+    numeric = [column for column in others if _holds_numbers(table, column)]
+    measured = [column for column in numeric if _is_measurement(table, column)]
     varying = [column for column in measured if len(set(table.text(column))) > 1]
-    if len(choices := varying or measured * (not layer)) == 1:
+    choices = varying or measured * (not layer)
+    if not choices and (doubtful := [c for c in numeric if c.name in _OF_TWO_MEANINGS]):
+        choices = [layer, *doubtful] if layer else doubtful
+    if len(choices) == 1:
         return choices[0], layer
     blank = [c for c in others if not (table.sample(c) or _BOOKKEEPING.fullmatch(c.name))]
     if blank and not choices:
@@ -115,17 +121,22 @@ def find_value_and_layer(
     raise InputError(f"{table.path}: the value could be {titles}; name one with field.column")
 
 
-def _is_measurement(table: Table, column: Column) -> bool:
-    heading = table.headings[column.position]
-    if _BOOKKEEPING.fullmatch(column.name) and not (
-        column.name == "t" and "c" in plain(column.unit)
-    ):
-        return False
-    first_word = plain(re.split(r"[\W_]", heading)[0])
-    if column.name in _PLACES or first_word in (*_PLACES, "time") or _ABOUT_ANOTHER.search(heading):
-        return False
+def _holds_numbers(table: Table, column: Column) -> bool:
     sample = table.sample(column)
     return 2 * sum(bool(NUMBER.fullmatch(cell.lstrip("<> "))) for cell in sample) > len(sample)
+
+
+def _is_measurement(table: Table, column: Column) -> bool:
+    if column.name in _OF_TWO_MEANINGS:
+        return bool(column.unit) and not parse_unit(column.unit, "second")
+    heading = table.headings[column.position]
+    first_word = plain(re.split(r"[\W_]", heading)[0])
+    return not (
+        _BOOKKEEPING.fullmatch(column.name)
+        or column.name in _PLACES
+        or first_word in (*_PLACES, "time", "qc", "qv", "flag")
+        or _ABOUT_ANOTHER.search(heading)
+    )
 
 
 def _tells_apart(table: Table, place: tuple[Column, Column], level: Column) -> bool:

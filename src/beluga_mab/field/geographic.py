@@ -9,6 +9,7 @@ LEAST_TELLING_LATITUDE = 8.0
 
 _OFFSET_IN_WIDTHS = 3.0
 _WIDEST_SPACING = 0.1
+_NEAR_THE_ANTIMERIDIAN = 170.0
 
 
 def on_earth(places: Floats) -> np.ndarray:
@@ -16,9 +17,17 @@ def on_earth(places: Floats) -> np.ndarray:
     return np.asarray((np.abs(places[:, 0]) <= 360) & (np.abs(places[:, 1]) <= 90))
 
 
+def unwrapped(places: Floats) -> Floats:
+    """Places without a unit, joined up if they seem to lie on both sides of the antimeridian."""
+    east, north = np.median(np.abs(places), axis=0)
+    if _NEAR_THE_ANTIMERIDIAN < east <= 180 and north <= 90 and np.abs(places[:, 0]).max() <= 180:
+        return np.column_stack([places[:, 0] % 360, places[:, 1]])
+    return places
+
+
 def could_be_degrees(places: Floats) -> bool:
     """Whether places without a unit lie as a survey in degrees does: far from the origin."""
-    width = np.ptp(places, axis=0).max()
+    width = np.ptp(unwrapped(places), axis=0).max()
     return bool(
         on_earth(places).all()
         and abs(np.median(places[:, 1])) >= LEAST_TELLING_LATITUDE
@@ -28,7 +37,7 @@ def could_be_degrees(places: Floats) -> bool:
 
 def look_like_degrees(places: Floats) -> bool:
     """Whether they are also closer together than anyone measures in metres."""
-    spacing = np.ptp(places, axis=0).max() / len(places) ** 0.5
+    spacing = np.ptp(unwrapped(places), axis=0).max() / len(places) ** 0.5
     return could_be_degrees(places) and bool(spacing < _WIDEST_SPACING)
 
 

@@ -34,7 +34,7 @@ def read_prior(
     rows = read_rows(path, settings, notes, preferred=preferred)[0]
     if rows.degrees is None and not (field and _overlap(rows, field.rows)):
         rows = replace(rows, degrees=False)
-    rows = screen(rows, settings, notes)
+    rows = screen(rows, settings, notes, strays=False)  # the arms show which those are
     frames = _frames(rows, field)
     if not frames:
         kinds = ("longitude and latitude", "lengths")[:: 1 if rows.degrees else -1]
