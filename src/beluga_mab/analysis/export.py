@@ -57,6 +57,7 @@ def map_csv(sampling: Sampling) -> str:
         "visits": sampling.visits.tolist(),
         "best": [arm == belief.best for arm in arms] if belief else blank,
         "true_value": blank if sampling.truth is None else sampling.truth.tolist(),
+        **sampling.file_places,
     }
     return to_csv(list(columns), zip(*columns.values(), strict=True))
 

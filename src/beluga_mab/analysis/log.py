@@ -14,8 +14,9 @@ from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import parse_yaml
 from beluga_mab.common.migration import migrate
 from beluga_mab.common.records import Belief, Event, Health, Level, Sample
+from beluga_mab.common.source import Source
 from beluga_mab.common.tank import Tank
-from beluga_mab.common.topics import BELIEF, CONFIG, EVENTS, MASKED, SAMPLES, Topic
+from beluga_mab.common.topics import BELIEF, CONFIG, EVENTS, MASKED, SAMPLES, SOURCE, Topic
 
 Array = NDArray[np.float64]
 
@@ -92,6 +93,11 @@ class RunLog:
     def config(self) -> dict[str, Any]:
         """The run's resolved configuration; empty if it was not recorded."""
         return _parse_config(self.last(CONFIG) or "")
+
+    @property
+    def source(self) -> Source:
+        """The tables behind the search, if there were any."""
+        return Source.from_json(self.last(SOURCE) or "")
 
     @property
     def tank(self) -> Tank:

@@ -13,6 +13,7 @@ from beluga_mab.analysis.log import RunLog
 from beluga_mab.analysis.page import number
 from beluga_mab.analysis.sampling import Sampling
 from beluga_mab.common.records import Health, Level, Phase
+from beluga_mab.common.source import Source
 from beluga_mab.common.topics import CONFIG, STATUS, WAYPOINT, vehicle_name
 
 MAX_EVENTS = 2000
@@ -35,7 +36,7 @@ def report(log: RunLog, summary: dict[str, Any]) -> str:
     data = json.dumps(_data(log, sampling, start), separators=(",", ":")).replace("<", "\\u003c")
     body = [
         _header(summary),
-        _answer(summary),
+        _answer(summary, sampling.source),
         _maps(sampling),
         page.section(
             "search",
@@ -74,7 +75,7 @@ def _header(summary: dict[str, Any]) -> str:
     )
 
 
-def _answer(summary: dict[str, Any]) -> str:
+def _answer(summary: dict[str, Any], source: Source) -> str:
     answer = summary["answer"]
     lines = [page.note("There is no answer: no belief was recorded.", "lead")]
     if answer and not summary["steps"]:
@@ -100,6 +101,8 @@ def _answer(summary: dict[str, Any]) -> str:
             page.note(f"Best estimate of the {sense}: {place} m", "lead"),
             page.note(text, "plain"),
         ]
+        if own := source.describe(answer["arm"]):
+            lines.insert(1, page.note(f"That is {own}", "lead"))
     figures = [
         ("Samples", number(summary["steps"])),
         ("Regret", number(summary["regret"])),
@@ -108,7 +111,9 @@ def _answer(summary: dict[str, Any]) -> str:
         ("In straight lines", number(summary["straight_distance_m"], "m")),
         ("Mean speed", number(summary["mean_speed_mps"], "m/s", digits=2)),
     ]
-    return page.section("answer", "Answer", *lines, page.tiles(figures))
+    return page.section(
+        "answer", "Answer", *lines, page.tiles(figures), *map(page.note, source.notes)
+    )
 
 
 def _maps(sampling: Sampling) -> str:
@@ -130,6 +135,10 @@ def _maps(sampling: Sampling) -> str:
         page.note(f"From above, with x to the right and y up, in metres. {marks}"),
         '<p id="layers" hidden><label>Arms at a height of <select></select></label></p>',
         page.grid(*figures),
+        page.note(
+            f"map.csv also has each arm's place in the coordinates of {sampling.source.file}."
+        )
+        * bool(sampling.file_places),
     )
 
 

@@ -16,6 +16,11 @@ class Sampling:
         arms: Arms = log.last(ARMS) or Arms(0.0, (), (), ())
         self.minimise = bool(arms.minimise)
         self.points: Array = np.array([arms.x, arms.y, arms.z], np.float64).T
+        self.source = log.source
+        self.file_places = {
+            name: axis for name, axis in self.source.columns().items() if len(axis) == len(arms.x)
+        }
+        """Each arm's place in the coordinates of the field's file."""
         self.truth: Array | None = np.array(arms.value, np.float64) if len(arms.value) else None
         self.samples: list[Sample] = [s for s in log.samples if 0 <= s.arm < len(self.points)]
         self.steps = [sample for sample in self.samples if not sample.passing]
@@ -68,4 +73,5 @@ class Sampling:
             "true_value": None if self.truth is None else self.truth[arm],
             "shortfall": None if shortfall is None else shortfall[arm],
             "true_best_arm": None if shortfall is None else int(shortfall.argmin()),
+            **{name: axis[arm] for name, axis in self.file_places.items()},
         }

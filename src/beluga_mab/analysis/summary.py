@@ -57,6 +57,13 @@ def summarise(log: RunLog) -> dict[str, Any]:
             {"name": vehicle_name(vehicle), **_figures(log, sampling, timeline, [vehicle])}
             for vehicle in fleet
         ]
+    if any(source := sampling.source):
+        summary["source"] = {
+            "file": source.file or None,
+            "value": source.value or None,
+            "place": dict(zip(source.columns(), source.titles, strict=True)),
+            "notes": list(source.notes),
+        }
     summary["sequence"] = sampling.sequence.tolist()
     summary["warnings"] = list_warnings(log, summary)
     return dict(_plain(summary))

@@ -14,7 +14,7 @@ _HARMLESS = {*Phase, NOTE, Leg.BLOCKED, "phase", "vehicle_back"}
 
 
 def list_warnings(log: RunLog, summary: dict[str, Any]) -> list[str]:
-    """The outcome and its losses come first, and then the events in the order of time."""
+    """The outcome and its losses come first, then the events in order, then the tables' faults."""
     found = []
     if summary["outcome"] != Phase.COMPLETED and summary["reason"] not in summary["notes"]:
         found.append(f"The search {summary['outcome']}: {summary['reason']}")
@@ -26,7 +26,7 @@ def list_warnings(log: RunLog, summary: dict[str, Any]) -> list[str]:
         if (turns := figures["tether_turns"] or 0.0) > MAX_TETHER_TURNS:
             twisted = f"its tether was twisted by {turns:.1f} turns; check it for kinks"
             found.append(f"{vehicle_name(vehicle)}: {twisted}")
-    return [_as_sentence(text) for text in found + _folded_events(log)]
+    return [*map(_as_sentence, found + _folded_events(log)), *log.source.warnings]
 
 
 def _as_sentence(text: str) -> str:

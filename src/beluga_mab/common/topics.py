@@ -55,6 +55,7 @@ _MARKERS = "visualization_msgs/msg/MarkerArray"
 
 CONFIG = Topic("config", "std_msgs/msg/String", "latched", str, "The resolved config.yaml")
 ARMS = _own("arms", records.Arms, "latched", "Arms, and the true field where it is known")
+SOURCE = Topic("source", "std_msgs/msg/String", "latched", str, "The field's own places, as JSON")
 STATUS = _own("status", records.Status, "latched", "The planner's phase and heartbeat")
 BELIEF = _own("belief", records.Belief, "latched", "The map and the answer so far")
 MASKED = _own("masked", records.Masked, "latched", "Arms that are left out just now")

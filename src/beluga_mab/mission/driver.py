@@ -50,6 +50,7 @@ class Mission:
         bus.listen_to_health(self._keep_health)
         bus.report(self._recorder_health)
         bus.sender(topics.CONFIG)(stored_config(folder, config) if folder else config.as_json())
+        bus.sender(topics.SOURCE)(inputs.source)
         if config.vision == "images":
             from beluga_mab.mission.lookout import Lookout
 

@@ -2,20 +2,24 @@
 
 import json
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from beluga_mab.bandit.settings import POLICIES
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import read_bytes
-from beluga_mab.common.notes import Notes
+from beluga_mab.common.notes import Notes, legible
 from beluga_mab.common.records import Arms, Sample
+from beluga_mab.common.source import Source
 from beluga_mab.field.settings import SAME_ARM_M
 from beluga_mab.mission.config import MAX_STEPS, Config
 from beluga_mab.mission.feasibility import check_arms, check_safety
 from beluga_mab.mission.journal import JOURNAL, read_journal
 from beluga_mab.mission.preflight import check_faults, check_files
+
+if TYPE_CHECKING:
+    from beluga_mab.field.measured import Placed
 
 INPUTS = "inputs.json"
 FORMAT = 1
@@ -33,6 +37,8 @@ class Inputs(NamedTuple):
     values: list[float]
     sequence: list[int]
     prior: list[tuple[int, float]]
+    source: str = ""
+    """A `common.source.Source` as JSON."""
 
     def arms(self, *, minimise: bool) -> Arms:
         """The record that describes the arms to the rest of the graph."""
@@ -93,7 +99,9 @@ def prepare(config: Config) -> tuple[Config, Inputs]:
     else:
         prior = _earlier_samples(config.prior, points) if config.prior else []
     update = _scales(config, values) | {"steps": _steps(config, sequence)}
-    inputs = Inputs(points.tolist(), values.tolist(), sequence, prior)
+    inputs = Inputs(
+        points.tolist(), values.tolist(), sequence, prior, _source(table, notes).as_json()
+    )
     config = config.model_copy(update=update)
     options = config.search_options()
     if None in options.values() or config.options or config.policy not in POLICIES:
@@ -102,6 +110,16 @@ def prepare(config: Config) -> tuple[Config, Inputs]:
         Search(points, sequence=sequence or None, **options)  # only it can judge these
     notes.show()
     return config, inputs
+
+
+def _source(table: "Placed | None", notes: Notes) -> Source:
+    warnings, remarks = ([*map(legible, dict.fromkeys(s))] for s in (notes.warnings, notes.remarks))
+    source = Source(warnings=warnings, notes=remarks)
+    if not table:
+        return source
+    rows = table.rows
+    file, places = legible(rows.path.name), rows.places.T.tolist()
+    return source._replace(file=file, value=rows.value_title, titles=rows.titles, places=places)
 
 
 def _steps(config: Config, sequence: list[int]) -> int | None:

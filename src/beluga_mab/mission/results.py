@@ -37,6 +37,8 @@ def write_results(folder: Path, config: Config, status: Status, log: RunLog | No
             "answer: arm {arm} at ({x:.2f}, {y:.2f}, {z:.2f}) m, "
             "the best with probability {probability:.2f}".format(**answer)
         )
+        if place := log.source.describe(answer["arm"]):
+            print(f"that is {place}")
     print(f"report: {folder / 'report.html'}", flush=True)
     if status.phase == Phase.COMPLETED:
         return 0
@@ -90,6 +92,8 @@ def _missed(
     inputs, entries = read_inputs(folder), read_journal(folder / JOURNAL)
     if not log.records(topics.CONFIG):
         yield topics.CONFIG, stored_config(folder, config)
+    if inputs.source and not log.records(topics.SOURCE):
+        yield topics.SOURCE, inputs.source
     if not log.records(topics.ARMS):
         yield topics.ARMS, inputs.arms(minimise=config.field.minimise)
     recorded = {sample.key for sample in log.samples}

@@ -48,14 +48,17 @@ class RecorderNode(BelugaNode):
             kinds = topics.IMAGE, topics.COMPRESSED, topics.CAMERA_INFO
             wanted += [(kind, index) for kind in kinds for index in range(config.cameras)]
         for topic, index in wanted:
-            if topic not in (topics.CONFIG, topics.ARMS):
+            if topic not in (topics.CONFIG, topics.SOURCE, topics.ARMS):
                 self.listen(topic, index, partial(self._store, topic, index), raw=True)
         self.listen(topics.STATUS, 0, self._on_status)
         self.listen(topics.EVENTS, 0, self._console.tell)
+        inputs = read_inputs(self.folder)
+        self.sender(topics.SOURCE)(inputs.source)
+        self._recording.write(topics.SOURCE, 0, inputs.source, self.stamp())
         text = stored_config(self.folder, config)
         self.sender(topics.CONFIG)(text)
         self._recording.write(topics.CONFIG, 0, text, self.stamp())
-        arms = read_inputs(self.folder).arms(minimise=config.field.minimise)
+        arms = inputs.arms(minimise=config.field.minimise)
         self._recording.write(topics.ARMS, 0, arms, self.stamp())
         self.report(lambda: [self._recording.health()])
         self.every(FLUSH_PERIOD_S, self._recording.flush)
