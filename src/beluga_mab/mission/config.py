@@ -68,7 +68,7 @@ class Config(PolicySettings):
     stop_probability: float | None = param(
         None, "", "End once the answer is the best arm with this probability", gt=0, lt=1
     )
-    prior: Path | None = param(None, "", "An earlier run's folder, whose samples are the prior")
+    prior: Path | None = param(None, "", "An earlier run's folder, or a table of measurements")
     seed: int = param(0, "", "Seeds the field, the noise and the simulator", ge=0, lt=2**32)
     dwell: float = param(1.0, "s", "Time at an arm for each sample", ge=0, le=3600)
     controller: Controller = param("compensated", "", "Control law")
