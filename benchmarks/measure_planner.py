@@ -11,7 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from beluga_mab.common.kernels import EXPONENTIAL, MATERN52, draw_fields
+from beluga_mab.common.notes import Notes
 from beluga_mab.field import measured
+from beluga_mab.field.cleaning import read_measured
+from beluga_mab.field.placement import Placement
+from beluga_mab.field.settings import TableSettings
 from beluga_mab.study import grid, runner
 from beluga_mab.study.problem import BLOCK, prepare
 from beluga_mab.study.trials import play_compiled
@@ -102,7 +106,7 @@ def against_ucl(make, rng, *, fields=100, trials=15):
     for seed in range(SEED, SEED + fields):
         places, values = make(rng)
         scene = {
-            "points": measured.fit_into(places, 2.7, [2.0]),
+            "points": Placement.around(places, 2.7, [2.0]).in_tank(places[:, :2], places[:, 2]),
             "values": measured.standardise(values, 75, 25),
         }
         sums += means(
@@ -118,10 +122,12 @@ def other_fields(paths):
         row(f"Made up, {kind}", *against_ucl(lambda rng, kind=kind: made_up(kind, rng), rng))
     ratios = []
     for path in paths:
+        field = read_measured(path, TableSettings(), Notes())
+        places = np.column_stack([Placement.fitting(field, 1, [0]).plane(field), field.heights])
 
-        def subset(rng, field=measured.read_field(path)):  # noqa: B008
-            kept = np.sort(rng.permutation(len(field[1]))[:100])
-            return field[0][kept], field[1][kept]
+        def subset(rng, places=places, values=field.values):
+            kept = np.sort(rng.permutation(len(values))[:100])
+            return places[kept], values[kept]
 
         ratios.append(against_ucl(subset, rng))
         row(path.stem, *ratios[-1])

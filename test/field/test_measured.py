@@ -73,6 +73,9 @@ def is_the_field(placed, tolerance=1e-9):
         ("# x and y are in metres", "  {x}\t{y}   {v}"),
         ("Harbour soundings", "{x}, {y}, {v}"),
         ("X Y Z", "{x} {y} {v}"),
+        ('"x" "y" "temp"', '"{n}" {x} {y} {v}'),
+        ('"TOA5","CR300"\nRECORD,x,y,temp\nRN,m,m,Deg C\n,Smp,Smp,Avg', "{n},{x},{y},{v}"),
+        ("field.pose.position.x,field.pose.position.y,value", "{x},{y},{v}"),
     ],
 )
 def test_a_table_of_lengths(read, header, form):
@@ -228,6 +231,10 @@ def test_one_of_several_measurements_is_named(read, name):
         9999,
         99999,
         -32768,
+        -6999,
+        -9.99e9,
+        255,
+        99.99,
         1e30,
         -3.4028235e38,
         9.96921e36,
@@ -245,7 +252,7 @@ def test_a_code_is_as_an_empty_cell(read, code, holes):
     )
     assert coded[0].points.tolist() == empty[0].points.tolist()
     assert coded[0].values.tolist() == empty[0].values.tolist()
-    assert f"no-data code {code:g} (line" in coded[1].warnings[0]
+    assert f"no-data code {code:.10g} (line" in coded[1].warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -261,6 +268,49 @@ def test_a_code_is_as_an_empty_cell(read, code, holes):
 )
 def test_a_true_peak_is_no_code(read, values):
     assert read("x,y,value\n" + rows("{x},{y},{v}", values=values))[0].values.tolist() == values
+
+
+def test_a_spike_is_kept_and_named(read):
+    placed, notes = read("x,y,value\n" + rows("{x},{y},{v}", values=[*VALUES[:-1], -4321]))
+    assert placed.values[-1] == -4321
+    assert "-4321 (line 25) is kept" in notes.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("depths", "odd", "lines"), [((1, 5), -99, 48), ((-1, -5), 0.02, 49)], ids=["code", "surface"]
+)
+def test_one_odd_depth_neither_flips_nor_squeezes_the_layers(read, depths, odd, lines):
+    text = "".join(rows(f"{{x}},{{y}},{depth},{{v}}") for depth in depths)
+    heights = read(f"x,y,depth,value\n{text}0,0,{odd},7\n")[0].points[:, 2]
+    assert len(heights) == lines
+    assert heights[0] - heights[24] > 1
+
+
+@pytest.mark.parametrize("header", ["x,y", "east,north", "east (m/s),north (m/s)"])
+def test_indices_and_velocities_beside_degrees_are_no_place(read, header):
+    text = f"{header},lon,lat,value\n" + rows("{n},0,{x},{y},{v}", on_earth(14, 62))
+    placed, notes = read(text)
+    assert is_the_field(placed, 1e-3)
+    assert "the place is 'lon' and 'lat'" in notes.remarks[0]
+
+
+def test_a_first_row_of_gaps_is_named_as_any_other(read):
+    placed, notes = read("x,y,value\nNA,NA,NA\n" + rows("{x},{y},{v}"))
+    assert is_the_field(placed)
+    assert "(line 2)" in notes.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("x,y,depth,nitrate\n0,0,1,BDL\n0,1,2,BDL\n1,0,3,4\n", "'nitrate' holds 'BDL'"),
+        ("x,y,depth,temp\n0,0,1,14 °C\n0,1,2,15 °C\n", "'temp' holds '14 °C'"),
+        ("id,x,y,value\nA0,0,0,1\n#A1,0,1,2\nA2,1,0,3\n", "line 3: '#A1' could begin a remark"),
+    ],
+)
+def test_no_column_or_row_is_passed_over_for_being_hard_to_read(read, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text)
 
 
 def test_screening_can_be_told_of_a_code_or_turned_off(read):
@@ -400,6 +450,23 @@ def test_a_prior_in_the_coordinates_of_the_field_is_rescaled_with_it(read, prior
     )
     assert readings == [(arm, pytest.approx(field.values[arm])) for arm in (15, 16, 17)]
     assert prior("x,y,value\n{},{},3\n".format(*field.points[4]), field)[0] == [(4, 3)]
+
+
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("header", ["x,y", "x (ft),y (ft)"])
+def test_a_prior_among_a_small_fields_places_is_in_its_frame_and_unit(read, prior, header, seed):
+    grid = np.mgrid[:11, :11].reshape(2, -1).T / 5
+    field = read(f"{header},value\n" + rows("{x},{y},{v}", grid, range(121)))[0]
+    places = np.random.default_rng(seed).uniform(0, 2, (12, 2))
+    readings, _ = prior("x,y,value\n" + rows("{x},{y},{v}", places, range(12)), field)
+    assert [arm for arm, _ in readings] == (np.round(5 * places) @ (11, 1)).tolist()
+
+
+def test_a_runs_samples_are_in_the_tanks_frame(read, prior):
+    grid = np.mgrid[:11, :11].reshape(2, -1).T / 5
+    field = read("x,y,value\n" + rows("{x},{y},{v}", grid, range(121)))[0]
+    x, y, _ = field.points[96] + 0.05
+    assert prior(f"arm,x,y,value\n96,{x},{y},3\n", field)[0] == [(96, 3)]
 
 
 def test_a_lone_reading_across_the_tank_is_no_stray(prior):

@@ -6,7 +6,7 @@ from scipy.spatial.distance import pdist
 
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.tank import Tank
-from beluga_mab.field.measured import fit_into
+from beluga_mab.field.placement import Placement
 from beluga_mab.field.scene import build_arms, build_field
 from beluga_mab.field.settings import FieldSettings
 
@@ -70,10 +70,8 @@ def test_a_large_table_is_thinned_evenly(table):
 @given(st.lists(st.tuples(*[st.floats(-1e7, 1e7, width=32)] * 3), min_size=2, max_size=20))
 def test_fitting_keeps_shapes_and_stays_inside(places):
     places = np.array(places)
-    fitted = (
-        fit_into(places, 2.7, (0.6, 2.0)) if np.ptp(places[:, :2], axis=0).max() > 1e-6 else None
-    )
-    if fitted is not None:
+    if np.ptp(places[:, :2], axis=0).max() > 1e-6:
+        fitted = Placement.around(places, 2.7, (0.6, 2.0)).in_tank(places[:, :2], places[:, 2])
         before, after = pdist(places[:, :2]), pdist(fitted[:, :2])
         assert np.hypot(fitted[:, 0], fitted[:, 1]).max() == pytest.approx(2.7)
         assert after / after.max() == pytest.approx(before / before.max(), abs=1e-6)

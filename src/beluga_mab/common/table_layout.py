@@ -66,6 +66,9 @@ def find_layout(
         elif line.strip():
             for separator in _SEPARATORS:
                 headings = _headings(path, line, separator, index)
+                below = "".join(lines[index + 1 : index + 2])
+                if _has_row_names(line, below, separator, len(headings)):
+                    headings.insert(0, "")
                 columns, absent = _match(headings, shapes)
                 if not absent:
                     layout = Layout(separator, headings, [""] * len(headings), index + 1)
@@ -105,6 +108,11 @@ def data_rows(path: Path, lines: list[str], layout: Layout) -> Iterator[Row]:
             if not (cells and cells[0][:1].isdigit()):
                 text = next((cell for cell in cells if cell.strip()), "")
                 remark = _NOT_DATA.match(text) and (text is cells[0] or separator == "|")
+                if remark and len(cells) == width and _could_be_a_label(cells):
+                    raise InputError(
+                        f"{path}, line {number}: {text[:40]!r} could begin a remark or name a row; "
+                        "put a space after the # of a remark, or else delete the #"
+                    )
                 if not text or cells in (headings, units) or (remark and not _is_label(cells)):
                     continue
             if number > len(lines) - _FOOTER_LINES and any(map(_TOTAL.fullmatch, cells[:2])):
@@ -136,6 +144,11 @@ def _is_label(cells: list[str]) -> bool:
     return len(cells) > 1 and bool(re.fullmatch(r"#\d+", cells[0]))
 
 
+def _could_be_a_label(cells: list[str]) -> bool:
+    named = re.fullmatch(r"#[^\W\d][\w-]*", cells[0])
+    return bool(named) and sum(bool(NUMBER.fullmatch(cell)) for cell in cells) > 1
+
+
 def _split(line: str, separator: str) -> list[str]:
     text = line.replace("\t", " ").strip() if separator == " " else line.lstrip(" ")
     return next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
@@ -164,6 +177,12 @@ def _headings(path: Path, line: str, separator: str, index: int) -> list[str]:
             cell = f"{headings.pop()}, {cell}"
         headings.append(cell)
     return headings
+
+
+def _has_row_names(header: str, row: str, separator: str, width: int) -> bool:
+    """Whether rows begin with a quoted name that has no heading, as R's write.table leaves them."""
+    quoted = header.startswith('"') and row.startswith('"') and not row.endswith('"')
+    return quoted and len(_trimmed(_split(row, separator))) == width + 1
 
 
 def _match(
@@ -216,7 +235,10 @@ def _with_units(lines: list[str], candidate: _Candidate) -> Layout:
             parsed = (parse_unit(unit, base) for unit, wanted in own for base in wanted.bases)
             if len(cells) != len(units) or not any(unit and unit.size for unit in parsed):
                 continue
-        elif all(u.lower() in MISSING for u, _ in own) and any(map(NUMBER.fullmatch, units)):
+        elif all(unit.lower() in MISSING for unit, _ in own) and any(
+            NUMBER.fullmatch(unit) or unit.lower() in ("na", "nan") for unit in units
+        ):
             break
-        return layout._replace(units=units, start=index + 1)
+        statistics = "TOA5" in lines[0][:6]  # Campbell's loggers add a row such as `Avg,Smp`
+        return layout._replace(units=units, start=index + 1 + statistics)
     return layout

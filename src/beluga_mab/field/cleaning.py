@@ -37,7 +37,7 @@ def screen(
         rows, ~(np.abs(rows.places).max(axis=1) < MAX_COORDINATE), "with no place", notes
     )
     if settings.no_data is not None:
-        code = f"with the no-data code {settings.no_data:g}"
+        code = f"with the no-data code {settings.no_data:.10g}"
         rows = _without(rows, rows.values == settings.no_data, code, notes)
     if rows.degrees:
         if (unearthly := ~geographic.on_earth(rows.flat)).mean() > 0.5:
@@ -74,14 +74,21 @@ def _without_codes(rows: Readings, notes: Notes) -> Readings:
     codes, peaks = screening.find_codes(rows.values, rows.flat)
     for peak in peaks:
         notes.warnings.append(
-            f"{rows.path.name}: {peak:g} ({name_lines(rows.lines[rows.values == peak])}) is kept, "
-            f"since the values around it lead up to it; if it is a code, set field.no_data to it."
+            f"{rows.path.name}: {peak:.10g} ({name_lines(rows.lines[rows.values == peak])}) is "
+            "kept, since the values around it lead up to it; if it is a code, set field.no_data."
         )
-    named = ", ".join(f"{code:g}" for code in codes[:5])
+    named = ", ".join(f"{code:.10g}" for code in codes[:5])
     rows = _without(rows, np.isin(rows.values, codes), f"with the no-data code {named}", notes)
+    for spike in screening.find_spikes(rows.values, rows.flat):
+        notes.warnings.append(
+            f"{rows.path.name}: {spike:.10g} ({name_lines(rows.lines[rows.values == spike])}) is "
+            "kept, though far from every other value; if it is a code, set field.no_data to it."
+        )
     if len(rows.sizes) > 2:
-        codes = screening.find_codes(rows.places[:, 2], rows.flat)[0]
-        coded = np.isin(rows.places[:, 2], [code for code in codes if abs(code) >= 999])
+        levels = rows.places[:, 2]
+        codes = screening.find_codes(levels, rows.flat)[0]
+        positive = (levels[~np.isin(levels, codes)] >= 0).all()
+        coded = np.isin(levels, [c for c in codes if abs(c) >= 999 or (c < 0 and positive)])
         rows = _without(rows, coded, f"with a no-data code for {rows.titles[2]!r}", notes)
     return rows
 
@@ -101,7 +108,7 @@ def _settle_degrees(rows: Readings, notes: Notes) -> Readings:
     if geographic.look_like_degrees(flat):
         notes.warnings.append(
             f"{name}: x and y have no unit, and are taken for longitude and latitude; if they are "
-            "lengths, set field.degrees to false."
+            "lengths, set field.degrees to false, and if latitude is first, head them lat and lon."
         )
         return replace(rows, degrees=True)
     if geographic.look_like_degrees(flat[:, ::-1]) and not geographic.on_earth(flat).any():

@@ -23,14 +23,15 @@ def _axis(*names: str) -> tuple[str, ...]:
         "{}pos",
         "pos{}",
     )
-    forms += ("position{}", "gps{}", "decimal{}", "dec{}")
+    forms += ("position{}", "poseposition{}", "fieldposeposition{}", "gps{}")
+    forms += ("decimal{}", "dec{}", "dec{}va", "{}measure")
     return tuple(form.format(name) for form in forms for name in names)
 
 
 X = Wanted((*_axis("x", "easting", "east", "eastings"), "utme"), ("meter", "radian"))
 Y = Wanted((*_axis("y", "northing", "north", "northings"), "utmn"), ("meter", "radian"))
-LONGITUDE = Wanted(_axis("longitude", "lon", "long", "lng"), ("radian",))
-LATITUDE = Wanted(_axis("latitude", "lat"), ("radian",))
+LONGITUDE = Wanted((*_axis("longitude", "lon", "long", "lng"), "lonx", "longx"), ("radian",))
+LATITUDE = Wanted((*_axis("latitude", "lat"), "laty"), ("radian",))
 E, N = Wanted(("e",), ("meter",)), Wanted(("n",), ("meter",))
 SHAPES = ((X, Y), (LONGITUDE, LATITUDE), (E, N))
 
@@ -57,13 +58,38 @@ _BOOKKEEPING = re.compile(
     r"(id|no|nr|number)?"
 )
 _OF_TWO_MEANINGS = ("t", "no")  # time or temperature; a number or nitric oxide
+_READING = re.compile(rf"{NUMBER.pattern}([ °%]\D*)?")
 _ABOUT_ANOTHER = re.compile(r"(?i)[\W_](id|qc|qf|flags?|sd|std|stdev|err|error|uncertainty)$")
 
 
 def find_place(table: Table) -> tuple[Column, Column]:
-    """The eastward and the northward column. Lengths are preferred to degrees."""
+    """The eastward and the northward column.
+
+    Lengths are preferred to degrees. But beside degrees that tell the rows apart as well, columns
+    such as `x` or `east` need a unit of length: they could be indices or velocities.
+    """
+    first, *others = _places(table)
+    unit = parse_unit(first[0].unit, "meter")
+    doubtful = "easting" not in first[0].name and not (unit and unit.size)
+    degrees = next((pair for pair in others if pair[0].name in LONGITUDE.names), None)
+    if doubtful and degrees and _distinct(table, *degrees) >= 0.9 * _distinct(table, *first):
+        return degrees
+    return first
+
+
+def has_several_places(table: Table) -> bool:
+    """Whether more than one pair of columns could be the place."""
+    return len(_places(table)) > 1
+
+
+def _places(table: Table) -> list[tuple[Column, Column]]:
     pairs = ((table.find(east), table.find(north)) for east, north in SHAPES)
-    return next((east, north) for east, north in pairs if east and north)
+    return [(east, north) for east, north in pairs if east and north]
+
+
+def _distinct(table: Table, *columns: Column) -> int:
+    rows = zip(*map(table.text, columns), strict=True)
+    return len(np.unique(np.fromiter(map(hash, rows), np.int64)))
 
 
 def find_named(table: Table, name: str) -> Column | None:
@@ -110,6 +136,13 @@ def find_value_and_layer(
             f"{table.path}: {table.title(blank[0])!r} is empty; name the column to search with "
             "field.column"
         )
+    marred = [c for c in others if c not in numeric and _is_marred_measurement(table, c)]
+    if marred and not choices:
+        word = next(cell for cell in table.sample(marred[0]) if not NUMBER.fullmatch(cell))
+        raise InputError(
+            f"{table.path}: {table.title(marred[0])!r} holds {word[:40]!r}, which is no number; "
+            "write numbers or empty cells there, or name another column with field.column"
+        )
     if layer and not choices:
         return layer, None
     if not choices:
@@ -124,6 +157,11 @@ def find_value_and_layer(
 def _holds_numbers(table: Table, column: Column) -> bool:
     sample = table.sample(column)
     return 2 * sum(bool(NUMBER.fullmatch(cell.lstrip("<> "))) for cell in sample) > len(sample)
+
+
+def _is_marred_measurement(table: Table, column: Column) -> bool:
+    """Whether there are readings among words, as `BDL`, or with a unit in each cell."""
+    return _is_measurement(table, column) and any(map(_READING.fullmatch, table.sample(column)))
 
 
 def _is_measurement(table: Table, column: Column) -> bool:
@@ -143,9 +181,4 @@ def _tells_apart(table: Table, place: tuple[Column, Column], level: Column) -> b
     """Whether the level is a number that, on average, has two values or more at a place."""
     if not all(map(NUMBER.fullmatch, table.sample(level))):
         return False
-    cells = [table.text(column) for column in (*place, level)]
-    places, layered = (
-        len(np.unique(np.fromiter(map(hash, zip(*cells[:count], strict=True)), np.int64)))
-        for count in (2, 3)
-    )
-    return layered >= 1.5 * places
+    return _distinct(table, *place, level) >= 1.5 * _distinct(table, *place)

@@ -54,13 +54,6 @@ def read_points(path: Path, *, max_points: int) -> Floats:
     return np.column_stack(axes)
 
 
-def read_field(path: Path) -> tuple[Floats, Floats]:
-    """Places (x, y and z in metres) and their values, as `read_measured` gives them by default."""
-    field = read_measured(path, TableSettings(), Notes())
-    flat = Placement.fitting(field, 1.0, (0.0,)).plane(field)
-    return np.column_stack([flat, field.heights]), field.values
-
-
 def read_arms(
     path: Path,
     settings: TableSettings,
@@ -127,11 +120,6 @@ def clear_of(points: Floats, keep_out: Sequence[tuple[float, float, float]]) -> 
     if not clear.any():
         raise InputError("field.keep_out covers every arm")
     return clear
-
-
-def fit_into(points: Floats, radius: float, heights: Sequence[float]) -> Floats:
-    """Points in metres, as a `Placement` puts them in the tank."""
-    return Placement.around(points, radius, heights).in_tank(points[:, :2], points[:, 2])
 
 
 def standardise(values: Floats, mean: float, sd: float) -> Floats:

@@ -11,6 +11,7 @@ from beluga_mab.common.headings import plain, split_heading
 from beluga_mab.common.kernels import Floats
 from beluga_mab.common.notes import Notes, counted, name_lines
 from beluga_mab.field.cleaning import screen
+from beluga_mab.field.columns import find_named
 from beluga_mab.field.measured import Placed
 from beluga_mab.field.readings import Readings, read_rows
 from beluga_mab.field.settings import SAME_ARM_M, TableSettings
@@ -23,6 +24,10 @@ MAX_ARM_PAIRS = 1_250_000
 """Arms with a reading times all arms, which sets the belief's memory: 250 MB."""
 
 _TANK = "the tank's frame"
+_ON_AN_ARM = 0.01  # m
+_FAR_MORE = 0.25  # share of the rows
+
+_Match = tuple[NDArray[np.intp], Floats, NDArray[np.bool_]]
 
 
 def read_prior(
@@ -31,7 +36,7 @@ def read_prior(
     """Each row as (arm, value). Places are the tank's, or those of the `field`'s own file."""
     preferred = settings.column or (split_heading(field.rows.value_title)[0] if field else "")
     settings = settings.model_copy(update={"column": None, "degrees": field and field.rows.degrees})
-    rows = read_rows(path, settings, notes, preferred=preferred)[0]
+    rows, table = read_rows(path, settings, notes, preferred=preferred)
     if rows.degrees is None and not (field and _overlap(rows, field.rows)):
         rows = replace(rows, degrees=False)
     rows = screen(rows, settings, notes, strays=False)  # the arms show which those are
@@ -40,7 +45,8 @@ def read_prior(
         kinds = ("longitude and latitude", "lengths")[:: 1 if rows.degrees else -1]
         raise InputError(f"prior: {path} has its places in {kinds[0]}, but the arms in {kinds[1]}")
     matches = {frame: _nearest(places, points) for frame, places in frames.items()}
-    frame = min(matches, key=lambda each: round(float(np.median(matches[each][1])), 6))
+    of_a_run = bool(table and find_named(table, "arm"))
+    frame = _TANK if of_a_run and _TANK in matches else _likelier_frame(matches)
     arms, gaps, near = matches[frame]
     if near.mean() < 0.5:
         raise InputError(
@@ -69,6 +75,14 @@ def read_prior(
     return _fewer(arms, values, points, settings, path.name, notes)
 
 
+def _likelier_frame(matches: dict[str, _Match]) -> str:
+    """The field's frame, unless the rows lie right on arms in the tank's, or far more lie there."""
+    first = next(iter(matches))
+    (_, own_gaps, own_near), (_, gaps, near) = matches[first], matches.get(_TANK, matches[first])
+    on_arms = np.median(gaps) < min(_ON_AN_ARM, np.median(own_gaps) - 1e-6)
+    return _TANK if on_arms or near.mean() > own_near.mean() + _FAR_MORE else first
+
+
 def _overlap(rows: Readings, field: Readings) -> bool:
     """Whether rows without a unit lie among those of a field, and so are in its unit."""
     middle = np.nanmedian(rows.places[:, :2], axis=0)
@@ -80,14 +94,15 @@ def _frames(rows: Readings, field: Placed | None) -> dict[str, Floats]:
     """The rows' places in the tank, for each frame that they could be given in."""
     frames, axes = {}, len(rows.sizes)
     if field and rows.degrees == field.rows.degrees:
-        places = field.placement.in_tank(field.placement.plane(rows), rows.heights)
+        own = rows.in_the_units_of(field.rows)
+        places = field.placement.in_tank(field.placement.plane(own), own.heights)
         frames[f"the coordinates of {field.rows.path.name}"] = places[:, :axes]
     if not rows.degrees:
         frames[_TANK] = np.column_stack([rows.flat, rows.heights])[:, :axes]
     return frames
 
 
-def _nearest(places: Floats, points: Floats) -> tuple[NDArray[np.intp], Floats, NDArray[np.bool_]]:
+def _nearest(places: Floats, points: Floats) -> _Match:
     """Each place's arm, its distance, and whether that is within the spacing of the arms there."""
     from scipy.spatial import KDTree
 

@@ -24,7 +24,7 @@ class Readings:
     """Rows of a file. `places` has two or three columns, in the file's own numbers.
 
     `sizes` turns them into metres or degrees east and north, and a height. `degrees` is None where
-    the file does not say. Gaps are NaN.
+    the file does not say, and `units` has each column's as it is written. Gaps are NaN.
     """
 
     path: Path
@@ -36,6 +36,7 @@ class Readings:
     value_unit: str
     values: Floats
     lines: NDArray[np.int64]
+    units: tuple[str, ...] = ("", "")
 
     @property
     def flat(self) -> Floats:
@@ -46,6 +47,13 @@ class Readings:
     def heights(self) -> Floats:
         """The third coordinate, positive upwards; 0 if there is none."""
         return self.places[:, 2] * self.sizes[2] if len(self.sizes) > 2 else 0 * self.values
+
+    def in_the_units_of(self, other: "Readings") -> "Readings":
+        """The same numbers, with the other's unit for each coordinate that states none."""
+        sizes = list(self.sizes)
+        for axis, (unit, size) in enumerate(zip(self.units, other.sizes, strict=False)):
+            sizes[axis] *= 1.0 if unit else abs(size)
+        return replace(self, sizes=tuple(sizes))
 
     def take(self, rows: np.ndarray) -> "Readings":
         """Some of the rows."""
@@ -81,11 +89,15 @@ def read_rows(
         sizes.append(upward_size(table, layer, axes[2], notes))
         if np.isnan(axes[2]).all():
             del axes[2], sizes[2]
-    titles = tuple(table.title(column) for column in (*place, layer)[: len(axes)] if column)
+    coordinates = [column for column in (*place, layer)[: len(axes)] if column]
+    titles = tuple(map(table.title, coordinates))
+    if columns.has_several_places(table):
+        notes.remarks.append(f"{path.name}: the place is {titles[0]!r} and {titles[1]!r}.")
     values = table.numbers(value, gaps=True)
     return Readings(
         *(path, titles, np.column_stack(axes), tuple(sizes), degrees),
         *(table.title(value), value.unit, values, table.lines),
+        tuple(column.unit for column in coordinates),
     ), table
 
 
@@ -146,9 +158,9 @@ def upward_size(table: Table, layer: Column, numbers: Floats, notes: Notes) -> f
         return -size
     if "dep" not in layer.name:
         return size
-    if (numbers < 0).any() and not (numbers > 0).any():
+    if (numbers < 0).sum() > (numbers > 0).sum():
         notes.remarks.append(
-            f"{table.path.name}: {table.title(layer)!r} is never positive, so lower is deeper."
+            f"{table.path.name}: {table.title(layer)!r} is mostly negative, so lower is deeper."
         )
         return size
     return -size

@@ -8,8 +8,12 @@ from beluga_mab.common.kernels import Floats
 Mask = NDArray[np.bool_]
 
 _NINES = [float("9" * n + "." + "9" * k) for n in range(2, 11) for k in range(5)]
-_INTEGER_LIMITS = [-32768, -32767, 32767, 65535, -(2**31), 1 - 2**31, 2**31 - 1, 2**32 - 1]
-_CODES = [*_NINES, *(-n for n in _NINES), *_INTEGER_LIMITS, -127, -888, -8888, -7777, -1e9, -1e10]
+_NINES += [float(f"9.{'9' * k}e{n}") for n in range(5, 20) for k in range(2, 5)]
+_NEARLY_NINES = [float(f"{a}{'9' * n}{b}") for n in (2, 3, 4) for a, b in ("69", "79", "98", "97")]
+_INTEGER_LIMITS = [2**bits - 1 for bits in (8, 15, 16, 31, 32)]
+_INTEGER_LIMITS += [less - 2**bits for bits in (7, 15, 31) for less in (0, 1)]
+_CODES = [sign * n for n in (*_NINES, *_NEARLY_NINES) for sign in (1, -1)]
+_CODES += [*_INTEGER_LIMITS, -888, -8888, -7777, -1e9, -1e10]
 _SEA_BIRD_FLAG = -9.99e-29
 _FILL = 1e20  # and beyond: 1e30, netCDF's 9.97e36, the largest single float
 
@@ -18,6 +22,9 @@ _LEAST_SHOULDER = 0.02  # share of that way that the values around a true peak g
 _SHOULDER_RANK = 0.85  # share of all values that those exceed
 _NEIGHBOURS = 4
 _PEAK_PLACES = 50
+
+SPIKE_FACTOR = 10.0
+"""A spike is this many times as far from the other values as they range."""
 
 STRAY_FACTOR = 10.0
 """A stray is this many times as far from the middle as every place that is kept."""
@@ -50,7 +57,7 @@ def find_codes(values: Floats, places: Floats) -> tuple[list[float], list[float]
         if rest.min() <= code <= rest.max() or rise.max() > _CONTINUES_THE_DATA:
             continue
         at_code = values == code
-        if 0 < code < 100 and at_code.sum() == 1:
+        if code in (99, 99.9) and at_code.sum() == 1:
             continue
         implausible = code < 0 and (code <= -9999 or rest.min() >= 0)
         if not implausible and _has_shoulders(places[at_code], places[known], rise):
@@ -58,6 +65,19 @@ def find_codes(values: Floats, places: Floats) -> tuple[list[float], list[float]
         else:
             codes.append(code)
     return codes, peaks
+
+
+def find_spikes(values: Floats, places: Floats) -> list[float]:
+    """The highest or lowest value, if it lies far from all others and nothing leads up to it."""
+    distinct, spikes = np.unique(values), []
+    for extreme, rest in ((distinct[-1], distinct[:-1]), (distinct[0], distinct[1:])):
+        if len(rest) > 2 and np.abs(rest - extreme).min() > SPIKE_FACTOR * np.ptp(rest):
+            others = values != extreme
+            median = np.median(values[others])
+            rise = (values[others] - median) / (extreme - median)
+            if not _has_shoulders(places[~others], places[others], rise):
+                spikes.append(float(extreme))
+    return spikes
 
 
 def _has_shoulders(top: Floats, places: Floats, rise: Floats) -> bool:
