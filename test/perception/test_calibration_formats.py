@@ -84,8 +84,14 @@ def indented(text):
     return "".join(f"    {line}\n" for line in text.splitlines())
 
 
+UNNAMED = ROS.replace("distortion_model: equidistant\n", "")
+PADDED = UNNAMED.replace("cols: 4", "cols: 5").replace("05]", "05, 0]")
 LAYOUTS = {
     "ROS": ROS,
+    "a camera_type": f"{PADDED}camera_type: Fisheye\n",
+    "a flag": f"{PADDED}fisheye: true\n",
+    "a section for the lens": f"{PADDED}lens: {{type: KANNALA_BRANDT}}\n",
+    "a make beside the model": f"{ROS}model: Basler acA1600\ncamera_type: usb\n",
     "Melodic": ROS.replace("distortion_model: equidistant", "camera_model: fisheye"),
     "a fifth coefficient of 0": ROS.replace("cols: 4", "cols: 5").replace("05]", "05, 0]"),
     "flat": f"Width: 1600\nHeight: 1200\nModel: Fisheye\nK: {K}\nD: {D}\n",
@@ -184,7 +190,10 @@ def test_a_printed_region_and_binning_give_the_lens_of_the_frames(lens_in):
     ("text", "cause"),
     [
         (OST, "fit two lens models.*distortion_model: equidistant"),
-        (ROS.replace("distortion_model: equidistant", ""), "fit two lens models"),
+        (UNNAMED, "fit two lens models"),
+        (f"{PADDED}model: mei", "'mei' is not one of"),
+        (f"{PADDED}xi: 1.7", "'omni' is not one of"),
+        (f"{ROS}is_fisheye: false", "name different lens models"),
         (KALIBR.replace("distortion_model: equidistant", ""), "fit two lens models"),
         (ROS + "camera_model: plumb_bob", "distortion_model and camera_model name different"),
         (KALIBR.replace("equidistant", "none"), "none, but there are"),

@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import MAX_YAML_DEPTH, parse_yaml, read_text
+from beluga_mab.common.headings import plain
 from beluga_mab.perception.settings import MAX_CAMERAS
 
 MAX_CALIBRATION_BYTES = 2_000_000
@@ -32,11 +33,6 @@ _OPENCV_DIALECT = re.compile(
     r".*(?:\n[ \t].*)*",
     re.MULTILINE,
 )
-
-
-def plain_key(key: object) -> str:
-    """A key as `Entries` spells it."""
-    return re.sub(r"[\W_]", "", str(key).lower())
 
 
 def read_calibrations(path: Path) -> dict[str, Entries]:
@@ -71,18 +67,18 @@ def _cameras(
     entries: Entries = {}
     for key, value in content.items():
         first, dot, rest = str(key).partition(".")  # ROS parameters: `camera_matrix.data`
-        if dot and isinstance(section := entries.setdefault(plain_key(first), {}), dict):
+        if dot and isinstance(section := entries.setdefault(plain(first), {}), dict):
             section[rest] = value
         else:
-            entries[plain_key(key)] = value
-    matrices = (entries[key] for key in map(plain_key, MATRIX_KEYS) if key in entries)
-    if any(not isinstance(part, dict) or "data" in map(plain_key, part) for part in matrices):
+            entries[plain(str(key))] = value
+    matrices = (entries[key] for key in map(plain, MATRIX_KEYS) if key in entries)
+    if any(not isinstance(part, dict) or "data" in map(plain, map(str, part)) for part in matrices):
         yield "/".join(names), outer | entries
         return
     around = outer | {key: value for key, value in entries.items() if not isinstance(value, dict)}
     for key, value in content.items():
         if isinstance(value, dict):
-            name = () if plain_key(key) == "rosparameters" else (str(key).strip("/"),)
+            name = () if plain(str(key)) == "rosparameters" else (str(key).strip("/"),)
             yield from _cameras(value, around, (*names, *name))
 
 

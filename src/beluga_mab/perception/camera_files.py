@@ -1,5 +1,6 @@
 """Camera files: the intrinsics that calibration tools save, and ours, which add the pose."""
 
+import re
 import reprlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,14 +10,10 @@ import numpy as np
 
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import dump_yaml
+from beluga_mab.common.headings import plain
 from beluga_mab.common.share import SHARE
 from beluga_mab.common.tank import Tank
-from beluga_mab.perception.calibration_formats import (
-    MATRIX_KEYS,
-    Entries,
-    plain_key,
-    read_calibrations,
-)
+from beluga_mab.perception.calibration_formats import MATRIX_KEYS, Entries, read_calibrations
 from beluga_mab.perception.camera import Camera
 from beluga_mab.perception.lens import MAX_NUMBER, Array, Lens, is_model, model_named
 from beluga_mab.perception.settings import TrackerSettings
@@ -26,6 +23,8 @@ _COEFFICIENT_KEYS = (
     *("dist_coeffs", "dist_coeff", "dist"),
 )
 _MODEL_KEYS = ("distortion_model", "camera_model", "distortion_type", "lens_model")
+_MAY_NAME_A_MODEL = re.compile("model|type|projection|^lens$|^distortion$")
+_FISHEYE_FLAG = re.compile("(is|use)?fisheye(model|lens|camera)?")
 _ROI_KEYS = ("x_offset", "y_offset", "width", "height")
 
 
@@ -109,12 +108,12 @@ def _lens(entries: Entries) -> Lens:
     if len(matrix) == 4:  # Kalibr's intrinsics
         fx, fy, cx, cy = matrix
         matrix = [fx, 0, cx, 0, fy, cy, 0, 0, 1]
-    given = any(entries.get(plain_key(key)) is not None for key in _COEFFICIENT_KEYS)
+    given = any(entries.get(plain(key)) is not None for key in _COEFFICIENT_KEYS)
     coefficients = _numbers(entries, *_COEFFICIENT_KEYS) if given or model != "none" else ()
     width, height = _size(entries)
     lens = Lens.from_matrix(width=width, height=height, k=matrix, d=list(coefficients), model=model)
     if isinstance(roi := entries.get("roi"), dict):
-        roi = {plain_key(key): value for key, value in roi.items()}
+        roi = {plain(str(key)): value for key, value in roi.items()}
         lens = lens.cropped(*(_whole(roi, key) for key in _ROI_KEYS))
     binning = (_whole(entries, key) if key in entries else 1 for key in ("binningx", "binningy"))
     return lens.binned(*binning)
@@ -122,20 +121,35 @@ def _lens(entries: Entries) -> Lens:
 
 def _model(entries: Entries) -> str:
     """The one distortion model that the entries state, or "" if they state none."""
-    stated = {key: str(entries.get(plain_key(key)) or "") for key in _MODEL_KEYS}
-    if is_model(make := str(entries.get("model", ""))):  # else it is the camera's make
-        stated["model"] = make
-    if "fisheyemodel" in entries:  # as OpenCV's calibration sample marks it
-        stated["fisheye_model"] = "fisheye" if _whole(entries, "fisheye_model") else "plumb_bob"
+    stated = {key: str(entries.get(plain(key)) or "") for key in _MODEL_KEYS}
+    for key, value in _single_values(entries):
+        word = plain(str(value))
+        if _FISHEYE_FLAG.fullmatch(key):
+            stated[key] = "plumb_bob" if word in ("0", "00", "false", "no", "off") else "fisheye"
+        elif _MAY_NAME_A_MODEL.search(key) and key not in map(plain, _MODEL_KEYS):
+            if word != "none" and is_model(word):  # else it is such as the camera's make
+                stated[key] = str(value)
+        elif key == "xi" and word.strip("0"):  # the mirror's parameter
+            stated[key] = "omni"
     # Kalibr's `pinhole` goes with every distortion model, the fisheye's too.
     models = {
-        key: model_named(name)
-        for key, name in stated.items()
-        if plain_key(name) not in ("", "pinhole")
+        key: model_named(name) for key, name in stated.items() if plain(name) not in ("", "pinhole")
     }
     if len({model == "equidistant" for model in models.values()}) > 1:
         raise InputError(f"{' and '.join(models)} name different lens models; keep the true one")
     return next(iter(models.values()), "")
+
+
+def _single_values(entries: Entries) -> Iterator[tuple[str, object]]:
+    """Each word or number with its key, also one level down, as in `lens: {type: fisheye}`."""
+    for key, value in entries.items():
+        for name, part in value.items() if isinstance(value, dict) else [(key, value)]:
+            if isinstance(part, list) and len(part) == 1:
+                yield plain(str(name)), part[0]
+            elif isinstance(part, str | int | float):
+                yield plain(str(name)), part
+    if isinstance(xi := entries.get("xi"), dict):  # OpenCV saves it as a matrix
+        yield "xi", xi.get("data")
 
 
 def _size(entries: Entries) -> tuple[int, int]:
@@ -151,12 +165,12 @@ def _whole(entries: Entries, *keys: str) -> int:
 
 def _numbers(entries: Entries, *keys: str, count: int | None = None) -> Array:
     """Under the first of `keys` that is there: a number, a list, or `rows`, `cols` and `data`."""
-    if (key := next((key for key in keys if plain_key(key) in entries), None)) is None:
+    if (key := next((key for key in keys if plain(key) in entries), None)) is None:
         raise InputError(f"no {keys[0]}")
-    value = entries[plain_key(key)]
+    value = entries[plain(key)]
     try:
         if isinstance(value, dict):
-            value = {plain_key(name): part for name, part in value.items()}
+            value = {plain(str(name)): part for name, part in value.items()}
             if count is None and {"rows", "cols"} <= value.keys():
                 count = int(value["rows"]) * int(value["cols"])
             value = value.get("data")

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beluga_mab.common.errors import InputError
+from beluga_mab.common.headings import plain
 
 Array = NDArray[np.float64]
 
@@ -27,10 +28,18 @@ _COUNTS = {"plumb_bob": _POLYNOMIAL, "rational_polynomial": _POLYNOMIAL, "equidi
 _SPELLINGS = {
     "plumb_bob": ("plumbbob", "radtan", "radialtangential", "brownconrady", "pinholeradtan"),
     "rational_polynomial": ("rationalpolynomial", "rational"),
-    "equidistant": ("equidistant", "fisheye", "equi", "pinholeequi", "kannalabrandt", "kb4"),
+    "equidistant": (
+        *("equidistant", "fisheye", "equi", "pinholeequi", "pinholeequidistant", "opencvfisheye"),
+        *("kannalabrandt", "kannalabrandt4", "kannalabrandt8", "kb", "kb4", "kb8"),
+    ),
     "none": ("none",),
 }
 _MODELS = {word: model for model, words in _SPELLINGS.items() for word in words}
+_OTHER_MODELS = re.compile(
+    r"c?mei|omni.*|e?ucm|(extended)?unified.*|ds(none)?|doublesphere|(pinhole)?fov|ocam.*|ftheta"
+    r"|scaramuzza|catadioptric|division|equisolid.*|stereographic|orthographic|equirectangular"
+    r"|spherical|(inverse|modified)brownconrady|fisheye.+|.*(radial|prism)fisheye"
+)
 
 
 def check_size(width: int, height: int) -> None:
@@ -40,18 +49,18 @@ def check_size(width: int, height: int) -> None:
 
 
 def is_model(name: str) -> bool:
-    """Whether a name is one that ROS, OpenCV or Kalibr gives to a model that we have."""
-    return re.sub(r"[\W_]", "", name.lower()) in _MODELS
+    """Whether a name is that of a lens model, be it one that we have or not."""
+    return plain(name) in _MODELS or bool(_OTHER_MODELS.fullmatch(plain(name)))
 
 
 def model_named(name: str) -> str:
     """ROS's name for a distortion model, or `none`. A model that we lack is refused."""
-    if not is_model(name):
+    if plain(name) not in _MODELS:
         raise InputError(
             f"the lens model {name[:40]!r} is not one of {', '.join(_COUNTS)}; calibrate again "
             "with one of them, which in Kalibr are pinhole-radtan and pinhole-equi"
         )
-    return _MODELS[re.sub(r"[\W_]", "", name.lower())]
+    return _MODELS[plain(name)]
 
 
 def _model_for(name: str, coefficients: list[float]) -> str:
