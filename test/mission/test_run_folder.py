@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -117,10 +118,31 @@ def test_a_resume_keeps_the_earlier_copy_of_a_changed_file_or_refuses_it(lab, ca
     assert "field: cannot be changed" in capsys.readouterr().err
 
 
-def test_a_policy_still_finds_the_files_beside_it(lab):
-    reads = "import pathlib\npathlib.Path(__file__).with_name('route.csv').read_text()\n"
+def test_the_modules_and_files_that_a_policy_names_move_with_its_run(lab, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    reads = "import pathlib\n(pathlib.Path(__file__).parent / 'true/Profile.yaml').read_text()\n"
+    (lab / "my_weights.py").write_text(reads)
+    (lab / "mine.py").write_text("import my_weights\n" + FILES["mine.py"])
+    simulate("vision:=ideal", "policy:=lab/mine.py:score", "steps:=1", "out:=run")
+    shutil.rmtree(lab)
+    del sys.modules["my_weights"]
+    simulate(f"resume:={Path('run').rename('moved')}", "steps:=2")
+    assert (
+        Path(sys.modules.pop("my_weights").__file__).parent == Path("moved/files/policy").resolve()
+    )
+    assert not Path("moved/files/policy/field.csv").exists()
+
+
+def test_a_policy_that_works_out_a_file_s_name_is_run_where_it_was_until_it_changes(lab, capsys):
+    reads = "import pathlib\nnext(pathlib.Path(__file__).parent.glob('rou*')).read_text()\n"
     (lab / "mine.py").write_text(reads + FILES["mine.py"])
-    simulate("config:=lab/lab.yaml", "steps:=1", "out:=run")
+    simulate("vision:=ideal", "policy:=lab/mine.py:score", "steps:=1", "out:=run")
+    simulate("resume:=run", "steps:=2")
+    simulate("config:=run", "out:=again")
+    simulate("resume:=again", "steps:=3")
+    (lab / "mine.py").write_text(FILES["mine.py"])
+    assert main(["simulate", "resume:=run", "steps:=3"]) == 2
+    assert "files/policy/mine.py, line 2: StopIteration" in capsys.readouterr().err
 
 
 def test_a_pipe_and_a_folder_whose_name_is_not_utf_8_serve(lab):

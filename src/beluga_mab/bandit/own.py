@@ -1,6 +1,7 @@
 """Policies that users write themselves."""
 
 import runpy
+import sys
 import traceback
 from collections.abc import Callable
 from functools import cache, wraps
@@ -10,6 +11,7 @@ from typing import NamedTuple, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
+from beluga_mab.bandit.policy_files import original_of
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.kernels import Floats
 
@@ -38,7 +40,7 @@ Scorer = Callable[..., ArrayLike]
 def load_policy(reference: str) -> Scorer:
     """The function that `FILE.py:FUNCTION` names. The file is run as Python."""
     file, _, name = reference.rpartition(":")
-    path = Path(file).resolve()
+    path = original_of(Path(file).resolve())
     if not path.is_file():
         raise InputError(f"policy {reference}: there is no file {path}")
     function = _run(path, path.stat().st_mtime_ns).get(name)
@@ -57,6 +59,8 @@ def load_policy(reference: str) -> Scorer:
 
 @cache
 def _run(path: Path, version: int) -> dict[str, object]:
+    if str(path.parent) not in sys.path:  # for the modules beside it, which may be imported late
+        sys.path.append(str(path.parent))
     try:
         return runpy.run_path(str(path))
     except Exception as error:

@@ -1,12 +1,15 @@
 """Copies, in a run's folder, of the files that the run uses."""
 
 import itertools
+import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
+from beluga_mab.bandit.policy_files import ORIGIN, looks_around, neighbours, original_of
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import read_bytes, write_atomic
-from beluga_mab.common.named_files import map_files
+from beluga_mab.common.named_files import CODE_PARAMETERS, map_files
 from beluga_mab.mission.config import Config
 from beluga_mab.mission.inputs import INPUTS
 from beluga_mab.mission.journal import JOURNAL
@@ -22,16 +25,19 @@ def store_copies(config: Config, folder: Path) -> Config:
     No copy is ever replaced: a different file of the same name gets a number.
     """
 
-    def store(_key: str, path: Path) -> Path:
+    def store(key: str, path: Path) -> Path:
         if path.is_relative_to(folder / COPIES):
             return path.relative_to(folder)
         if not path.exists():  # a resumed run of format 1, which needs its tables no more
             return path
         contents = _contents(path)
-        copy = _place(path, contents, folder / COPIES)
-        for name, data in contents.items():
-            (copy / name).parent.mkdir(parents=True, exist_ok=True)
-            write_atomic(copy / name, data)
+        if key in CODE_PARAMETERS and looks_around(path):
+            copy = _place(path, contents, folder / COPIES / key)
+            if not copy.exists():
+                _write(copy.parent, _surroundings(original_of(path)))
+        else:
+            copy = _place(path, contents, folder / COPIES)
+        _write(copy, contents)
         return copy.relative_to(folder)
 
     return map_files(config, store)
@@ -50,6 +56,21 @@ def _contents(path: Path) -> dict[str, bytes]:
     of_a_run = [name for name in (INPUTS, JOURNAL) if (path / name).exists()]
     names = of_a_run if path.is_dir() else [""]
     return {name: read_bytes(path / name, max_bytes=MAX_COPY_BYTES) for name in names}
+
+
+def _surroundings(policy: Path) -> dict[str, bytes]:
+    """The files beside a policy that it names, and the way back to it."""
+    contents = {ORIGIN: os.fsencode(policy)}
+    for name in neighbours(policy):
+        with suppress(InputError):  # too large or unreadable: only the original can use it
+            contents[str(name)] = read_bytes(policy.parent / name, max_bytes=MAX_COPY_BYTES)
+    return contents
+
+
+def _write(place: Path, contents: dict[str, bytes]) -> None:
+    for name, data in contents.items():
+        (place / name).parent.mkdir(parents=True, exist_ok=True)
+        write_atomic(place / name, data)
 
 
 def _place(path: Path, contents: dict[str, bytes], copies: Path) -> Path:
