@@ -1,11 +1,11 @@
 import json
 import re
-from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from vehicle.logbook import as_run, compass, drive, respelt, save
 from vehicle.rig import NIMBLE
 
 from beluga_mab.analysis.bag_writer import BagWriter
@@ -13,37 +13,11 @@ from beluga_mab.cli.main import main
 from beluga_mab.common import topics
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.records import Arms, Command, State, Status
-from beluga_mab.vehicle.dynamics import advance, follow
 from beluga_mab.vehicle.fit import fit_profile
-from beluga_mab.vehicle.logs import Run, read_run, run_from_records
+from beluga_mab.vehicle.logs import read_run
 from beluga_mab.vehicle.prediction import cut_windows, predict, predict_lab, score
 from beluga_mab.vehicle.settings import Profile, load_profile
 from beluga_mab.vehicle.trust import check_runs, doubts
-
-HEADER = "t,x,y,z,yaw,thrust,servo,vertical"
-
-
-def drive(seed, profile=NIMBLE, seconds=60):
-    """Rows of a log: random commands, each held for three seconds."""
-    rng, motion, acting, rows = np.random.default_rng(seed), (0, 0, 1.5, *[0] * 5), [0] * 3, []
-    lags = profile.motor_lag, profile.servo_lag, profile.motor_lag
-    for step in range(round(seconds / 0.06)):
-        if step % 50 == 0:
-            inputs = rng.uniform([0, -1.2, -200], [255, 1.2, 200]).tolist()
-        rows.append([0.06 * step, *motion[:3], np.angle(np.exp(1j * motion[3])), *inputs])
-        for _ in range(2):
-            acting = [follow(*each, 0.03) for each in zip(acting, inputs, lags, strict=True)]
-            motion = advance(profile, motion, *acting, 0.03)
-    return np.array(rows)
-
-
-def save(path, rows, header=HEADER):
-    np.savetxt(path, rows, fmt="%.6f", delimiter=",", header=header, comments="")
-    return path
-
-
-def as_run(rows):
-    return Run("log", rows[:, 0], np.unwrap(rows[:, 1:5], axis=0), rows[:, 5:])
 
 
 def identify(capsys, *words):
@@ -124,18 +98,6 @@ def test_no_prediction_spans_a_jump_in_time(jump):
     assert score(predict_lab(windows), windows).xy_rms_m < 0.05
 
 
-def test_units_repeated_rows_and_lost_poses_are_taken_in_stride(tmp_path):
-    rows = drive(0, seconds=5)
-    clean = read_run(save(tmp_path / "clean.csv", np.delete(rows, 30, axis=0)))
-    rows[30, 1] = np.nan
-    messy = np.repeat(rows, 2, axis=0) * [1000, 100, 1, 1, 180 / np.pi, 1, 1, 1]
-    header = "Time (ms),x (cm),y,z,Heading (deg),thrust,tail,vertical"
-    for ours, theirs in zip(
-        read_run(save(tmp_path / "b.csv", messy, header))[1:], clean[1:], strict=True
-    ):
-        assert ours == pytest.approx(theirs, abs=1e-5)
-
-
 @pytest.mark.parametrize(
     ("column", "factor", "message"),
     [
@@ -156,66 +118,9 @@ def test_a_log_that_cannot_be_right_is_refused_with_the_cause(tmp_path, column, 
         fit_profile(cut_windows([read_run(save(tmp_path / "run.csv", rows))]))
 
 
-def test_a_command_acts_from_its_stamp_until_it_expires():
-    states = [State(stamp, 0, 0, 2, 0) for stamp in (0.0, 1.0, 1.2, 2.0)]
-    run = run_from_records("bag", states, [Command(1.0, 50)])
-    assert run.inputs[:, 0].tolist() == [0, 50, 50, 0]
-
-
 @pytest.fixture(scope="module")
 def log():
     return drive(1, seconds=40)
-
-
-def respelt(path, log, column, heading, spell):
-    names = HEADER.split(",")
-    names[column] = heading
-    rows = [[*row[:column], spell(row[column]), *row[column + 1 :]] for row in log.tolist()]
-    path.write_text("\n".join(",".join(map(str, row)) for row in [names, *rows]))
-    return path
-
-
-def compass(yaw):
-    return (90 - np.degrees(yaw)) % 360
-
-
-def date(seconds):
-    return datetime(2021, 12, 31, 23, 59, 50, tzinfo=UTC) + timedelta(seconds=seconds)
-
-
-@pytest.mark.parametrize(
-    ("column", "heading", "spell"),
-    [
-        (0, "time (ns)", lambda t: 1_700_000_000_000_000_000 + round(t * 1e9)),
-        (0, "%time", lambda t: 1_700_000_000_000_000_000 + round(t * 1e9)),
-        (0, "Timestamp", lambda t: 1_700_000_000_000 + round(t * 1e3)),
-        (0, "stamp", lambda t: 1_700_000_000 + t),
-        (0, "time_us", lambda t: round(t * 1e6)),
-        (0, "t/min", lambda t: t / 60),
-        (0, "sec,nanosec", lambda t: "{},{}".format(*divmod(round(t * 1e9), 10**9))),
-        (0, "time (UTC)", lambda t: date(t).isoformat()),
-        (0, "Date/Time", lambda t: f"{date(t):%d.%m.%Y %H:%M:%S.%f}"),
-        (0, "date,time", lambda t: f"{date(t):%m/%d/%y,%H:%M:%S.%f}"),
-        (1, "x (feet)", lambda x: x / 0.3048),
-        (3, "Depth (cm)", lambda z: 238 - 100 * z),
-        (3, "z (m down)", lambda z: 2.38 - z),
-        (3, "depth", lambda z: z - 2.38),
-        (3, "depth,z", lambda z: f"9,{z}"),
-        (4, "heading (deg)", compass),
-        (4, "heading (deg)", np.degrees),
-        (4, "compass_deg", compass),
-        (4, "Heading (°T)", compass),
-        (4, "yaw (degrees clockwise from north)", compass),
-        (4, "yaw (rad CW)", lambda yaw: -yaw),
-        (5, "thrust (counts)", float),
-    ],
-)
-def test_every_spelling_of_a_log_gives_the_same_run(tmp_path, log, column, heading, spell):
-    run, clean = read_run(respelt(tmp_path / "a.csv", log, column, heading, spell)), as_run(log)
-    assert run.time == pytest.approx(clean.time, abs=1e-6)
-    assert run.pose[:, :3] == pytest.approx(clean.pose[:, :3])
-    assert np.exp(1j * run.pose[:, 3]) == pytest.approx(np.exp(1j * clean.pose[:, 3]))
-    assert run.inputs == pytest.approx(clean.inputs)
 
 
 @pytest.mark.parametrize(

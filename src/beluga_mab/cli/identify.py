@@ -132,6 +132,7 @@ def _read(path: Path, *, water_level: float, notes: "Notes") -> list["Run"]:
             f"{path} ({vehicle_name(index)})",
             log.records(ODOMETRY, index),
             log.records(COMMAND, index),
+            notes,
         )
         for index in range(log.vehicles)
     ]

@@ -61,6 +61,7 @@ class Unit(NamedTuple):
 def parse_unit(text: str, base: Base) -> Unit | None:
     """What `ft`, `degrees_west` or `m below surface` means. None if it is no unit of `base`."""
     text = re.sub("[°º˚\ufffd]", " ° ", text)  # the last is Latin-1's ° read as UTF-8
+    text = re.sub(r"(°|\b(?i:deg|degrees?))[\s_]*M\s*$", r"\1 magnetic", text)
     text = re.sub(r"(?i)\b(deg|degree|degrees)([newt])\b", r"\1 \2", text)
     text = re.sub(r"(?i)^\s*in\s+(?=\w)|\bsince\b.*|(?<=utm)\W*(zone)?\W*\d+[a-z]?\b", "", text)
     if base == "radian":  # as in `x (longitude)`

@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 from beluga_mab.common import cells
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.headings import Column, Wanted
-from beluga_mab.common.notes import Notes, counted
+from beluga_mab.common.notes import Notes, counted, name_lines
 from beluga_mab.common.records import MOTOR_LIMIT, Command, State
 from beluga_mab.common.tables import Table
 from beluga_mab.common.tank import Tank
-from beluga_mab.common.units import DOWNWARDS
+from beluga_mab.common.units import DEGREE
+from beluga_mab.vehicle import log_axes
 from beluga_mab.vehicle.dynamics import COMMAND_LIFE
+from beluga_mab.vehicle.leaps import lost_rows, tracks
 
 _TIME = Wanted(
     (
@@ -50,14 +52,17 @@ _INPUTS = {
     "vertical": Wanted(("vertical",), ("count",)),
 }
 _COUNTS = MOTOR_LIMIT + 1, "motor commands are in counts"  # the thesis's law sent 256
-_METRES = 100.0, "lengths are in metres, unless the heading gives a unit, as in `x (mm)`"
-_RANGES = dict.fromkeys("xyz", _METRES) | {
+_RANGES = {
     "thrust": _COUNTS,
     "vertical": _COUNTS,
     "servo": (math.pi, "angles are in radians, unless the heading is `servo (deg)`"),
 }
-_COMPASS_WORDS = {"north", "magnetic", "mag", "compass", "ned"}
-_CLOCKWISE, _ANTICLOCKWISE = re.compile("cw|clockwise"), re.compile("ccw|enu|(anti|counter).+")
+_METRES = "lengths are in metres, unless the heading gives a unit, as in `x (mm)`"
+_LARGEST_TANK = 100.0  # m
+_MOST_LEAPS, _MOST_LEAPS_PAST_A_TURN = 0.25, 0.05  # shares of the rows; more show a wrong unit
+_SHORTEST_STEP, _LONGEST_STEP = 1e-3, 0.26  # s from row to row
+_LEAST_SECONDS = 2.5  # for one prediction
+_FOURTH_FIELD = re.compile(r"(?<![\d:/])(\d\d?:\d\d:\d\d):(\d+)")
 _EPOCH = 9e8, 5e9  # seconds since 1970 in any year from 1999 to 2128
 _DAY = 86_400.0
 _LEAST_SPEED, _LEAST_TRAVEL = 0.1, 1.5  # m/s and m under thrust, which show where a hull points
@@ -75,7 +80,7 @@ class Run(NamedTuple):
 
 
 def read_run(path: Path, *, water_level: float | None = None, notes: Notes | None = None) -> Run:
-    """A table of t, x, y, z, yaw, thrust, servo and vertical. Rows without a pose are dropped.
+    """A table of t, x, y, z, yaw, thrust, servo and vertical. Rows with no true pose are dropped.
 
     A depth is measured from `water_level`, which is by default the tank's.
     """
@@ -92,23 +97,54 @@ def read_run(path: Path, *, water_level: float | None = None, notes: Notes | Non
             raise InputError(
                 f"{path}, line {table.lines[row]}: {name} is {values[name][row]:g}; {cure}"
             )
-    z = columns["z"]
-    if z.name in ("depth", "down") or table.unit(z, "meter").remarks & DOWNWARDS:
-        level = water_level or Tank().water_level
-        sign = (
-            -1 if (values["z"] < 0).sum() > (values["z"] > 0).sum() else 1
-        )  # some sensors count it negative
-        values["z"] = level - sign * values["z"]
-        notes.remarks.append(f"{path}: {table.title(z)!r} is below a surface at {level:g} m.")
+    yaw = columns["yaw"]
+    is_bare_compass = yaw.name in log_axes.COMPASSES and not table.unit(yaw, "radian").size
+    if is_bare_compass and _goes_past_a_turn(values["yaw"]):
+        values["yaw"] *= DEGREE
+        notes.remarks.append(f"{path}: {table.title(yaw)!r} is taken to be in degrees.")
     pose, inputs = (np.column_stack([values[name] for name in names]) for names in (_POSE, _INPUTS))
-    run = _tidy(str(path), _seconds(table, notes), pose, inputs)
-    if dropped := len(pose) - len(run.time):
+    run = Run(str(path), _seconds(table, notes), pose, inputs)
+    rows = _rows_with_a_pose(run)
+    if dropped := len(pose) - len(rows):
         notes.remarks.append(
             f"{path}: left out {counted(dropped, 'row')} with no pose or a repeated time."
         )
-    if np.mean(np.abs(np.diff(run.pose[:, 3], append=run.pose[-1:, 3])) > 1.0) > 0.05:
-        raise InputError(f"{path}: yaw leaps from row to row; if in degrees, head it `yaw (deg)`")
-    return _anticlockwise_from_x(run, table, columns["yaw"], notes)
+    _check_units(run._replace(time=run.time[rows], pose=pose[rows]), yaw)
+    if (lost := lost_rows(run.time[rows], pose[rows])).any():
+        notes.warnings.append(f"{path}, {name_lines(table.lines[rows[lost]])}: {_left_out(lost)}")
+    run = _take(run, rows[~lost])
+    x, y, z, _ = run.pose.T
+    if max(np.ptp(x), np.ptp(y), np.abs(z).max()) > _LARGEST_TANK:
+        raise InputError(f"{path}: the vehicle ranges over {_LARGEST_TANK:g} m; {_METRES}")
+    z[:] = log_axes.heights(table, columns["z"], z, water_level or Tank().water_level, notes)
+    x_axis, y_axis = log_axes.level_axes(table, columns["x"], columns["y"])
+    place = x * x_axis + y * y_axis
+    x[:], y[:] = place.real, place.imag
+    return _anticlockwise_from_x(run, log_axes.yaw_conventions(table, columns), notes)
+
+
+def _goes_past_a_turn(angles: NDArray[np.float64]) -> bool:
+    """Whether many different values do, and so not only a no-data code."""
+    values = np.unique(angles[np.isfinite(angles)])
+    return bool(np.count_nonzero(np.abs(values) > math.tau + 0.01) > max(2, 0.1 * len(values)))
+
+
+def _check_units(run: Run, yaw: Column) -> None:
+    """Refuse a pose that leaps too often for lost tracking to be the cause."""
+    for name, track in tracks(run.time, run.pose).items():
+        most, cure = _MOST_LEAPS, _METRES
+        if name == "yaw":
+            cure = f"if in degrees, head it `{yaw.name} (deg)`"
+            most = _MOST_LEAPS_PAST_A_TURN if _goes_past_a_turn(run.pose[:, 3]) else most
+        if track.leaps().sum() > most * len(run.time):
+            raise InputError(f"{run.name}: {name} leaps from row to row; {cure}")
+
+
+def _left_out(lost: NDArray[np.bool_]) -> str:
+    return (
+        f"left out {counted(lost.sum(), 'row')} where tracking was lost: the pose leaps as no "
+        "vehicle can."
+    )
 
 
 def travel_against_heading(run: Run) -> complex | None:
@@ -129,14 +165,19 @@ def travel_against_heading(run: Run) -> complex | None:
 def _seconds(table: Table, notes: Notes) -> NDArray[np.float64]:
     """Times from dates, clock times or numbers. Those since 1970 count from the first row."""
     column = table.require(_TIME)
-    if not math.isnan(cells.time_of_day("".join(table.sample(column)[:1]))):
-        times = np.array([cells.time_of_day(cell) for cell in table.text(column)])
+    first = "".join(table.sample(column)[:1])
+    if _FOURTH_FIELD.search(first) or not math.isnan(_time_of_day(first)):
+        times = np.array([_time_of_day(cell) for cell in table.text(column)])
         if np.isnan(times).any():
             line = table.lines[np.isnan(times).argmax()]
-            raise InputError(f"{table.path}, line {line}: {column.name} holds no time of day")
+            raise InputError(
+                f"{table.path}, line {line}: {column.name} holds no time of day, such as "
+                "13:05:09.250 or 13:05:09:250"
+            )
         return np.asarray(np.round(np.unwrap(times, period=_DAY) - times[0], 6))
     size, times = table.unit(column, "second").size, table.numbers(column)
-    if size is None:
+    is_bare = size is None
+    if is_bare:
         middle = np.median(times)
         sizes = (each for each in (1e-3, 1e-6, 1e-9) if _EPOCH[0] < each * middle < _EPOCH[1])
         if size := next(sizes, None):
@@ -147,39 +188,45 @@ def _seconds(table: Table, notes: Notes) -> NDArray[np.float64]:
     seconds = (times - start) * (size or 1.0)
     if (fraction := table.find(_NANOSECONDS)) and not (seconds % 1).any():
         seconds += 1e-9 * table.numbers(fraction)
+    if is_bare and (rises := (steps := np.diff(seconds))[steps > 0]).size:
+        step = np.median(rises)
+        if step > _LONGEST_STEP or (step < _SHORTEST_STEP and np.ptp(seconds) < _LEAST_SECONDS):
+            raise InputError(
+                f"{table.path}: {table.title(column)!r} rises by {step / (size or 1.0):.3g} a row. "
+                "If it is not in seconds, give its unit, as in `t (ms)`, `t (us)` or `t (days)`; "
+                "a log needs at least 4 rows a second"
+            )
     return np.round(seconds, 6)
 
 
-def _anticlockwise_from_x(run: Run, table: Table, column: Column, notes: Notes) -> Run:
-    """The run with its yaw as we count it. A mere `heading` is judged by where the vehicle went."""
-
-    def turned(zero: float, sense: int) -> Run:
-        yaw = zero + sense * run.pose[:, 3]
-        return run._replace(pose=np.column_stack([run.pose[:, :3], yaw]))
-
-    remarks, title = table.unit(column, "radian").remarks, table.title(column)
-    compass = turned(math.pi / 2, -1)
-    is_yaw = column.name in ("yaw", "psi")
-    if any(map(_ANTICLOCKWISE.fullmatch, remarks)):
-        return turned(math.pi / 2, 1) if "north" in remarks else run
-    clockwise = any(map(_CLOCKWISE.fullmatch, remarks))
-    if clockwise and ("east" in remarks or is_yaw) and not remarks & _COMPASS_WORDS:
-        return turned(0.0, -1)
-    stated = remarks & _COMPASS_WORDS or column.name not in ("yaw", "psi", "heading", "hdg")
-    if stated or (remarks & {"true", "cw", "clockwise"} and not is_yaw):
-        notes.remarks.append(f"{run.name}: {title!r} is clockwise from north, which is +y.")
-        return compass
-    as_given, as_compass = (travel_against_heading(each) or 0j for each in (run, compass))
-    if is_yaw or as_compass.real < max(as_given.real, 0.0) + _PLAINLY_BETTER:
-        return run
-    notes.warnings.append(
-        f"{run.name}: {title!r} is taken for a compass's, clockwise from +y, since the vehicle "
-        "travels that way."
-    )
-    return compass
+def _time_of_day(cell: str) -> float:
+    """Milliseconds may follow a colon. Fewer digits there could as well count frames."""
+    if (match := _FOURTH_FIELD.search(cell)) and len(match[2]) < 3:
+        return math.nan
+    return cells.time_of_day(f"{match[1]}.{match[2]}" if match else cell)
 
 
-def run_from_records(name: str, states: Sequence[State], commands: Sequence[Command]) -> Run:
+def _anticlockwise_from_x(run: Run, conventions: list[log_axes.Convention], notes: Notes) -> Run:
+    """The run with its yaw as we count it: by the first convention, unless travel belies that."""
+    runs = [
+        run._replace(pose=np.column_stack([run.pose[:, :3], zero + sense * run.pose[:, 3]]))
+        for zero, sense, _ in conventions
+    ]
+    fits = [(travel_against_heading(each) or 0j).real for each in runs]
+    best = int(np.argmax(fits))
+    if fits[best] >= max(fits[0], 0.0) + _PLAINLY_BETTER:
+        notes.warnings.append(
+            f"{run.name}: {conventions[best].words}, since the vehicle travels that way."
+        )
+        return runs[best]
+    if conventions[0][:2] != (0, 1):
+        notes.remarks.append(f"{run.name}: {conventions[0].words}.")
+    return runs[0]
+
+
+def run_from_records(
+    name: str, states: Sequence[State], commands: Sequence[Command], notes: Notes | None = None
+) -> Run:
     """A vehicle's estimates, each with the command that was then in force."""
     if not states or not commands:
         raise InputError(f"{name}: needs both odometry and commands")
@@ -189,15 +236,21 @@ def run_from_records(name: str, states: Sequence[State], commands: Sequence[Comm
     latest = sent[np.searchsorted(sent[:, 0], rows[:, 0] + 1e-6) - 1]
     age = rows[:, 0] - latest[:, 0]
     in_force = (age > -1e-6) & (age < COMMAND_LIFE)
-    return _tidy(name, rows[:, 0], rows[:, 1:], latest[:, 1:] * in_force[:, None])
+    run = Run(name, rows[:, 0], rows[:, 1:], latest[:, 1:] * in_force[:, None])
+    kept = _rows_with_a_pose(run)
+    if (lost := lost_rows(run.time[kept], run.pose[kept])).any() and notes:
+        notes.warnings.append(f"{name}: {_left_out(lost)}")
+    return _take(run, kept[~lost])
 
 
-def _tidy(
-    name: str, time: NDArray[np.float64], pose: NDArray[np.float64], inputs: NDArray[np.float64]
-) -> Run:
-    keep = np.isfinite(pose).all(axis=1) & (np.diff(time, prepend=-np.inf) != 0)
+def _rows_with_a_pose(run: Run) -> NDArray[np.intp]:
+    keep = np.isfinite(run.pose).all(axis=1) & (np.diff(run.time, prepend=-np.inf) != 0)
     if not keep.any():
-        raise InputError(f"{name}: no row has all of x, y, z and yaw")
-    pose = pose[keep]
+        raise InputError(f"{run.name}: no row has all of x, y, z and yaw")
+    return np.flatnonzero(keep)
+
+
+def _take(run: Run, rows: NDArray[np.intp]) -> Run:
+    pose = run.pose[rows]
     pose[:, 3] = np.unwrap(pose[:, 3])
-    return Run(name, time[keep], pose, inputs[keep])
+    return Run(run.name, run.time[rows], pose, run.inputs[rows])

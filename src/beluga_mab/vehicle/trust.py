@@ -40,7 +40,7 @@ def check_runs(runs: Sequence[Run], windows: Windows) -> None:
             raise InputError(
                 f"{run.name}: the vehicle does not travel along its heading; yaw is anticlockwise "
                 "from +x, so head a compass's column `heading (deg from north)`, with x east and "
-                "y north"
+                "y north; or say where the axes point, as in `x (NED)` or `x (m north)`"
             )
     groups = [(run.name, windows.run == number) for number, run in enumerate(runs)]
     groups += [("these logs", windows.run >= 0)] * (len(runs) > 1)
