@@ -7,6 +7,10 @@ import numpy as np
 import pytest
 
 from beluga_mab.common.records import State
+from beluga_mab.perception.camera_files import load_cameras
+from beluga_mab.perception.finder import BlobFinder
+from beluga_mab.perception.marker import Marker
+from beluga_mab.perception.settings import TrackerSettings
 from beluga_mab.perception.shapes import airfoil
 
 PALE_PINK, DULL_PURPLE = (235, 185, 235), (95, 55, 90)
@@ -34,6 +38,17 @@ def test_a_pale_thing_of_the_hulls_shape_does_not_capture_a_coasting_vehicle(rig
     for _ in range(75):
         one.tracker.set_state(0, State(one.time, 1.0, 0.1, 2.0, 0.0))
         assert not one.show([], edit=clutter)
+
+
+def test_a_faint_thing_is_passed_over_though_it_has_vivid_specks():
+    camera = load_cameras(TrackerSettings())[0]
+    finder = BlobFinder(camera, radius=3.2, marker=Marker())
+    frame = np.full((camera.height, camera.width, 3), 70, np.uint8)
+    frame[300:324, 300:360] = 110, 55, 105
+    for row, column in np.ndindex(2, 2):
+        frame[300 + row : 324 : 6, 300 + column : 360 : 6] = 175, 50, 165
+    window = 280, 280, 380, 340
+    assert [len(finder.find(frame, [window], level=level)) for level in (0, 100, 125)] == [1, 1, 0]
 
 
 def test_a_pale_hull_is_taken_up_once_the_estimator_has_lost_the_vivid_one(rig, untilted):

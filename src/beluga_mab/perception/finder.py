@@ -72,7 +72,7 @@ class BlobFinder:
 
         Given the `level` of an earlier blob, whatever is much fainter than that one is passed over.
         """
-        seed = self._least(level)
+        seed, faintest = self._least(level), _faintest(level)
         pending, done, blobs = list(windows), set[Window](), []
         searched: list[Window] = []
         while pending and len(searched) < 2 * MAX_BLOBS:
@@ -92,7 +92,7 @@ class BlobFinder:
                 elif box not in done and len(done) < MAX_BLOBS:
                     done.add(box)
                     crop = np.s_[y : y + h, x : x + w]
-                    if blob := self._trace(patch[crop], score[crop], region, box):
+                    if blob := self._trace(patch[crop], score[crop], region, box, faintest):
                         blobs.append(blob)
         return self._join(image, blobs) if len(blobs) > 1 else blobs
 
@@ -116,7 +116,7 @@ class BlobFinder:
         return Blob(edge[:, 0], self._cast(edge), slice(None), level, self._is_cut(box))
 
     def _least(self, level: float) -> float:
-        return max(self._seed, ZERO + _FAINTER * (level - ZERO))
+        return max(self._seed, _faintest(level))
 
     def _clip(self, window: Window) -> Window:
         (left, top, right, bottom), (height, width) = window, self.mask.shape
@@ -185,7 +185,9 @@ class BlobFinder:
                 )
             yield box, region & mask[y : y + h, x : x + w]
 
-    def _trace(self, patch: Image, score: Any, region: Image, box: Window) -> Blob | None:
+    def _trace(
+        self, patch: Image, score: Any, region: Image, box: Window, faintest: float
+    ) -> Blob | None:
         """The blob whose edge lies half-way between a region's colour and the water's."""
         inside = score & region
         level = max(self._seed, ZERO + (cv2.minMaxLoc(inside)[1] - ZERO) / 3)
@@ -196,7 +198,7 @@ class BlobFinder:
         if not self._marker.matches((red, green, blue), self._water):
             return None
         high, low = cv2.mean(score, core)[0], cv2.mean(score, region ^ core)[0]
-        if high - low < _MIN_CONTRAST:
+        if high - low < _MIN_CONTRAST or high < faintest:  # a few vivid specks are not enough
             return None
         level = max((high + low) / 2, self._seed - 4)
         fine = _above(cv2.resize(inside, None, fx=2, fy=2), level)
@@ -218,6 +220,11 @@ class BlobFinder:
             away = blob.edge - box[:2] - spots.reshape(-1, 2).mean(axis=0)
             blob = blob._replace(dazzled=int(np.hypot(*away.T).argmin()))
         return blob if abs(blob.ray[0]) < self._radius - (_PALE_RIM if pale else _RIM) else None
+
+
+def _faintest(level: float) -> float:
+    """The least score that a hull may have, if one was last seen with its edge at `level`."""
+    return ZERO + _FAINTER * (level - ZERO)
 
 
 def _is_clutter(blob: Blob, *, beside: Blob) -> bool:
