@@ -205,6 +205,22 @@ def test_a_camera_that_is_far_out_is_named():
     assert (health.level, "camera2" in health.message) == (Level.WARN, True)
 
 
+def test_badly_fitted_parts_leave_no_error_that_is_larger_than_their_own():
+    errors = []
+    for seed in range(8):
+        rng, estimator = np.random.default_rng(seed), fresh()
+        for second in range(20):
+            off = rng.uniform(-0.1, 0.1, (4, 2)) * (2 < second < 15)
+            for stamp in frames(second, 30):
+                estimator.add_height(Height(stamp, 2.0))
+                for camera, (x, y) in enumerate(off):
+                    seen = sighting(stamp, 1.0 + x, y, camera=camera)
+                    estimator.add_sighting(seen._replace(anchor_ahead=0.2 * bool(x)), stamp)
+                state = estimator.estimate(stamp)
+        errors.append(math.hypot(state.x - 1.0, state.y))
+    assert max(errors) < 0.1
+
+
 def test_it_starts_afresh_after_a_jump():
     estimator = fresh()
     feed(estimator, frames(0, 30))

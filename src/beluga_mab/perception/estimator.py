@@ -260,7 +260,7 @@ class Estimator:
             whole = not sighting.anchor_ahead  # a mere part may be clutter at the frame's edge
             if whole and self._camera_misses[camera] > _OUTVOTED and now - self._sighted < _FORGET:
                 self._at_odds = camera, now
-            if self._camera_misses[camera] % (2 * _AGREEING) == 0 and slight:
+            if whole and slight and self._camera_misses[camera] % (2 * _AGREEING) == 0:
                 pose.doubt_camera(camera)
             return False
         self._camera_misses[camera] = 0
