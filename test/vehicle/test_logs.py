@@ -11,8 +11,8 @@ from vehicle.logbook import as_run, compass, drive, respelt, save
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.notes import Notes
 from beluga_mab.common.records import Command, State
-from beluga_mab.vehicle.leaps import lost_rows
 from beluga_mab.vehicle.logs import read_run, run_from_records
+from beluga_mab.vehicle.lost_tracking import lost_rows
 
 
 @pytest.fixture(scope="module")
@@ -131,10 +131,13 @@ def test_a_column_that_could_mean_several_things_is_refused(
         (np.r_[300:400], np.s_[1:5], 0.0),
         (np.r_[:20, 640:667], np.s_[1:5], -9999.0),
         (np.r_[100:110], np.s_[3], 0.0),
+        (np.r_[5:660:6], np.s_[1:5], 0.0),
+        (np.r_[100:250], np.s_[1], 9 + np.arange(150) / 1000),
         (np.r_[400:403], np.s_[1], 40 + np.arange(3) / 100),
     ],
 )
 def test_rows_where_tracking_was_lost_are_left_out_and_named(tmp_path, log, rows, columns, value):
+    log = log + np.eye(8)[1]  # so that it does not start at exactly 0, 0
     marred, notes = log.copy(), Notes()
     marred[rows, columns] = value
     run = read_run(save(tmp_path / "a.csv", marred), notes=notes)
@@ -143,12 +146,41 @@ def test_rows_where_tracking_was_lost_are_left_out_and_named(tmp_path, log, rows
     assert f"left out {len(rows)} rows" in notes.warnings[0]
 
 
+def test_a_change_of_camera_costs_only_a_moment(log):
+    shifted = log[:, 1:5] + np.outer(log[:, 0] > 24.01, (0.4, 0, 0, 0))
+    assert np.flatnonzero(lost_rows(log[:, 0], shifted, log[:, 5:]))[[0, -1]] == pytest.approx(
+        (401, 405), abs=1
+    )
+
+
+@pytest.mark.parametrize("columns", [np.s_[1:5], np.s_[3]])
+def test_a_reading_that_freezes_until_the_end_is_left_out(tmp_path, log, columns):
+    marred = log.copy()
+    marred[400:, columns] = log[400, columns]
+    assert_same(read_run(save(tmp_path / "a.csv", marred)), as_run(log[:400]))
+
+
+@pytest.mark.parametrize(
+    "sense",
+    [
+        lambda pose: (
+            pose + np.random.default_rng(0).normal(0, (0.03, 0.03, 0.05, 0.05), pose.shape)
+        ),
+        lambda pose: np.column_stack([pose[:, :2], np.round(pose[:, 2] * 5) / 5, pose[:, 3]]),
+        lambda pose: pose[np.arange(len(pose)) // 4 * 4],
+    ],
+    ids=["noisy", "coarse", "slow"],
+)
+def test_a_poor_sensor_loses_no_row(log, sense):
+    assert not lost_rows(log[:, 0], sense(log[:, 1:5]), log[:, 5:]).any()
+
+
 @given(st.integers(0, 1000), st.sets(st.integers(0, 166), max_size=8))
 def test_the_false_sightings_of_a_noisy_track_are_found_and_nothing_else(seed, false):
     rng, run, rows = np.random.default_rng(seed), as_run(drive(seed, seconds=10)), sorted(false)
     pose = run.pose + rng.normal(0, 0.01, run.pose.shape)
     pose[rows, 0] += rng.uniform(1, 3, len(rows)) * rng.choice([-1, 1], len(rows))
-    assert np.flatnonzero(lost_rows(run.time, pose)).tolist() == rows
+    assert np.flatnonzero(lost_rows(run.time, pose, run.inputs)).tolist() == rows
 
 
 def test_no_row_of_the_lab_s_logs_is_taken_for_lost(data):

@@ -63,6 +63,10 @@ def heights(
     if remarks & _FLOOR or not (is_depth or is_down):
         found = -values if is_down else values
         is_in_the_water = bool(np.median(found) >= 0)
+        if np.median(found) > level + _LEEWAY:
+            notes.warnings.append(
+                f"{title} is above a surface at {level:g} m; check --water-level."
+            )
     else:
         rises = middle < -_LEEWAY * is_down or (is_up and not is_down)
         found = level + values if rises else level - values

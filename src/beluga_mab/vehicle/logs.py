@@ -19,7 +19,7 @@ from beluga_mab.common.tank import Tank
 from beluga_mab.common.units import DEGREE
 from beluga_mab.vehicle import log_axes
 from beluga_mab.vehicle.dynamics import COMMAND_LIFE
-from beluga_mab.vehicle.leaps import lost_rows, tracks
+from beluga_mab.vehicle.lost_tracking import lost_rows, tracks
 
 _TIME = Wanted(
     (
@@ -109,9 +109,9 @@ def read_run(path: Path, *, water_level: float | None = None, notes: Notes | Non
         notes.remarks.append(
             f"{path}: left out {counted(dropped, 'row')} with no pose or a repeated time."
         )
-    _check_units(run._replace(time=run.time[rows], pose=pose[rows]), yaw)
-    if (lost := lost_rows(run.time[rows], pose[rows])).any():
+    if (lost := lost_rows(run.time[rows], pose[rows], inputs[rows])).any():
         notes.warnings.append(f"{path}, {name_lines(table.lines[rows[lost]])}: {_left_out(lost)}")
+    _check_units(run._replace(time=run.time[rows[~lost]], pose=pose[rows[~lost]]), yaw)
     run = _take(run, rows[~lost])
     x, y, z, _ = run.pose.T
     if max(np.ptp(x), np.ptp(y), np.abs(z).max()) > _LARGEST_TANK:
@@ -143,7 +143,7 @@ def _check_units(run: Run, yaw: Column) -> None:
 def _left_out(lost: NDArray[np.bool_]) -> str:
     return (
         f"left out {counted(lost.sum(), 'row')} where tracking was lost: the pose leaps as no "
-        "vehicle can."
+        "vehicle can, or does not change under power."
     )
 
 
@@ -238,7 +238,7 @@ def run_from_records(
     in_force = (age > -1e-6) & (age < COMMAND_LIFE)
     run = Run(name, rows[:, 0], rows[:, 1:], latest[:, 1:] * in_force[:, None])
     kept = _rows_with_a_pose(run)
-    if (lost := lost_rows(run.time[kept], run.pose[kept])).any() and notes:
+    if (lost := lost_rows(*(part[kept] for part in run[1:]))).any() and notes:
         notes.warnings.append(f"{name}: {_left_out(lost)}")
     return _take(run, kept[~lost])
 
