@@ -25,6 +25,8 @@ _COEFFICIENT_KEYS = (
 _MODEL_KEYS = ("distortion_model", "camera_model", "distortion_type", "lens_model")
 _MAY_NAME_A_MODEL = re.compile("model|type|projection|^lens$|^distortion$")
 _FISHEYE_FLAG = re.compile("(is|use)?fisheye(model|lens|camera)?")
+_FLAGGED_MODELS = dict.fromkeys(("1", "10", "true", "yes", "y", "on"), "fisheye")  # 10 is 1.0
+_FLAGGED_MODELS |= dict.fromkeys(("0", "00", "false", "no", "n", "off", "none"), "plumb_bob")
 _ROI_KEYS = ("x_offset", "y_offset", "width", "height")
 
 
@@ -125,7 +127,7 @@ def _model(entries: Entries) -> str:
     for key, value in _single_values(entries):
         word = plain(str(value))
         if _FISHEYE_FLAG.fullmatch(key):
-            stated[key] = "plumb_bob" if word in ("0", "00", "false", "no", "off") else "fisheye"
+            stated[key] = _FLAGGED_MODELS.get(word, str(value))
         elif _MAY_NAME_A_MODEL.search(key) and key not in map(plain, _MODEL_KEYS):
             if word != "none" and is_model(word):  # else it is such as the camera's make
                 stated[key] = str(value)
