@@ -466,7 +466,8 @@ def test_a_runs_samples_are_in_the_tanks_frame(read, prior):
     grid = np.mgrid[:11, :11].reshape(2, -1).T / 5
     field = read("x,y,value\n" + rows("{x},{y},{v}", grid, range(121)))[0]
     x, y, _ = field.points[96] + 0.05
-    assert prior(f"arm,x,y,value\n96,{x},{y},3\n", field)[0] == [(96, 3)]
+    assert prior(f"step,arm,x,y,value\n1,96,{x},{y},3\n", field)[0] == [(96, 3)]
+    assert prior("arm,x,y,value\n24,0.4,0.4,3\n", field)[0] == [(24, 3)]
 
 
 def test_a_lone_reading_across_the_tank_is_no_stray(prior):

@@ -24,6 +24,7 @@ MAX_ARM_PAIRS = 1_250_000
 """Arms with a reading times all arms, which sets the belief's memory: 250 MB."""
 
 _TANK = "the tank's frame"
+_OF_A_RUN = ("step", "visits")  # columns of samples.csv and map.csv, beside `arm`
 _ON_AN_ARM = 0.01  # m
 _FAR_MORE = 0.25  # share of the rows
 
@@ -45,7 +46,7 @@ def read_prior(
         kinds = ("longitude and latitude", "lengths")[:: 1 if rows.degrees else -1]
         raise InputError(f"prior: {path} has its places in {kinds[0]}, but the arms in {kinds[1]}")
     matches = {frame: _nearest(places, points) for frame, places in frames.items()}
-    of_a_run = bool(table and find_named(table, "arm"))
+    of_a_run = table and find_named(table, "arm") and any(find_named(table, n) for n in _OF_A_RUN)
     frame = _TANK if of_a_run and _TANK in matches else _likelier_frame(matches)
     arms, gaps, near = matches[frame]
     if near.mean() < 0.5:
