@@ -133,6 +133,16 @@ def test_the_modules_and_files_that_a_policy_names_move_with_its_run(lab, monkey
     assert not Path("moved/files/policy/field.csv").exists()
 
 
+def test_a_resume_refuses_a_policy_whose_data_has_changed(lab, capsys):
+    reads = "import pathlib\npathlib.Path(__file__).with_name('route.csv').read_text()\n"
+    (lab / "mine.py").write_text(reads + FILES["mine.py"])
+    simulate("vision:=ideal", "policy:=lab/mine.py:score", "steps:=1", "out:=run")
+    simulate("resume:=run", "policy:=lab/mine.py:score", "steps:=2")
+    (lab / "route.csv").write_text("x,y\n1,1\n")
+    assert main(["simulate", "resume:=run", "policy:=lab/mine.py:score", "steps:=3"]) == 2
+    assert "policy: cannot be changed" in capsys.readouterr().err
+
+
 def test_a_policy_that_works_out_a_file_s_name_is_run_where_it_was_until_it_changes(lab, capsys):
     reads = "import pathlib\nnext(pathlib.Path(__file__).parent.glob('rou*')).read_text()\n"
     (lab / "mine.py").write_text(reads + FILES["mine.py"])

@@ -1,4 +1,6 @@
 import csv
+import json
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -117,3 +119,25 @@ def test_what_was_made_of_a_table_is_printed_and_heads_the_page(tmp_path, capsys
     assert f"warning: {warning}" in capsys.readouterr().err
     assert f'</h1><p class="warning">{warning}' in (tmp_path / "o/report.html").read_text()
     assert "field_column" in (tmp_path / "o/results.csv").read_text()
+
+
+def test_a_study_knows_the_modules_of_its_policies(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    for sign, folder in enumerate((tmp_path / "a", tmp_path / "b")):
+        folder.mkdir()
+        (folder / "my_sign.py").write_text(f"SIGN = {sign}")
+        (folder / "p.py").write_text("from my_sign import SIGN\nf = lambda s: SIGN * s.mean")
+
+    def study(*policies):
+        (tmp_path / "s.json").write_text(
+            json.dumps({"policies": policies, "steps": 2, "trials": 1})
+        )
+        return main(["study", "s.json", "--workers", "1"]), capsys.readouterr().err
+
+    status, error = study("a/p.py:f", "b/p.py:f")
+    assert status == 2 and "my_sign.py differ" in error
+    assert study("a/p.py:f")[0] == 0
+    (tmp_path / "a/my_sign.py").write_text("SIGN = -1")
+    status, error = study("a/p.py:f")
+    assert status == 2 and "holds another study" in error

@@ -11,7 +11,7 @@ from typing import NamedTuple, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from beluga_mab.bandit.policy_files import original_of
+from beluga_mab.bandit.policy_files import neighbours, original_of
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.kernels import Floats
 
@@ -36,6 +36,8 @@ class Situation(NamedTuple):
 Scorer = Callable[..., ArrayLike]
 """`function(situation, **options)`, giving a score for each arm."""
 
+_offered: dict[Path, Path] = {}
+
 
 def load_policy(reference: str) -> Scorer:
     """The function that `FILE.py:FUNCTION` names. The file is run as Python."""
@@ -59,12 +61,26 @@ def load_policy(reference: str) -> Scorer:
 
 @cache
 def _run(path: Path, version: int) -> dict[str, object]:
-    if str(path.parent) not in sys.path:  # for the modules beside it, which may be imported late
-        sys.path.append(str(path.parent))
+    _offer_modules(path)
     try:
         return runpy.run_path(str(path))
     except Exception as error:
         raise _failure(path, error) from error
+
+
+def _offer_modules(policy: Path) -> None:
+    """Let a policy import the modules beside it. Python keeps only one module of each name."""
+    for name in neighbours(policy):
+        if name.suffix == ".py":
+            module = policy.parent / name
+            first = _offered.setdefault(name, module)
+            if first.exists() and first.read_bytes() != module.read_bytes():
+                raise InputError(
+                    f"{first} and {module} differ, but one program can import only one of them; "
+                    "give each its own name"
+                )
+            if str(policy.parent) not in sys.path:
+                sys.path.append(str(policy.parent))
 
 
 def _failure(path: Path, error: Exception) -> InputError:

@@ -1,7 +1,6 @@
 """The modules and data that lie beside a user's policy, and where a copy of it came from."""
 
 import ast
-import filecmp
 import os
 import re
 from collections.abc import Iterator
@@ -27,15 +26,24 @@ def looks_around(policy: Path) -> bool:
     return bool(re.search(rb"__file__|\binspect\b", policy.read_bytes()) or neighbours(policy))
 
 
+def is_copy(copy: Path, policy: Path) -> bool:
+    """Whether a policy, and each file that was copied with it, is as it was."""
+    pairs = [(copy.parent / name, policy.parent / name) for name in neighbours(copy)]
+    try:
+        return all(
+            one.read_bytes() == other.read_bytes() for one, other in [(copy, policy), *pairs]
+        )
+    except (OSError, ValueError):
+        return False
+
+
 def original_of(policy: Path) -> Path:
     """A copy's original while that is as it was, since it may open files that were not copied."""
     try:
         original = Path(os.fsdecode(policy.with_name(ORIGIN).read_bytes()))
-        pairs = [(policy.parent / name, original.parent / name) for name in neighbours(policy)]
-        is_same = all(filecmp.cmp(*pair, shallow=False) for pair in [(policy, original), *pairs])
-    except (OSError, ValueError):
+    except OSError:
         return policy
-    return original if is_same else policy
+    return original if is_copy(policy, original) else policy
 
 
 def _names_in(module: Path) -> Iterator[str]:

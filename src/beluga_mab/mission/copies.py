@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from beluga_mab.bandit.policy_files import ORIGIN, looks_around, neighbours, original_of
+from beluga_mab.bandit.policy_files import ORIGIN, is_copy, looks_around, neighbours, original_of
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import read_bytes, write_atomic
 from beluga_mab.common.named_files import CODE_PARAMETERS, map_files
@@ -44,7 +44,9 @@ def store_copies(config: Config, folder: Path) -> Config:
 
 
 def same_contents(path: Path, other: Path) -> bool:
-    """Whether two files, or two earlier runs, would give a run the same."""
+    """Whether a file, or an earlier run, would give a run the same as the `other`, its copy."""
+    if other.suffix == ".py":
+        return is_copy(other, path)
     try:
         return path == other or _contents(path) == _contents(other)
     except InputError:

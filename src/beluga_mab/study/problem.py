@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic_core import to_json
 
+from beluga_mab.bandit.policy_files import neighbours
 from beluga_mab.bandit.priors import check_capacity
 from beluga_mab.bandit.search import Search
 from beluga_mab.bandit.settings import MAX_ARMS
@@ -74,7 +75,9 @@ class Problem:
         digest.update(to_json(_plain(self.policy.model_dump())))
         for array in (self.points, self.values, self.sequence):
             digest.update(b"" if array is None else np.asarray(array).tobytes())
-        digest.update(self.own_policy.read_bytes() if self.own_policy else b"")
+        if own := self.own_policy:
+            for name in (Path(own.name), *neighbours(own)):
+                digest.update((own.parent / name).read_bytes())
         return digest.hexdigest()[:16]
 
     def search(self, *, prior_mean: ArrayLike | None = None, seed: int = 0) -> Search:
