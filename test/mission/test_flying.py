@@ -125,3 +125,10 @@ def test_a_quick_vehicle_keeps_near_the_top_speed_on_its_first_dash(flight, rout
     mission = flight(*world, *route((2.4, 0.8), (-2.4, -0.8))).run()
     assert_clean(mission)
     assert np.hypot(*truth(mission, "surge", "sway")).max() == pytest.approx(0.5, abs=0.06)
+
+
+def test_the_top_speed_holds_while_the_learnt_drag_is_still_far_too_high(flight):
+    vehicle = QUICK_VEHICLE, "world.mass_factor:=0.7", "world.drag_factor:=1.3"
+    cameras = "world.camera_error:=0.53", "world.camera_delay:=0.081", "vision:=images"
+    mission = flight(*vehicle, *cameras, "seed:=4109", "steps:=6").run()
+    assert np.hypot(*truth(mission, "surge", "sway")).max() < 0.55

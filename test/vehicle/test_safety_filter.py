@@ -92,6 +92,8 @@ def test_a_model_that_is_learnt_in_flight_frees_the_speed_without_a_bump():
     start = len(rig.states)
     rig.pilot.set_model(rig.true_model, learnt=True)
     rig.finish()
+    rig.send(-2.4, 0)
+    rig.finish()
     assert max(state.surge for state in rig.states[start:]) == pytest.approx(0.5, abs=0.05)
     assert max(abs(state.z - 2) for state in rig.states[start:]) < 0.03
 

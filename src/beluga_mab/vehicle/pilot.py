@@ -25,7 +25,8 @@ MAX_STEP = 0.5
 _MANUAL_LEAD = 0.2  # m by which a manual height may run ahead of the vehicle
 _MAX_TURN = 1.5  # rad/s
 _UNTRIED_SPEED = 0.7  # share of the top speed at first, since a model learnt slowly errs at speed
-_TRYING = 0.08  # share that is added for each second flown near the limit
+_TRYING = 0.04  # share that is added for each second flown near the limit
+_BACKING_OFF, _LEAST_SPEED = 8.0, 0.6  # 1/s by which an excess lowers it, and the least share left
 
 
 class Pilot:
@@ -60,7 +61,7 @@ class Pilot:
         self._now = 0.0  # seconds of flying, which no jump of the clock disturbs
         self._manual_height: float | None = None
         self._good_trim = 0.0
-        self._tried = _UNTRIED_SPEED
+        self._tried = 0.0  # m/s that the vehicle has shown it can keep to
 
     @property
     def progress(self) -> Progress:
@@ -198,12 +199,19 @@ class Pilot:
         self._state = state
         self._now += dt
         self._filter.observe(state, self._command, self.handling, dt)
-        top = self.handling.gains.max_speed
         if self.handling.learnt:
-            if state.surge > _UNTRIED_SPEED * self._tried * top:
-                self._tried = min(self._tried + _TRYING * dt, 1.0)
-            self.handling.max_speed = self._tried * top
+            self._try_speed(state.surge, dt)
         return dt
+
+    def _try_speed(self, surge: float, dt: float) -> None:
+        """Raise the top speed while the vehicle keeps to it, and lower it while it does not."""
+        top = self.handling.gains.max_speed
+        tried = self._tried or _UNTRIED_SPEED * top
+        if _UNTRIED_SPEED * tried < surge and tried < top:
+            tried = min(tried + _TRYING * top * dt, top)
+        tried -= _BACKING_OFF * max(surge - tried, 0.0) * dt
+        self._tried = max(tried, _LEAST_SPEED * top)
+        self.handling.max_speed = min(self._tried, top)
 
 
 def _is_finite(state: State) -> bool:
