@@ -12,6 +12,7 @@ from beluga_mab.common.records import (
     Level,
     Model,
     Phase,
+    Sighting,
     State,
     Status,
     Waypoint,
@@ -68,13 +69,14 @@ class Helm:
         self._flown = self._reported = -math.inf
         self._news: tuple[object, ...] = ()
         self._called: float | None = None
+        self._frame_heard, self._frame_timeout = -math.inf, config.estimator.pose_timeout
         wire.listen(topics.STATUS, 0, self._on_status)
         wire.listen(topics.WAYPOINT, vehicle, self._on_waypoint)
         wire.listen(topics.ODOMETRY, vehicle, self._on_state)
         wire.listen(topics.MODEL, vehicle, self._on_model)
         wire.listen(topics.CAMERAS, 0, self._on_cameras)
         for other in range(config.vehicles):
-            wire.listen(topics.SIGHTING, other, partial(self.pilot.observe_sighting, other))
+            wire.listen(topics.SIGHTING, other, partial(self._on_sighting, other))
             if other != vehicle:
                 wire.listen(topics.ODOMETRY, other, partial(self.pilot.observe, other))
                 wire.listen(topics.WAYPOINT, other, partial(self.pilot.observe_waypoint, other))
@@ -121,7 +123,12 @@ class Helm:
             delay = model.delay if model.delay > 0 else 0.0
             self.pilot.set_model(profile, learnt=model.learnt, delay=delay)
 
+    def _on_sighting(self, vehicle: int, sighting: Sighting) -> None:
+        self._frame_heard = self._wire.steady()
+        self.pilot.observe_sighting(vehicle, sighting)
+
     def _on_cameras(self, cameras: Cameras) -> None:
+        self._frame_heard = self._wire.steady()
         if cameras.live:  # with none there is no estimate, and no arm is to blame
             self._coverage.live = cameras.live
 
@@ -157,7 +164,9 @@ class Helm:
         if self._phase() == Phase.IDENTIFYING and self._status.calling == self._vehicle:
             if self._called is None:
                 self._called = height.stamp
-            self._send(roll_call_command(height.stamp, height.stamp - self._called))
+            turn = roll_call_command(height.stamp, height.stamp - self._called)
+            is_watched = self._wire.steady() - self._frame_heard < self._frame_timeout
+            self._send(turn if is_watched else Command(height.stamp))
 
     def _watch(self) -> None:
         if self._wire.steady() - self._commanded > POSE_TIMEOUT_S:
