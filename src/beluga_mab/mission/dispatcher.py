@@ -1,7 +1,7 @@
 """Hands arms to vehicles and takes in their samples, through the journal."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -20,7 +20,10 @@ from beluga_mab.mission.ledger import Ledger
 from beluga_mab.mission.masks import Masks
 
 STUCK_AFTER = 3
-"""Arms given up in a row, after which the vehicle is taken to be at fault and not the arms."""
+"""Arms given up at one place, after which the vehicle is taken to be at fault and not the arms.
+
+Only a sample elsewhere clears the count, since a false sighting can make a held vehicle seem free.
+"""
 
 FREED_BEYOND = 0.5
 """Metres from the place of a stall, at which a vehicle has shown that nothing holds it."""
@@ -31,15 +34,18 @@ DRIFTING_MARGIN = 0.45
 BAD_READINGS = 10
 AVOID_BLOCKED_S = 10.0
 
+Place = tuple[float, float, float]
+
 
 @dataclass
 class _Vehicle:
     send: Callable[[Waypoint], None]
-    place: tuple[float, float, float] | None = None
+    place: Place | None = None
     retired: bool = False
     broken: str = ""  # why it is out for good
     stalled: bool = False  # on its present waypoint
-    held_at: list[tuple[float, float, float]] = field(default_factory=list)
+    held_at: Place | None = None  # until it is seen to move away
+    gave_up_at: list[Place] = field(default_factory=list)
     bad_readings: int = 0
     blocked: dict[int, float] = field(default_factory=dict)
 
@@ -204,7 +210,7 @@ class Dispatcher:
         vehicle = self._vehicles[index]
         vehicle.place = progress.x, progress.y, progress.z
         self.budget.tick()
-        if vehicle.held_at and math.dist(vehicle.place, vehicle.held_at[-1]) > FREED_BEYOND:
+        if vehicle.held_at and math.dist(vehicle.place, vehicle.held_at) > FREED_BEYOND:
             self._note_freed(index)
         waypoint = self._ledger.under_way.get(index)
         if waypoint and waypoint.id == progress.waypoint:
@@ -217,20 +223,21 @@ class Dispatcher:
                 return
         self.dispatch()
 
-    def _give_up(self, index: int, arm: int, place: tuple[float, float, float]) -> None:
+    def _give_up(self, index: int, arm: int, place: Place) -> None:
         vehicle = self._vehicles[index]
         self._masks.give_up(index, arm, self.budget.flown, stalled=vehicle.stalled)
         if vehicle.stalled:
-            vehicle.held_at.append(place)
+            vehicle.held_at = place
+            vehicle.gave_up_at = [*_near(vehicle.gave_up_at, place), place]
         self._hold(index)
         self.survey()  # the pilot may have heard of a lost camera before the last heartbeat did
         self._review_masks()
-        if len(vehicle.held_at) >= STUCK_AFTER:
+        if len(vehicle.gave_up_at) >= STUCK_AFTER:
             stuck = f"{topics.vehicle_name(index)} is stuck: it gave up {STUCK_AFTER} arms in a row"
             self.write_off(index, f"{stuck}; free it, then resume")
 
     def _note_freed(self, index: int) -> None:
-        self._vehicles[index].held_at.clear()
+        self._vehicles[index].held_at = None
         self._masks.set_free(index)
         self._review_masks()
 
@@ -243,7 +250,9 @@ class Dispatcher:
         if not self._commit(sample):
             return
         if not sample.passing:
-            self._vehicles[sample.vehicle].bad_readings = 0
+            vehicle = self._vehicles[sample.vehicle]
+            vehicle.bad_readings = 0
+            vehicle.gave_up_at = _near(vehicle.gave_up_at, self._points[sample.arm].tolist())
             self.budget.note_sample()
         self._publish_sample(sample)
         self._masks.reopen(sample.vehicle, [sample.arm])
@@ -290,3 +299,7 @@ class Dispatcher:
 
     def _event(self, index: int, kind: str, text: str) -> None:
         self._publish_event(Event(self._wire.stamp(), index, kind, text))
+
+
+def _near(places: list[Place], here: Sequence[float]) -> list[Place]:
+    return [place for place in places if math.dist(place, here) <= FREED_BEYOND]
