@@ -45,7 +45,7 @@ def report(title, verdicts):
 
 def one(seed):
     vision = "images" if seed % 4 == 0 else "ideal"
-    return fly_with_faults(2000 + seed, vision=vision, vehicles=(1, 1, 1, 2, 4)[seed % 5], steps=20)
+    return fly_with_faults(3000 + seed, vision=vision, vehicles=(1, 1, 1, 2, 4)[seed % 5], steps=20)
 
 
 def alone(_scratch):

@@ -19,6 +19,9 @@ LASTING_S = 1e4
 STARTED_S = 6.0
 """By this time a search has started, and the faults begin."""
 
+WITHIN_A_LEASH = 0.25
+"""Metres. A snag disables no vehicle whose policy stays at an arm as near as this."""
+
 DISABLING = {"dropout": "cameras", "link_cut": "link", "snag": "stuck"}
 """The faults that no vehicle can work through, and the word for each in a failure's reason."""
 
@@ -110,9 +113,14 @@ def fly_with_faults(seed, *, vision="ideal", vehicles=1, steps=30, faults=None, 
         now = simulator.elapsed
         return any(f.index == vehicle and f.at < now < f.at + f.duration + seconds for f in faults)
 
-    contacts = 0
+    def is_sent_away(vehicle):
+        goal, true = mission.log.last(topics.WAYPOINT, vehicle), simulator.world.state(vehicle)
+        return goal and math.hypot(goal.x - true.x, goal.y - true.y) > WITHIN_A_LEASH
+
+    contacts, tugged = 0, set()
     while not mission.ended and simulator.elapsed < 3000:
         mission.step()
+        tugged |= {v for v in range(vehicles) if lasted(["snag"], v) and is_sent_away(v)}
         blind = lasted(["dropout"], None)
         for vehicle in filter(running, range(vehicles)):
             if lasted(["link_cut"], vehicle) > WATCHDOG + 0.1:
@@ -132,5 +140,6 @@ def fly_with_faults(seed, *, vision="ideal", vehicles=1, steps=30, faults=None, 
     status, published = mission.planner.status, mission.log.records(topics.SAMPLES)
     wanted = steps if status.phase == "completed" else status.step
     found = sample_breaches(published, steps=wanted, outcome=status.phase, reason=status.reason)
+    faults = [fault for fault in faults if fault["kind"] != "snag" or fault["index"] in tugged]
     found += outcome_breaches(faults, vehicles=vehicles, outcome=status.phase, reason=status.reason)
     return Verdict(str(status.phase), status.reason, sorted(breaches) + found, contacts)
