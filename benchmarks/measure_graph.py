@@ -107,10 +107,11 @@ def latency(scratch):
     run.close()
     arrived, stamped = np.transpose([(now, command.stamp) for now, command in tank.commands])
     delays = 1e3 * (arrived[np.searchsorted(stamped, exposed)] - exposed)
-    median, tail = np.percentile(delays, [50, 99])
-    print(
-        f"Frame to serial command, {len(delays)} steps: median {median:.1f} ms, 99% {tail:.1f} ms"
-    )
+    sighted = read_bag(run.folder / "bag").table(topics.SIGHTING, 0, "x")[:, :1]
+    seen = np.abs(sighted - exposed).min(axis=0) < 0.3 / RATE
+    for name, some in (("all", delays), ("with a sighting", delays[seen])):
+        median, tail = np.percentile(some, [50, 99])
+        print(f"Frame to serial, {name}: {len(some)}, median {median:.1f} ms, 99% {tail:.1f} ms")
 
 
 def stopping(scratch):
