@@ -107,7 +107,7 @@ def test_a_new_address_cuts_nobody_off_and_lets_no_neighbour_in(tmp_path):
 
         # The neighbour reaches an ordinary node that has asked for localhost, but not the search.
         here.start([sys.executable, "-c", OPEN_SERVICE], stderr=subprocess.DEVNULL)
-        assert there.fresh_call("/open", ROS_STATIC_PEERS=HERE) == "True reached"
+        until(lambda: there.fresh_call("/open", ROS_STATIC_PEERS=HERE) == "True reached")
         assert "no search offers" in there.fresh_call("/sim/resume", ROS_STATIC_PEERS=HERE)
         assert "no search is running" in there.run(*CALL, "resume").stderr
 
