@@ -177,7 +177,7 @@ def test_warnings_fold_repeats_and_leave_out_what_is_harmless():
     assert summary["masked"] == [3, 4]
     assert summary["warnings"] == [
         "Left out at the end, of 37 arms: arms 3, 4.",
-        "beluga1: no progress for 10 s (2 times).",
+        "beluga1: no progress for 10 s (and 1 more like it).",
         "beluga2: no progress for 10 s.",
         "Arms 1, 2 are left out.",
         "Arms 3, 4 are left out.",

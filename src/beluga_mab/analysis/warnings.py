@@ -1,6 +1,5 @@
 """Sentences about all that went wrong in a run."""
 
-from collections import Counter
 from typing import Any
 
 from beluga_mab.analysis.log import RunLog
@@ -36,11 +35,15 @@ def _as_sentence(text: str) -> str:
 
 
 def _folded_events(log: RunLog) -> list[str]:
-    first: dict[str, str] = {}
-    counts: Counter[str] = Counter()
+    alike: dict[str, list[str]] = {}
     for event in log.events:
         if event.kind not in _HARMLESS:
             text = describe(event).rstrip(".")
-            first.setdefault(gist(text), text)
-            counts[gist(text)] += 1
-    return [text + f" ({counts[key]} times)" * (counts[key] > 1) for key, text in first.items()]
+            alike.setdefault(gist(text), []).append(text)
+    return [texts[0] + _repeats(texts) for texts in alike.values()]
+
+
+def _repeats(texts: list[str]) -> str:
+    if len(set(texts)) > 1:
+        return f" (and {len(texts) - 1} more like it)"
+    return f" ({len(texts)} times)" * (len(texts) > 1)
