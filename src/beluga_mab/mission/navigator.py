@@ -32,6 +32,7 @@ class Navigator:
         self._publish_model = wire.sender(topics.MODEL, vehicle)
         self._model: tuple[object, ...] = ()
         self._valid = False
+        self._hurried = config.backend == "sim" and config.pace > 1
         self._stepped = self._answered = self._height_heard = -math.inf
         wire.listen(topics.SIGHTING, vehicle, self._on_sighting)
         wire.listen(topics.HEIGHT, vehicle, self._on_height)
@@ -60,6 +61,9 @@ class Navigator:
             self._step(now)
 
     def _step(self, now: float) -> None:
+        # A hurried simulation has two steps under way, so its clock can tick twice between inputs.
+        if self._hurried and round((now - self._stepped) / PERIOD, 1) == 2:
+            self._step(now - PERIOD)
         self._stepped = now
         if state := self._estimator.estimate(now):
             self._publish(state)
