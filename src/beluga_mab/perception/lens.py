@@ -36,7 +36,8 @@ _SPELLINGS = {
 }
 _MODELS = {word: model for model, words in _SPELLINGS.items() for word in words}
 _OTHER_MODELS = re.compile(
-    r"c?mei|omni(directional|radtan|none)?|e?ucm|(extended)?unified.*|ds(none)?|doublesphere|(pinhole)?fov|ocam.*|ftheta"
+    r"c?mei|omni(directional|radtan|none)?|e?ucm|(extended)?unified.*|ds(none)?|doublesphere"
+    r"|(pinhole)?fov|ocam.*|ftheta"
     r"|scaramuzza|catadioptric|division|equisolid.*|stereographic|orthographic|equirectangular"
     r"|spherical|(inverse|modified)brownconrady|fisheye624?|.*(radial|prism)fisheye"
 )

@@ -21,6 +21,9 @@ from beluga_mab.vehicle import log_axes
 from beluga_mab.vehicle.dynamics import COMMAND_LIFE
 from beluga_mab.vehicle.lost_tracking import lost_rows, tracks
 
+MAX_GAP = 0.26
+"""Seconds between samples. No prediction spans a longer gap."""
+
 _TIME = Wanted(
     (
         "t",
@@ -60,7 +63,7 @@ _RANGES = {
 _METRES = "lengths are in metres, unless the heading gives a unit, as in `x (mm)`"
 _LARGEST_TANK = 100.0  # m
 _MOST_LEAPS, _MOST_LEAPS_PAST_A_TURN = 0.25, 0.05  # shares of the rows; more show a wrong unit
-_SHORTEST_STEP, _LONGEST_STEP = 1e-3, 0.26  # s from row to row
+_SHORTEST_STEP = 1e-3  # s from row to row
 _LEAST_SECONDS = 2.5  # for one prediction
 _FOURTH_FIELD = re.compile(r"(?<![\d:/])(\d\d?:\d\d:\d\d):(\d+)")
 _EPOCH = 9e8, 5e9  # seconds since 1970 in any year from 1999 to 2128
@@ -190,7 +193,7 @@ def _seconds(table: Table, notes: Notes) -> NDArray[np.float64]:
         seconds += 1e-9 * table.numbers(fraction)
     if is_bare and (rises := (steps := np.diff(seconds))[steps > 0]).size:
         step = np.median(rises)
-        if step > _LONGEST_STEP or (step < _SHORTEST_STEP and np.ptp(seconds) < _LEAST_SECONDS):
+        if step > MAX_GAP or (step < _SHORTEST_STEP and np.ptp(seconds) < _LEAST_SECONDS):
             raise InputError(
                 f"{table.path}: {table.title(column)!r} rises by {step / (size or 1.0):.3g} a row. "
                 "If it is not in seconds, give its unit, as in `t (ms)`, `t (us)` or `t (days)`; "

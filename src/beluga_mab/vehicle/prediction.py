@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from beluga_mab.common.errors import InputError
 from beluga_mab.vehicle.dynamics import advance, follow
-from beluga_mab.vehicle.logs import Run
+from beluga_mab.vehicle.logs import MAX_GAP, Run
 from beluga_mab.vehicle.settings import Profile
 
 HORIZON = 2.0
@@ -22,7 +22,6 @@ HISTORY = 0.25
 _STEPS = 34
 _DT = HORIZON / _STEPS
 _WARM_UP = 17  # steps of earlier commands, which tell where lagging motors have got to
-_MAX_GAP = 0.26  # s between samples; no prediction spans a longer one
 
 Array = NDArray[np.float64]
 
@@ -57,7 +56,7 @@ def cut_windows(runs: Sequence[Run], *, history: float = HISTORY) -> Windows:
         if not found:
             raise InputError(
                 f"{run.name}: no stretch of {SPACING + HORIZON:g} s in which the time, in seconds, "
-                f"rises by at most {_MAX_GAP - 0.01:g} a row"
+                f"rises by at most {MAX_GAP - 0.01:g} a row"
             )
         parts += found
     return Windows._make(np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))
@@ -92,7 +91,7 @@ def score(predicted: Array, windows: Windows) -> Errors:
 
 def _stretches(run: Run) -> Iterator[Run]:
     steps = np.diff(run.time)
-    breaks = np.flatnonzero((steps <= 0) | (steps > _MAX_GAP)) + 1
+    breaks = np.flatnonzero((steps <= 0) | (steps > MAX_GAP)) + 1
     for time, pose, inputs in zip(*(np.split(part, breaks) for part in run[1:]), strict=True):
         first = np.searchsorted(time, time[0] + SPACING)
         if first < len(time) and time[first] + HORIZON <= time[-1]:
