@@ -9,6 +9,8 @@ from rclpy.parameter import Parameter
 from sensor_msgs.msg import Temperature
 from std_msgs.msg import Float32
 
+from beluga_mab.analysis import motion
+from beluga_mab.analysis.bag_reader import read_bag
 from beluga_mab.common import topics
 
 pytestmark = pytest.mark.ros
@@ -78,6 +80,9 @@ def test_four_vehicles_are_told_apart_and_search_together(launch):
     assert run.wait() == 0, run.output
     assert "identifying" in {status.phase for _, status in run.watch(topics.STATUS)}
     assert len({sample.vehicle for sample in run.samples}) > 1
-    assert all(figures["pose_rms_m"] < 0.1 for figures in run.summary["per_vehicle"])
+    # Timing decides where each vehicle goes, and this world's cameras are up to 0.25 m out in
+    # places. A hull taken for another, even for one frame, would be out by the 0.7 m between them.
+    log = read_bag(run.folder / "bag")
+    assert all(motion.errors(log, vehicle)[:, 1].max() < 0.3 for vehicle in range(4))
     assert run.summary["min_separation_m"] > 0.7
     assert run.summary["pose_rms_m"] < 0.1
