@@ -5,10 +5,11 @@ from typing import Any, Literal
 
 from pydantic import field_validator
 
-from beluga_mab.common.settings import Settings, param
+from beluga_mab.common.settings import param
+from beluga_mab.sim.probe_settings import ProbeSettings
 
 
-class WorldSettings(Settings):
+class WorldSettings(ProbeSettings):
     """What is true in the simulator, and unknown to the software that flies there."""
 
     profile: Path | None = param(None, "", "The vehicle's true model; null for that of `profile`")
