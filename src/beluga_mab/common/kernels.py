@@ -3,6 +3,7 @@
 Rasmussen and Williams, Gaussian Processes for Machine Learning, section 4.2.
 """
 
+from collections.abc import Callable
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -64,12 +65,25 @@ def draw_fields(
         return np.asarray(rng.standard_normal((count, len(points))) @ factor)
     fields = np.empty((count, len(points)))
     for field in fields:
-        waves = _waves(points, kernel, length_scale, rng, FIELD_WAVES)
-        normals = rng.standard_normal(FIELD_WAVES, dtype=np.float32)
-        for start in range(0, len(points), 512):
-            block = slice(start, start + 512)
-            field[block] = normals @ _evaluate(points[block] - points[0], *waves)
+        field[:] = draw_function(points, kernel, length_scale, rng, waves=FIELD_WAVES)(points)
     return fields
+
+
+def draw_function(
+    points: Floats, kernel: int, length_scale: float, rng: np.random.Generator, *, waves: int
+) -> Callable[[Floats], Floats]:
+    """A field of mean 0 and variance 1 that can be read at any places among the points."""
+    spectrum = _waves(points, kernel, length_scale, rng, waves)
+    normals = rng.standard_normal(waves, dtype=np.float32)
+
+    def read(places: Floats) -> Floats:
+        values = np.empty(len(places))
+        for start in range(0, len(places), 512):
+            block = slice(start, start + 512)
+            values[block] = normals @ _evaluate(places[block] - points[0], *spectrum)
+        return values
+
+    return read
 
 
 def _waves(
