@@ -4,12 +4,16 @@ Rasmussen and Williams, Gaussian Processes for Machine Learning, section 4.2.
 """
 
 from collections.abc import Callable
+from collections.abc import Callable
 from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+FieldFunction = Callable[[Floats], Floats]
+"""From places, one a row, to the field's values there."""
+
 Kernel = Literal["exponential", "matern32", "matern52", "squared_exponential"]
 
 KERNELS: tuple[str, ...] = get_args(Kernel)
@@ -84,6 +88,15 @@ def draw_function(
         return values
 
     return read
+
+
+def draw_function(
+    points: Floats, kernel: int, length_scale: float, rng: np.random.Generator, *, sd: float
+) -> FieldFunction:
+    """A field of mean 0 that can be read anywhere near the points."""
+    vectors, phases, amplitudes = _waves(points, kernel, length_scale, rng, FIELD_WAVES)
+    amplitudes *= sd * rng.standard_normal(FIELD_WAVES)
+    return lambda places: np.cos(places @ vectors.T + phases) @ amplitudes
 
 
 def _waves(
