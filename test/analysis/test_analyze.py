@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 import pytest
 from analysis.made_up import make_bag, make_log, script
+from scipy import stats
 
 from beluga_mab.analysis import drawing
 from beluga_mab.analysis.summary import summarise
@@ -89,6 +90,45 @@ def test_several_bags_are_compared(run, tmp_path, capsys):
         summary = json.loads((tmp_path / "out" / row["run"] / "summary.json").read_text())
         assert float(row["distance_m"]) == summary["distance_m"]
     assert "different fields" in (tmp_path / "out" / "comparison.html").read_text()
+
+
+def repeats(folder, policy, seeds, **options):
+    """A bag for each seed, with one more step for each."""
+    for seed in seeds:
+        run = list(script(steps=2 + seed + (policy == "ucb"), seed=seed, **options))
+        topic, index, config, stamp = run[0]
+        config = config.replace("ucl", policy) + f"namespace: lab{seed}\n"
+        yield make_bag(folder / f"{policy}{seed}", [(topic, index, config, stamp), *run[1:]])
+
+
+def test_repeats_are_grouped_and_paired_by_seed(tmp_path, capsys):
+    bags = [*repeats(tmp_path, "ucl", [0, 1, 2]), *repeats(tmp_path, "ucb", [2, 0, 1])]
+    cut_short = make_bag(tmp_path / "cut", list(script(steps=9, seed=7))[:-1])
+    assert analyze(*bags, cut_short, "--out", tmp_path / "out") == 0
+    runs = rows(tmp_path / "out" / "comparison.csv")
+    assert [row["group"] for row in runs] == ["ucl"] * 3 + ["ucb"] * 3 + ["ucl"]
+    ucl, ucb = rows(tmp_path / "out" / "groups.csv")
+    assert (ucl["runs"], ucl["steps"], ucb["steps"]) == ("3", "3.0", "4.0")
+    assert float(ucl["steps_ci95"]) == pytest.approx(4.3027 / 3**0.5, rel=1e-4)
+    regrets = np.array([float(row["regret"]) for row in runs])
+    low, high = stats.ttest_rel(regrets[[4, 5, 3]], regrets[:3]).confidence_interval()
+    (row,) = rows(tmp_path / "out" / "differences.csv")
+    assert (row["group"], row["minus"], row["paired"]) == ("ucb", "ucl", "1")
+    assert float(row["regret"]) == pytest.approx((high + low) / 2)
+    assert float(row["regret_ci95"]) == pytest.approx((high - low) / 2)
+    assert "3.0 ± 2.5" in capsys.readouterr().out
+    assert "3.0 ± 2.5" in (tmp_path / "out" / "comparison.html").read_text()
+
+
+def test_runs_with_a_real_sensor_are_grouped_by_their_settings_and_never_paired(tmp_path):
+    alone = repeats(tmp_path / "a", "ucl", [0, 1, 4], virtual=False)
+    team = repeats(tmp_path / "b", "ucl", [0, 1, 4], virtual=False, vehicles=2)
+    assert analyze(*alone, *team, "--out", tmp_path / "out") == 0
+    (row,) = rows(tmp_path / "out" / "differences.csv")
+    assert (row["group"], row["minus"]) == ("ucl, vehicles=2", "ucl, vehicles=1")
+    assert (row["paired"], row["regret"], row["shortfall_ci95"]) == ("0", "", "")
+    low, high = stats.ttest_ind([2, 2, 6], [2, 3, 6], equal_var=False).confidence_interval()
+    assert float(row["steps_ci95"]) == pytest.approx((high - low) / 2)
 
 
 def test_what_is_missing_is_named(tmp_path, capsys):

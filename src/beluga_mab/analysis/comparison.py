@@ -1,14 +1,17 @@
 """Several runs side by side, as in the thesis's table 5.1."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from beluga_mab.analysis import charts, page
+from beluga_mab.analysis import charts, groups, page
 from beluga_mab.analysis.export import to_csv
 from beluga_mab.analysis.log import Array, RunLog
 from beluga_mab.analysis.sampling import Sampling
 from beluga_mab.common.files import write_atomic
+from beluga_mab.common.records import Phase
+from beluga_mab.common.statistics import Estimate, with_interval
 
 _COLUMNS = {
     "policy": "Policy",
@@ -25,13 +28,28 @@ _COLUMNS = {
 }
 _COLOURS = ("1596a0", "e6269b", "f08a00", "6a51a3", "2b8cf2", "5a9e1e", "d93a2b", "8793a1")
 _STYLES = ("solid", "dashed")
+_CAPTIONS = {
+    "groups.csv": "Means, with 95% intervals",
+    "differences.csv": "Differences from the first group, with 95% intervals",
+}
+_NOTES = {
+    "groups.csv": "The runs of a group have the same settings, but for the seed. A run that was "
+    "only partly recorded is left out. Shortfall is how much worse the answer is than the best "
+    "arm, and probability what the search stated for it being the best.",
+    "differences.csv": "Groups that met the same fields and noise are paired run by run. An "
+    "interval that holds zero is no evidence of a difference.",
+}
+
+FILES = ("comparison.csv", "comparison.html", *_CAPTIONS)
+
+_Row = tuple[dict[str, Any], dict[str, Estimate]]
 
 
 class Entry(NamedTuple):
     """What a comparison keeps of one run, so that many fit in memory."""
 
     name: str
-    figures: dict[str, Any]
+    run: groups.Run
     regret: Array
     distance: Array
     field: int
@@ -40,47 +58,117 @@ class Entry(NamedTuple):
 
 def entry(name: str, log: RunLog, summary: dict[str, Any]) -> Entry:
     """One run's part in a comparison."""
-    sampling = Sampling(log)
+    sampling, answer = Sampling(log), summary["answer"] or {}
     truth = None if sampling.truth is None else sampling.truth.tobytes()
     field = hash((sampling.points.tobytes(), truth, sampling.minimise))
-    figures = summary | {"length_scale_m": (summary["answer"] or {}).get("length_scale_m")}
-    return Entry(name, figures, charts.regret(sampling), charts.flown(log, sampling), field)
+    figures = summary | {k: answer.get(k) for k in ("length_scale_m", "shortfall", "probability")}
+    trial = None if truth is None else (str(summary["seed"]), field)
+    run = groups.Run(groups.settings_of(log.config), figures, trial)
+    return Entry(name, run, charts.regret(sampling), charts.flown(log, sampling), field)
 
 
 def as_text(entries: Sequence[Entry]) -> str:
-    """The table, in aligned columns for a terminal."""
-    rows = _cells(entries)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    """The tables, in aligned columns for a terminal."""
+
+    def aligned(rows: list[list[str]]) -> str:
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+    tables = [f"{_CAPTIONS[name]}:\n{aligned(_shown(rows))}" for name, rows in _grouped(entries)]
+    return "\n\n".join([aligned(_cells(entries)), *tables])
 
 
 def write_comparison(entries: Sequence[Entry], folder: Path) -> None:
-    """Write comparison.csv and comparison.html."""
-    keys = [*_COLUMNS, "partial"]
-    rows = ([run.name, *(run.figures[key] for key in keys)] for run in entries)
-    write_atomic(folder / "comparison.csv", to_csv(["run", *keys], rows))
+    """Write comparison.csv and comparison.html, and the tables of any groups."""
+    keys = [*_COLUMNS, "partial", "seed", "shortfall", "probability"]
+    names = groups.names([entry.run for entry in entries])
+    rows = (
+        [entry.name, *(entry.run.figures[key] for key in keys), group]
+        for entry, group in zip(entries, names, strict=True)
+    )
+    write_atomic(folder / "comparison.csv", to_csv(["run", *keys, "group"], rows))
+    for file in _CAPTIONS:
+        (folder / file).unlink(missing_ok=True)
+    sections = []
+    for file, table in _grouped(entries):
+        write_atomic(folder / file, _as_csv(table))
+        header, *cells = _shown(table)
+        parts = page.table(header, cells), page.note(_NOTES[file])
+        sections.append(page.section(file.removesuffix(".csv"), _CAPTIONS[file], *parts))
+    labels = names if sections else [entry.name for entry in entries]
+    sections.append(_runs_section(entries, labels))
+    title = "Beluga searches compared"
+    body = f"<h1>{title}</h1>{''.join(sections)}"
+    write_atomic(folder / "comparison.html", page.document(title, body))
+
+
+def _runs_section(entries: Sequence[Entry], labels: list[str]) -> str:
+    """Runs with one label share a colour."""
+    order = list(dict.fromkeys(labels))
 
     def overlay(title: str, series: Sequence[Array]) -> str:
-        lines = [
-            page.Line(run.name, rows, _COLOURS[n % len(_COLOURS)], _STYLES[n // len(_COLOURS) % 2])
-            for n, (run, rows) in enumerate(zip(entries, series, strict=True))
-        ]
+        lines = []
+        for index, (label, rows) in enumerate(zip(labels, series, strict=True)):
+            style, colour = divmod(order.index(label), len(_COLOURS))
+            key = label if labels.index(label) == index else ""
+            lines.append(page.Line(key, rows, _COLOURS[colour], _STYLES[style % len(_STYLES)]))
         return page.chart(title, "Step", lines)
 
     header, *cells = _cells(entries)
+    fields = {
+        frozenset(e.field for e, own in zip(entries, labels, strict=True) if own == label)
+        for label in order
+    }
     caution = "These runs searched different fields, so their regrets do not compare directly."
-    body = page.section(
+    return page.section(
         "comparison",
         f"{len(entries)} runs",
-        page.note(caution, "warning") if len({run.field for run in entries}) > 1 else "",
+        page.note(caution, "warning") if len(fields) > 1 else "",
         page.table(header, cells),
         page.grid(
-            overlay("Cumulative regret", [run.regret for run in entries]),
-            overlay("Distance flown (m)", [run.distance for run in entries]),
+            overlay("Cumulative regret", [entry.regret for entry in entries]),
+            overlay("Distance flown (m)", [entry.distance for entry in entries]),
         ),
     )
-    title = "Beluga searches compared"
-    write_atomic(folder / "comparison.html", page.document(title, f"<h1>{title}</h1>{body}"))
+
+
+def _grouped(entries: Sequence[Entry]) -> list[tuple[str, list[_Row]]]:
+    """The file's name and the rows of each table about groups that has any."""
+    found = groups.gather([entry.run for entry in entries])
+    means: list[_Row] = []
+    differences: list[_Row] = []
+    for name, runs in found.items():
+        completed = sum(run.figures["outcome"] == Phase.COMPLETED for run in runs)
+        means.append(
+            ({"group": name, "runs": len(runs), "completed": completed}, groups.means(runs))
+        )
+        first, baseline = next(iter(found.items()))
+        if name != first:
+            about = {"group": name, "minus": first, "paired": groups.paired(runs, baseline)}
+            differences.append((about, groups.differences(runs, baseline)))
+    return [
+        (file, rows) for file, rows in zip(_CAPTIONS, (means, differences), strict=True) if rows
+    ]
+
+
+def _as_csv(rows: list[_Row]) -> str:
+    header = [*rows[0][0], *(m + suffix for m in groups.METRICS for suffix in ("", "_ci95"))]
+    lines = (
+        [*about.values(), *(None if math.isnan(x) else float(x) for e in found.values() for x in e)]
+        for about, found in rows
+    )
+    return to_csv(header, lines)
+
+
+def _shown(rows: list[_Row]) -> list[list[str]]:
+    def word(value: Any) -> str:
+        return ("yes" if value else "no") if isinstance(value, bool) else str(value)
+
+    lines = (
+        [*map(word, about.values()), *(with_interval(*e) or "unknown" for e in found.values())]
+        for about, found in rows
+    )
+    return [[*map(str.capitalize, rows[0][0]), *groups.METRICS.values()], *lines]
 
 
 def _cells(entries: Sequence[Entry]) -> list[list[str]]:
@@ -92,5 +180,5 @@ def _cells(entries: Sequence[Entry]) -> list[list[str]]:
             return "-" if value is None else f"{value:.3g}"
         return value if isinstance(value, str) else page.number(value)
 
-    rows = ([run.name, *(cell(run.figures, key) for key in _COLUMNS)] for run in entries)
+    rows = ([e.name, *(cell(e.run.figures, key) for key in _COLUMNS)] for e in entries)
     return [["Run", *_COLUMNS.values()], *rows]

@@ -155,9 +155,9 @@ def _unused(path: Path) -> Path:
 
 
 def _refuse_earlier_results(folder: Path) -> None:
-    from beluga_mab.analysis.outputs import FILES
+    from beluga_mab.analysis import comparison, outputs
 
-    for name in (*FILES, "comparison.csv", "comparison.html", "csv", "search.mp4", "search.webm"):
+    for name in (*outputs.FILES, *comparison.FILES, "csv", "search.mp4", "search.webm"):
         if (folder / name).exists():
             raise InputError(
                 f"{folder / name} exists and is left as it is; name another --out, or add --force"
