@@ -4,7 +4,6 @@ Rasmussen and Williams, Gaussian Processes for Machine Learning, section 4.2.
 """
 
 from collections.abc import Callable
-from collections.abc import Callable
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -75,7 +74,7 @@ def draw_fields(
 
 def draw_function(
     points: Floats, kernel: int, length_scale: float, rng: np.random.Generator, *, waves: int
-) -> Callable[[Floats], Floats]:
+) -> FieldFunction:
     """A field of mean 0 and variance 1 that can be read at any places among the points."""
     spectrum = _waves(points, kernel, length_scale, rng, waves)
     normals = rng.standard_normal(waves, dtype=np.float32)
@@ -88,15 +87,6 @@ def draw_function(
         return values
 
     return read
-
-
-def draw_function(
-    points: Floats, kernel: int, length_scale: float, rng: np.random.Generator, *, sd: float
-) -> FieldFunction:
-    """A field of mean 0 that can be read anywhere near the points."""
-    vectors, phases, amplitudes = _waves(points, kernel, length_scale, rng, FIELD_WAVES)
-    amplitudes *= sd * rng.standard_normal(FIELD_WAVES)
-    return lambda places: np.cos(places @ vectors.T + phases) @ amplitudes
 
 
 def _waves(

@@ -9,6 +9,7 @@ import numpy as np
 
 from beluga_mab.common.kernels import (
     EXPONENTIAL,
+    FIELD_WAVES,
     KERNELS,
     FieldFunction,
     Floats,
@@ -61,8 +62,10 @@ class ContinuousField:
     ) -> Self:
         """A random field, which is as rough between the arms as its kernel says."""
         code = KERNELS.index(kernel)
-        free = draw_function(points, code, length_scale, rng, sd=sd)
-        return cls(points, values, kernel=code, length_scale=length_scale, free=free)
+        unit = draw_function(points, code, length_scale, rng, waves=FIELD_WAVES)
+        return cls(
+            points, values, kernel=code, length_scale=length_scale, free=lambda at: sd * unit(at)
+        )
 
     def __call__(self, places: Floats) -> Floats:
         """The field at each row of `places`."""
