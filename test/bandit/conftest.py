@@ -1,6 +1,7 @@
 import pytest
 
 from beluga_mab import Search
+from beluga_mab.bandit.settings import LEARNING_POLICIES
 from beluga_mab.field.layouts import disc
 
 
@@ -14,7 +15,8 @@ def make(tank):
     """A search of the tank with the thesis's priors, but for the options given."""
 
     def search(policy="ucl", points=tank, **options):
-        thesis = {"noise_sd": 30, "prior_mean": 75, "prior_sd": 20, "length_scale": 5}
+        thesis = {"noise_sd": 30, "prior_mean": 75, "prior_sd": 20}
+        thesis |= {} if policy in LEARNING_POLICIES else {"length_scale": 5}
         return Search(points, policy=policy, **thesis | options)
 
     return search

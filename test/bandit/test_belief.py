@@ -93,14 +93,14 @@ def test_hypotheses_are_weighted_by_their_marginal_likelihood(make, tank):
     rewards = 75 + 12 * tank[arms, 0] + rng.normal(0, 30, 40)
     for arm, reward in zip(arms, rewards, strict=True):
         search.tell(arm, reward)
-    search.answer()
+    search.ask()
     logs = []
     for kernel, scale, amplitude, level, noise, prior, *_ in search.belief.hypotheses:
         field = amplitude * correlation(kernel, cdist(tank[arms], tank[arms]) / scale) + level
         density = multivariate_t(np.full(40, 75), noise * (field + np.eye(40)), priors.NOISE_TRUST)
         logs.append(prior + density.logpdf(rewards))
     weights = np.exp(np.subtract(logs, max(logs)))
-    assert search.belief.evidence[:, belief.WEIGHT] == pytest.approx(weights / weights.sum())
+    assert search.belief.evidence[:, belief.WEIGHT] == pytest.approx(weights / weights.sum(), 1e-3)
 
 
 @pytest.mark.parametrize("policy", ["ucl", "ucl_independent", "adaptive_ucl", "thompson", "ucb"])

@@ -87,7 +87,9 @@ def test_the_probability_of_being_best_is_calibrated(make, tank, policy):
     stated, right, rng = [], [], np.random.default_rng(0)
     for seed, scale in enumerate([1, 5, 25] * 150):
         unit = draw_fields(tank, EXPONENTIAL, scale, rng, 1)[0]
-        search = make(policy, prior_sd=25, length_scale=scale, horizon=100)
+        search = make(
+            policy, prior_sd=25, length_scale=scale if policy == "ucl" else None, horizon=100
+        )
         play(search, 75 + 25 * unit, 100, seed)
         stated.append(search.answer().probability)
         right.append(search.best() == unit.argmax())

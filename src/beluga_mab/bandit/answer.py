@@ -1,6 +1,6 @@
 """What a search has found so far."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from beluga_mab.bandit.belief import (
     KERNEL,
     LENGTH,
     LEVEL,
+    ORIGIN,
     SCALE,
     VISITED,
     WEIGHT,
@@ -37,6 +38,18 @@ class Answer(NamedTuple):
     length_scale: float  # learned or given; 0 for independent arms
 
 
+class Gaussian(NamedTuple):
+    """One part of a mixture, at some arms."""
+
+    weight: float
+    mean: Floats
+    covariance: Floats
+
+
+Mixture = Callable[[Ints], Iterator[Gaussian]]
+"""Gives the joint distribution of any arms."""
+
+
 def write_map(path: Path, points: Floats, answer: Answer) -> None:
     """Write one CSV row an arm: its place, mean and SD."""
     lines = [",".join(["arm", *"xyz"[: points.shape[1]], "mean", "sd"])]
@@ -45,50 +58,45 @@ def write_map(path: Path, points: Floats, answer: Answer) -> None:
     write_atomic(path, "\n".join(lines) + "\n")
 
 
-def length_scale(belief: Belief) -> float:
-    """The geometric mean over the hypotheses, by their weights."""
-    return float(np.prod(belief.hypotheses[:, LENGTH] ** belief.evidence[:, WEIGHT]))
-
-
-def probability_best(belief: Belief, mean: Floats, sd: Floats, arm: int, rivals: Ints) -> float:
+def probability_best(mixture: Mixture, mean: Floats, sd: Floats, arm: int, rivals: Ints) -> float:
     """The share of posterior draws in which `arm` beats its likeliest rivals."""
     lead = (mean[arm] - mean[rivals]) / (np.hypot(sd[arm], sd[rivals]) + 1e-300)
     order = np.argsort(lead, kind="stable")[:MAX_RIVALS]
     rivals = rivals[order[lead[order] < 5]]
     if not len(rivals):
         return 1.0
-    arms = np.concatenate([[arm], rivals])
-    edges = np.rint(DRAWS * np.cumsum([0, *belief.evidence[:, WEIGHT]])).astype(int).tolist()
-    live = [h for h in range(len(belief.evidence)) if edges[h + 1] > edges[h]]
-    wins = 0.0
-    for h, joint in zip(live, _covariances(belief, arms, live), strict=True):
-        normals = _normals()[: len(rivals), edges[h] : edges[h + 1]]
+    wins, share = 0, 0.0
+    for weight, means, joint in mixture(np.concatenate([[arm], rivals])):
+        normals = _normals()[: len(rivals), round(DRAWS * share) : round(DRAWS * (share + weight))]
         gaps = joint[1:, 1:] - joint[1:, :1] - joint[:1, 1:] + joint[0, 0]
-        margin = (belief.mean[h, arm] - belief.mean[h, rivals]) / belief.evidence[h, SCALE] ** 0.5
-        beaten = _square_root(gaps) @ normals > margin[:, None]
-        wins += int((~beaten.any(axis=0)).sum())
+        beaten = square_root(gaps) @ normals >= (means[0] - means[1:])[:, None]
+        wins, share = wins + int((~beaten.any(axis=0)).sum()), share + weight
     return wins / DRAWS
 
 
-def _covariances(belief: Belief, arms: Ints, hypotheses: list[int]) -> Iterator[Floats]:
-    """The joint covariance of some arms under each hypothesis, over the noise variance."""
+def recursive_mixture(belief: Belief, arms: Ints) -> Iterator[Gaussian]:
+    """The `Mixture` of a recursive belief, whose weights `marginals` has brought up to date."""
     if not belief.correlated:
-        yield np.diag(belief.variance[0, arms])
+        variance = belief.evidence[0, SCALE] * belief.variance[0, arms]
+        yield Gaussian(1.0, belief.mean[0, arms], np.diag(variance))
         return
     settle(belief)
     visited = belief.visited[: belief.tally[VISITED]]
     apart = distances(belief.points.T[arms], belief.points.T[np.concatenate([arms, visited])])
     shape = lru_cache(maxsize=1)(lambda kernel, length: correlation(kernel, apart / length))
     rows, count = belief.rows[: len(visited)], belief.visits[visited]
-    for h in hypotheses:
-        prior = belief.hypotheses[h].tolist()
-        covariance = prior[AMPLITUDE] * shape(prior[KERNEL], prior[LENGTH]) + prior[LEVEL]
-        yield covariance[:, : len(arms)] - (covariance[:, len(arms) :] * count) @ rows[:, h, arms]
+    for h, (weight, scale) in enumerate(belief.evidence[:, [WEIGHT, SCALE]].tolist()):
+        if weight > 1e-9:
+            prior = belief.hypotheses[h].tolist()
+            joint = prior[AMPLITUDE] * shape(prior[KERNEL], prior[LENGTH]) + prior[LEVEL]
+            joint = joint[:, : len(arms)] - (joint[:, len(arms) :] * count) @ rows[:, h, arms]
+            yield Gaussian(weight, belief.span[ORIGIN] + belief.mean[h, arms], scale * joint)
 
 
-def _square_root(covariance: Floats) -> Floats:
+def square_root(covariance: Floats) -> Floats:
+    """A matrix whose product with its transpose is the covariance."""
     try:
-        return np.asarray(np.linalg.cholesky(covariance))
+        return np.asarray(np.linalg.cholesky(covariance + np.diag(1e-9 * covariance.diagonal())))
     except np.linalg.LinAlgError:  # singular, as for a very smooth field or coincident arms
         values, vectors = np.linalg.eigh(covariance)
         return np.asarray(vectors * np.sqrt(values.clip(0)))

@@ -36,6 +36,11 @@ MISFIT, LOG_VOLUME, WEIGHT, SCALE = range(4)
 # Entries of `Belief.tally`. The last REPEATS readings, at arm LATEST, are only in that arm's row.
 # LEVELLED is 1 if the first reading was spent on setting the level.
 VISITED, LATEST, REPEATS, READINGS, LEVELLED = range(5)
+# Entries of `Belief.span`. With several hypotheses, means count from the first reading.
+ORIGIN, LOWEST, HIGHEST = range(3)
+
+LEAST_NOISE = 0.005
+"""A share of the readings' range. Repeats of a precise probe must not shrink the amplitude."""
 
 _correlation = compiled(kernels.correlation)
 
@@ -58,6 +63,7 @@ class Belief(NamedTuple):
     visits: Floats
     total: Floats
     tally: Ints
+    span: Floats
     work: Floats  # (2, arms)
 
 
@@ -76,6 +82,7 @@ def reset(belief: Belief, prior_mean: Floats) -> None:
         belief.visits[i] = belief.total[i] = 0.0
     belief.tally[VISITED] = belief.tally[REPEATS] = belief.tally[READINGS] = 0
     belief.tally[LATEST], belief.tally[LEVELLED] = -1, 0
+    belief.span[ORIGIN] = belief.span[LOWEST] = belief.span[HIGHEST] = 0.0
 
 
 @compiled
@@ -142,12 +149,17 @@ def covariance_row(belief: Belief, arm: int, out: Floats) -> None:
 @compiled
 def observe(belief: Belief, arm: int, reward: float) -> None:
     """Take in one reading. A first reading at an arm needs a free row."""
-    tally = belief.tally
-    if tally[READINGS] == 0 and abs(reward - belief.mean[0, arm]) >= belief.level_doubt:
-        shift, tally[LEVELLED] = reward - belief.mean[0, arm], 1
+    tally, span = belief.tally, belief.span
+    if tally[READINGS] == 0:
+        level = belief.mean[0, arm]
+        tally[LEVELLED] = abs(reward - level) >= belief.level_doubt
+        span[ORIGIN] = reward if len(belief.hypotheses) > 1 else 0.0
+        shift = reward - span[ORIGIN] - level if tally[LEVELLED] else -span[ORIGIN]
         for h in range(len(belief.hypotheses)):
             for i in range(belief.arms):
                 belief.mean[h, i] += shift
+    reward -= span[ORIGIN]
+    span[LOWEST], span[HIGHEST] = min(span[LOWEST], reward), max(span[HIGHEST], reward)
     if belief.correlated:
         if belief.slot[arm] < 0:
             covariance_row(belief, arm, belief.rows[tally[VISITED]])
@@ -170,12 +182,13 @@ def observe(belief: Belief, arm: int, reward: float) -> None:
 
 @compiled
 def _condition(belief: Belief, arm: int, reward: float) -> None:
+    least = (LEAST_NOISE * (belief.span[HIGHEST] - belief.span[LOWEST])) ** 2
     for h in range(len(belief.hypotheses)):
         row, mean, variance = belief.rows[belief.slot[arm], h], belief.mean[h], belief.variance[h]
         shrink = 1 / (max(row[arm], 0.0) + 1)
         innovation = reward - mean[arm]
         if len(belief.hypotheses) > 1 and belief.tally[READINGS] >= belief.tally[LEVELLED]:
-            belief.evidence[h, MISFIT] += innovation * innovation * shrink
+            belief.evidence[h, MISFIT] += max(innovation * innovation, least) * shrink
             belief.evidence[h, LOG_VOLUME] -= math.log(shrink)
         for i in range(len(row)):
             gain = row[i] * shrink
@@ -198,7 +211,7 @@ def _weigh(belief: Belief) -> None:
             fit = evidence[h, LOG_VOLUME] + (trust + readings) * math.log(squares)
             evidence[h, WEIGHT] -= fit / 2
         else:  # no size has been given or seen but that of the reading itself
-            evidence[h, SCALE] = belief.hypotheses[h, NOISE] * (belief.mean[h, 0] ** 2 or 1.0)
+            evidence[h, SCALE] = belief.hypotheses[h, NOISE] * (belief.span[ORIGIN] ** 2 or 1.0)
         top = max(top, evidence[h, WEIGHT])
     total = 0.0
     for h in range(len(evidence)):
@@ -210,7 +223,7 @@ def _weigh(belief: Belief) -> None:
 
 @compiled
 def marginals(belief: Belief, mean: Floats, variance: Floats) -> float:
-    """Write each arm's mean and variance over all hypotheses, and return the noise variance."""
+    """Write each arm's mean, from ORIGIN, and its variance. Return the noise variance."""
     if len(belief.hypotheses) > 1:
         _weigh(belief)
     for i in range(len(mean)):

@@ -1,14 +1,14 @@
 """Checks on the arguments of a search. Each returns its argument as the core needs it."""
 
-import inspect
+import math
 import numbers
-from collections.abc import Callable, Sequence
+import operator
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from beluga_mab.bandit.belief import Ints
-from beluga_mab.bandit.own import Scorer, Situation
 from beluga_mab.bandit.settings import MAX_ARMS
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.kernels import Floats
@@ -54,6 +54,17 @@ def per_arm(name: str, values: ArrayLike | None, arms: int) -> Floats:
     return array if array.ndim else np.full(arms, array)
 
 
+def arm(value: int, arms: int) -> int:
+    """The number of an arm."""
+    try:
+        index = operator.index(value)
+    except TypeError:
+        index = -1
+    if not 0 <= index < arms:
+        raise InputError(f"no arm {value!r}; arms are integers from 0 to {arms - 1}")
+    return index
+
+
 def count(name: str, value: object) -> int:
     """A whole number that is not negative."""
     if not isinstance(value, numbers.Real) or not 0 <= float(value) < 2**128 or value % 1:
@@ -77,19 +88,9 @@ def sequence(values: Sequence[int] | None, arms: int) -> Ints:
     return route.astype(np.int64)
 
 
-def scorer(function: Scorer) -> Callable[[Situation], Floats]:
-    """A user's policy, with its options bound, that is held to one score an arm."""
-    try:
-        inspect.signature(function).bind(None)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"the policy does not take these options: {error}") from None
-
-    def checked(situation: Situation) -> Floats:
-        scores = np.asarray(function(situation), dtype=np.float64)
-        if scores.shape != situation.mean.shape or np.isnan(scores).any():
-            raise InputError(
-                f"a policy should return a score, not NaN, for each of {len(situation.mean)} arms"
-            )
-        return np.minimum(scores, 1e300)
-
-    return checked
+def number(name: str, value: object, *, least: float = -math.inf) -> float:
+    """A finite number."""
+    if not isinstance(value, numbers.Real) or not least <= float(value) < 1e100 > -float(value):
+        bound = f", at least {least:g}" if least > -math.inf else ""
+        raise InputError(f"{name} should be a finite number{bound}, not {value!r}")
+    return float(value)

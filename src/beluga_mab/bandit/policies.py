@@ -20,7 +20,7 @@ from beluga_mab.bandit.belief import (
 from beluga_mab.bandit.compiled import compiled
 from beluga_mab.common.kernels import Floats
 
-UCB, UCL, ADAPTIVE_UCL, THOMPSON, ROUTE, OWN = range(6)
+UCB, UCL, ADAPTIVE_UCL, THOMPSON, ROUTE, OTHER = range(6)
 CODES = {
     "ucb": UCB,
     "ucl_independent": UCL,
@@ -30,6 +30,7 @@ CODES = {
     "lawnmower": ROUTE,
     "sequence": ROUTE,
 }
+"""The policies that `choose` carries out."""
 
 TIE = 1e-13
 """Scores this close, relatively, differ only by rounding: the lowest arm wins."""
@@ -83,13 +84,15 @@ def _ucl(belief: Belief, policy: Policy, quantile: float) -> None:
 
 
 @compiled
-def _adaptive_ucl(belief: Belief, policy: Policy, remaining: float, place: Floats) -> None:
+def adaptive_index(
+    belief: Belief, policy: Policy, noise: float, remaining: float, place: Floats
+) -> None:
     """μ + a bonus that shrinks with the steps remaining - a toll on the distance.
 
+    The means must be in `policy.score`, and the variances in `policy.work[0]`.
     docs/planners.md gives the formulae and how their constants were found.
     """
     score, variance, away = policy.score, policy.work[0], policy.work[1]
-    noise = marginals(belief, score, variance)
     here, centre, spread = 0, 0.0, 0.0
     for i in range(belief.arms):
         away[i] = distance(belief.points, i, place)
@@ -189,7 +192,8 @@ def choose(
     elif policy.code == UCB:
         _ucb(belief, policy, scheduled, taken)
     elif policy.code == ADAPTIVE_UCL:
-        _adaptive_ucl(belief, policy, scheduled, place)
+        noise = marginals(belief, policy.score, policy.work[0])
+        adaptive_index(belief, policy, noise, scheduled, place)
     elif policy.code == THOMPSON:
         _thompson(belief, policy, seed)
     else:

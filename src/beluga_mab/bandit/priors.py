@@ -44,7 +44,13 @@ def fixed_belief(
 
 
 def learning_belief(
-    points: Floats, *, noise_sd: float | None, prior_sd: float | None, has_mean: bool
+    points: Floats,
+    *,
+    noise_sd: float | None,
+    prior_sd: float | None,
+    kernel: int,
+    length_scale: float | None,
+    has_mean: bool,
 ) -> Belief:
     """A belief that learns length scale, level, amplitude and noise, from any guesses given.
 
@@ -61,11 +67,12 @@ def learning_belief(
     if has_mean and prior_sd:
         doubt = LEVEL_DOUBT * math.hypot(prior_sd, noise_sd or prior_sd)
     hypotheses = []
-    for (length, scale_odds), (ratio, level, size_odds) in product(_scales(points), sizes):
+    scales = [(length_scale, 1.0)] if length_scale else _scales(points)
+    for (length, scale_odds), (ratio, level, size_odds) in product(scales, sizes):
         noise = noise_sd or (prior_sd or 1.0) / ratio
         variance = (level * ratio) ** 2 if doubt else OPEN_LEVEL * (ratio**2 + 1)
         odds = math.log(scale_odds * size_odds * min(ratio, 1) ** 2) + trust * math.log(noise)
-        hypotheses.append((EXPONENTIAL, length, ratio**2, variance, noise**2, odds))
+        hypotheses.append((kernel, length, ratio**2, variance, noise**2, odds))
     return _allocate(points, np.array(hypotheses), doubt, trust)
 
 
@@ -132,5 +139,6 @@ def _allocate(points: Floats, hypotheses: Floats, level_doubt: float, noise_trus
         visits=np.zeros(width),
         total=np.zeros(width),
         tally=np.zeros(5, np.int64),
+        span=np.zeros(3),
         work=np.zeros((2, arms)),
     )

@@ -1,16 +1,61 @@
 """Fixed routes through the arms."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from beluga_mab.bandit.belief import Ints
+from beluga_mab.bandit.clock import Timing
+from beluga_mab.bandit.layout import Layout
 from beluga_mab.common.kernels import Floats
 
 
-def lawnmower(points: Floats) -> Ints:
-    """Every arm in lanes of alternating direction, layer by layer, and then the same way back."""
-    spread = [axis for axis in (2, 0, 1) if axis < points.shape[1] and np.ptp(points[:, axis]) > 0]
-    path = _sweep(points[:, spread or [0]], np.arange(len(points)))
+def lawnmower(layout: Layout, timing: Timing) -> Ints:
+    """Lanes of alternating direction, layer by layer, and then the same way back.
+
+    They take in every arm, or else are as close as lets one pass fit into the time budget.
+    """
+    points = layout.places
+    spread = [axis for axis in (2, 0, 1) if np.ptp(points[:, axis]) > 0]
+    points = points[:, spread or [0]]
+
+    def fits(path: Ints) -> bool:
+        if not timing.time_budget:
+            return True
+        way = np.linalg.norm(np.diff(points[path], axis=0), axis=1).sum() + layout.extent / 2
+        stops = 0.0 if timing.continuous else len(path) * timing.dwell / timing.vehicles
+        return bool(way / (timing.speed or np.inf) + stops <= timing.time_budget)
+
+    path = _sweep(points, np.arange(len(points)))
+    if not fits(path) and spread:
+        path = _densest_lanes(points, layout.spacing, fits)
     return np.concatenate([path, path[::-1]])
+
+
+def _densest_lanes(points: Floats, spacing: float, fits: Callable[[Ints], bool]) -> Ints:
+    """The arms nearest to the centres of the smallest cells that fit, and more along the lanes."""
+    from scipy.spatial import KDTree
+
+    tree, low, sides = KDTree(points), points.min(axis=0), np.ptp(points, axis=0)
+
+    def lanes(counts: Ints) -> Ints:
+        cells = np.indices(counts.tolist()).reshape(len(counts), -1).T
+        centres = (
+            low + (cells[_sweep(cells.astype(float), np.arange(len(cells)))] + 0.5) * sides / counts
+        )
+        gaps, arms = tree.query(centres)
+        near = gaps <= max(np.linalg.norm(sides / counts) / 2, gaps.min())
+        return np.array(list(dict.fromkeys(arms[near].tolist())))
+
+    counts, most = np.ones(len(sides), np.int64), np.rint(sides / spacing) + 1
+    for axes in (np.arange(len(sides)), np.array([len(sides) - 1])):
+        while (room := axes[counts[axes] < most[axes]]).size and counts.prod() < 4 * len(points):
+            finer, axis = counts.copy(), room[np.argmax((sides / counts)[room])]
+            finer[axis] += 1 + finer[axis] // 50
+            if not fits(lanes(finer)):
+                break
+            counts = finer
+    return lanes(counts)
 
 
 def _sweep(points: Floats, arms: Ints) -> Ints:

@@ -1,7 +1,6 @@
 """The ask/tell search."""
 
 import math
-import operator
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -10,33 +9,39 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from beluga_mab.bandit import checks, policies, routes
-from beluga_mab.bandit.answer import Answer, length_scale, probability_best, write_map
-from beluga_mab.bandit.belief import LENGTH, VISITED, Belief, expect, marginals, observe, reset
+from beluga_mab.bandit import checks, policies
+from beluga_mab.bandit.answer import Answer, Mixture, probability_best, recursive_mixture, write_map
+from beluga_mab.bandit.assembly import make_belief, make_policy
+from beluga_mab.bandit.belief import (
+    LENGTH,
+    ORIGIN,
+    VISITED,
+    Belief,
+    Ints,
+    expect,
+    marginals,
+    observe,
+    reset,
+)
+from beluga_mab.bandit.clock import Clock, Timing
 from beluga_mab.bandit.compiled import Shortcut
-from beluga_mab.bandit.own import Scorer, Situation, load_policy
-from beluga_mab.bandit.policies import Policy, choose, highest, schedule
-from beluga_mab.bandit.priors import fixed_belief, learning_belief, reserve
-from beluga_mab.bandit.settings import DEFAULT_POLICY, PolicySettings
+from beluga_mab.bandit.layout import Layout
+from beluga_mab.bandit.learner import Learner, one_thread
+from beluga_mab.bandit.learning import Assumptions
+from beluga_mab.bandit.own import OwnPolicy, Scorer, Situation
+from beluga_mab.bandit.policies import adaptive_index, choose, highest, schedule
+from beluga_mab.bandit.priors import reserve
+from beluga_mab.bandit.route_policies import Trip, next_stop
+from beluga_mab.bandit.settings import DEFAULT_POLICY, POLICIES, ROUTE_POLICIES, PolicySettings
 from beluga_mab.common.errors import BelugaError, InputError
-from beluga_mab.common.kernels import KERNELS, Floats, correlation_factor, extent
+from beluga_mab.common.kernels import Floats
 
-THOMPSON_WAVES = 512
 MAX_REWARD = 1e100
-BOLDNESS = 1.3
-"""Factor on adaptive_ucl's bonus where the field may stand far above the noise.
-
-One reading then settles an arm, so a look is cheap, and a flat start says little about a peak.
-"""
-
-_NEEDS = {
-    "ucb": ("noise_sd",),
-    "ucl_independent": ("noise_sd", "prior_mean", "prior_sd"),
-    "ucl": ("noise_sd", "prior_mean", "prior_sd", "length_scale"),
-    "thompson": ("noise_sd", "prior_mean", "prior_sd", "length_scale"),
-}
+SETTLED = 0.02
+"""An arm is settled when its SD is below this share of the readings' range."""
 
 _choose, _observe = Shortcut(choose), Shortcut(observe)
+_NONE_PENDING = np.zeros(0, np.int64)
 
 
 class NoArmError(BelugaError):
@@ -47,8 +52,9 @@ class Search:
     """A search for the best of `points`, an array of shape (arms, 1 to 3).
 
     Call `ask` for an arm, measure there, and `tell` the reading. `prior_mean` is a number or one
-    number an arm. The other options are those of `PolicySettings`, in any consistent units. The
-    same calls to `tell` and `mask` lead to the same state, so replaying them resumes a search.
+    number an arm. The other options are those of `PolicySettings` and `Timing`, in any consistent
+    units. The same calls to `tell` and `mask` lead to the same state, so replaying them resumes a
+    search.
     """
 
     def __init__(
@@ -60,8 +66,16 @@ class Search:
         prior_mean: ArrayLike | None = None,
         prior_sd: float | None = None,
         length_scale: float | None = None,
-        kernel: str = "exponential",
+        kernel: str | None = None,
+        probe_lag: float | None = None,
+        probe_drift: float | None = None,
         horizon: int | None = None,
+        time_budget: float | None = None,
+        stop_probability: float | None = None,
+        speed: float | None = None,
+        dwell: float = 1.0,
+        continuous: bool = False,
+        vehicles: int = 1,
         seed: int | None = 0,
         travel_weight: float = 1.0,
         exploration: float = 1.0,
@@ -72,32 +86,35 @@ class Search:
         self.points = checks.points(points)
         self.horizon = horizon
         self.steps = 0
-        arms = len(self.points)
-        numbers = {"noise_sd": noise_sd, "prior_sd": prior_sd, "length_scale": length_scale}
-        numbers |= {"travel_weight": travel_weight, "exploration": exploration}
-        name = DEFAULT_POLICY if callable(policy) else policy
-        settings = PolicySettings.parse({"policy": name, "kernel": kernel, **numbers})
-        name = settings.policy
-        given = {**numbers, "prior_mean": prior_mean}
-        if missing := [key for key in _NEEDS.get(name, ()) if given[key] is None]:
-            raise InputError(f"{name} needs {', '.join(missing)}; adaptive_ucl can do without")
-        self._scorer = None
-        if callable(policy) or name not in policies.CODES:
-            scorer = policy if callable(policy) else load_policy(policy)
-            self._scorer = checks.scorer(partial(scorer, **(options or {})))
-            name = "own"
-        elif options:
-            raise InputError(f"{name} takes no `options`; they are for a policy of your own")
+        given = {"noise_sd": noise_sd, "prior_sd": prior_sd, "length_scale": length_scale}
+        given |= {"probe_lag": probe_lag, "probe_drift": probe_drift, "exploration": exploration}
+        given |= {"travel_weight": travel_weight, "prior_mean": None if prior_mean is None else 0}
+        name = "own.py:function" if callable(policy) else policy
+        settings = PolicySettings.parse({"policy": name, "kernel": kernel, **given})
+        given = {"time_budget": time_budget, "speed": speed, "dwell": dwell, "vehicles": vehicles}
+        given |= {"continuous": continuous, "stop_probability": stop_probability}
+        timing, self._name = Timing.parse(given), settings.policy
+        if time_budget and not speed and self._name in ROUTE_POLICIES:
+            raise InputError(f"{self._name} needs a `speed` to plan within a time_budget")
+        self._own = None if self._name in POLICIES else OwnPolicy(policy, options or {})
+        if options and not self._own:
+            raise InputError(f"{self._name} takes no `options`; they are for a policy of your own")
         self._sign = -1.0 if minimise else 1.0
         self._seed = checks.seed(seed)
-        self.belief = _belief(self.points, name, settings, has_mean=prior_mean is not None)
-        self.policy = _policy(self.points, name, settings, self.belief, sequence)
-        reset(self.belief, self._sign * checks.per_arm("prior_mean", prior_mean, arms))
+        self._layout = layout = Layout(self.points)
+        self._clock = Clock(timing, layout)
+        self.belief = make_belief(self.points, settings)
+        """The recursive belief. A learnt one only steers, and only while the probe seems sound."""
+        self.policy = make_policy(layout, settings, timing, self.belief, sequence)
+        prior = self._sign * checks.per_arm("prior_mean", prior_mean, len(layout))
+        reset(self.belief, prior)
+        assumptions = Assumptions(layout, settings, prior, timing.dwell)
+        self._learner = Learner(assumptions, self._sign) if settings.learns else None
+        self._recursive = not self._learner or bool(self._own) or self._name == DEFAULT_POLICY
         width = len(self.belief.visits)
         self._taken = np.zeros(width)
-        self._barred = np.where(np.arange(width) < arms, 0.0, np.inf)
+        self._barred = np.where(np.arange(width) < len(layout), 0.0, np.inf)
         self._place = np.full(3, np.nan)
-        self._places = np.ascontiguousarray(self.belief.points.T)
 
     @property
     def horizon(self) -> int | None:
@@ -107,6 +124,27 @@ class Search:
     @horizon.setter
     def horizon(self, steps: int | None) -> None:
         self._horizon = None if steps is None else checks.count("horizon", steps)
+
+    @property
+    def time(self) -> float:
+        """When the latest reading ended."""
+        return self._clock.now
+
+    @property
+    def time_left(self) -> float:
+        """Of the time budget; infinite without one."""
+        return self._clock.left(self.time)
+
+    @property
+    def learns(self) -> bool:
+        """Whether the belief is learnt from the readings, and not fixed by the options."""
+        return self._learner is not None
+
+    @property
+    def warnings(self) -> list[str]:
+        """What a learnt belief has found wrong with the readings, and has done about it."""
+        with one_thread():
+            return self._learner.warnings() if self._learner else []
 
     @property
     def masked(self) -> NDArray[np.bool_]:
@@ -126,63 +164,109 @@ class Search:
         position: ArrayLike | None = None,
         pending: Sequence[int] = (),
         allowed: ArrayLike | None = None,
+        time: float | None = None,
     ) -> int:
         """The arm to sample next. Asking changes nothing.
 
-        `position` is where the vehicle is, by default the arm of the last step. `pending` lists the
-        arms whose samples are under way, and `allowed` has a boolean for each arm.
+        `position` is where the vehicle is, by default the place of the last step. `pending` lists
+        the arms whose samples are under way, and `allowed` has a boolean for each arm.
         """
-        belief, taken, barred = self.belief, self._taken, self._bars(allowed)
+        barred, taken, under_way = self._bars(allowed), self._taken, _NONE_PENDING
         place = self._place if position is None else checks.place(position, self.points.shape[1])
+        now = self._clock.now if time is None else checks.number("time", time)
         if len(pending):
-            arms = np.array([self._arm(arm) for arm in pending])
-            taken = taken + np.bincount(arms, minlength=len(taken))
-            belief = belief._replace(variance=belief.variance.copy())
-            expect(self.belief, arms, np.zeros((len(arms), *belief.mean.shape)), belief.variance)
+            under_way = np.array([checks.arm(arm, self.belief.arms) for arm in pending])
+            taken = taken + np.bincount(under_way, minlength=len(taken))
         step = self.steps + len(pending) + 1
-        if self._scorer:
-            self.policy.score[: belief.arms] = self._scorer(self._see(belief, step, place, taken))
+        horizon = self._clock.horizon(now, self.steps, self._horizon)
+        scheduled = schedule(self.policy.code, step, horizon)
+        if self._own:
+            situation = self._see(under_way, step, horizon, place, taken, now)
+            self.policy.score[: self.belief.arms] = self._own(situation)
             arm = highest(self.policy.score, barred)
+        elif self._name in ROUTE_POLICIES:
+            arm = self._plan(self._trip(place, barred, under_way, now))
+        elif self._name == DEFAULT_POLICY and self._misled():
+            arm = self._steer_with_care(self._trip(place, barred, under_way, now), scheduled, place)
         else:
-            scheduled = schedule(self.policy.code, step, self._horizon)
-            seed = self._seed + step
+            belief, seed = self._expecting(under_way), self._seed + step
             arm = _choose.call(belief, self.policy, scheduled, seed, place, taken, barred)
         if arm < 0:
             raise NoArmError("no arm is left to choose: all are masked or not allowed")
+        if self._clock.timing.stop_probability and self._name == DEFAULT_POLICY and self._idle(arm):
+            return self._plan(self._trip(place, barred, under_way, now))
         return arm
 
-    def tell(self, arm: int, reward: float, *, counts: bool = True) -> None:
-        """Take in a reading. With `counts=False` it informs the belief but is not a step."""
-        arm = self._arm(arm)
+    def tell(
+        self,
+        arm: int,
+        reward: float,
+        *,
+        counts: bool = True,
+        time: float | None = None,
+        vehicle: int = 0,
+        position: ArrayLike | None = None,
+        duration: float | None = None,
+    ) -> None:
+        """Take in a reading. With `counts=False` it informs the belief but is not a step.
+
+        It ended at `time`, lasted `duration`, and was taken at `position`, if not at the arm. By
+        default a step follows a straight leg, and any other reading is from before the search.
+        """
+        arm = checks.arm(arm, self.belief.arms)
         try:
-            value = float(reward)
+            value = self._sign * float(reward)
         except (TypeError, ValueError):
             value = math.nan
         if not abs(value) < MAX_REWARD:
             raise InputError(f"the reading at arm {arm} is {reward!r}; it must be a finite number")
-        if self.belief.slot[arm] < 0:
-            self.belief = reserve(self.belief, int(self.belief.tally[VISITED]) + 1)
-        _observe.call(self.belief, arm, self._sign * value)
+        place, seconds = self._layout.places[arm], self._clock.timing.dwell
+        if position is not None:
+            place = checks.place(position, self.points.shape[1])
+        if duration is not None:
+            seconds = checks.number("duration", duration, least=0)
+        end = None if time is None else checks.number("time", time)
+        vehicle = checks.count("vehicle", vehicle) if vehicle else 0
+        if self._recursive:
+            if self.belief.slot[arm] < 0:
+                self.belief = reserve(self.belief, int(self.belief.tally[VISITED]) + 1)
+            _observe.call(self.belief, arm, value)
+        where = place.tolist()
+        timed = counts or end is not None
+        end = self._clock.note(vehicle, where, seconds, end) if timed else math.nan
+        if self._learner:
+            self._learner.add(arm, value, vehicle, end, seconds, *where)
         if counts:
             self.steps += 1
             self._taken[arm] += 1
-            self._place = self._places[arm]
+            self._place = place
+
+    def tell_all(self, arms: Sequence[int] | Ints, rewards: Sequence[float] | Floats) -> None:
+        """Take in one vehicle's steps, in their order."""
+        for arm, reward in zip(
+            np.asarray(arms).tolist(), np.asarray(rewards).tolist(), strict=True
+        ):
+            self.tell(arm, reward)
 
     def mask(self, arm: int) -> None:
         """Never choose or recommend this arm again. The map still covers it."""
-        self._barred[self._arm(arm)] = np.inf
+        self._barred[checks.arm(arm, self.belief.arms)] = np.inf
 
     def best(self, *, allowed: ArrayLike | None = None) -> int:
         """The arm with the best mean, of those that are `allowed` and not masked."""
-        marginals(self.belief, self.policy.score, self.policy.work[0])
-        return max(highest(self.policy.score, self._bars(allowed)), 0)
+        mean = self._map(learnt=self.learns)[0]
+        return max(highest(mean - mean[0], self._bars(allowed)), 0)
 
     def answer(self, *, allowed: ArrayLike | None = None) -> Answer:
         """The best arm of those `allowed`, the probability that it is their best, and the map."""
         arm, rivals = self.best(allowed=allowed), np.flatnonzero(self._bars(allowed) == 0)
-        mean, sd, _ = self._marginals(self.belief)
-        probability = probability_best(self.belief, mean, sd, arm, rivals[rivals != arm])
-        scale = length_scale(self.belief)
+        rivals, (mean, sd, _, mixture) = rivals[rivals != arm], self._map(learnt=self.learns)
+        scale = float(self.belief.hypotheses[0, LENGTH])
+        with one_thread():
+            probability = probability_best(mixture, mean, sd, arm, rivals)
+            if self._learner and len(rivals):
+                probability *= self._learner.field.credence(arm, rivals)
+                scale = self._learner.field.posterior.length_scale
         return Answer(arm, self.points[arm].copy(), probability, self._sign * mean, sd, scale)
 
     def write_map(self, path: str | Path) -> None:
@@ -196,69 +280,80 @@ class Search:
         barred[:arms][checks.per_arm("allowed", allowed, arms) == 0] = np.inf
         return barred
 
-    def _arm(self, arm: int) -> int:
-        try:
-            index = operator.index(arm)
-        except TypeError:
-            index = -1
-        if not 0 <= index < self.belief.arms:
-            raise InputError(f"no arm {arm!r}; arms are integers from 0 to {self.belief.arms - 1}")
-        return index
+    def _misled(self) -> bool:
+        return self._learner is not None and self._learner.troubled
 
-    def _marginals(self, belief: Belief) -> tuple[Floats, Floats, float]:
-        mean, variance = np.empty((2, len(belief.visits)))
-        noise = marginals(belief, mean, variance)
-        return mean[: belief.arms], np.sqrt(variance[: belief.arms]), math.sqrt(noise)
+    def _expecting(self, pending: Ints) -> Belief:
+        if not len(pending):
+            return self.belief
+        belief = self.belief._replace(variance=self.belief.variance.copy())
+        expect(self.belief, pending, np.zeros((len(pending), *belief.mean.shape)), belief.variance)
+        return belief
 
-    def _see(self, belief: Belief, step: int, place: Floats, taken: Floats) -> Situation:
-        mean, sd, noise_sd = self._marginals(belief)
-        away = np.zeros(belief.arms)
-        if not math.isnan(place[0]):
-            away = np.sqrt(((self._places[: belief.arms] - place) ** 2).sum(axis=1))
-        count = taken[: belief.arms].copy()
-        return Situation(mean, sd, count, away, noise_sd, step, self._horizon, self._seed + step)
+    def _map(
+        self, *, learnt: bool, pending: Ints = _NONE_PENDING
+    ) -> tuple[Floats, Floats, float, Mixture]:
+        """Each arm's mean and SD, the noise's SD, and the joint distribution."""
+        if learnt and self._learner:
+            with one_thread():
+                field = self._learner.field
+                mean, variance = field.marginals
+                variance = field.expect(pending) if len(pending) else variance
+            return mean.copy(), np.sqrt(variance), field.noise_sd, field.mixture
+        (mean, variance), arms = np.empty((2, len(self._taken))), self.belief.arms
+        noise = marginals(self._expecting(pending), mean, variance)
+        mean, mixture = mean + self.belief.span[ORIGIN], partial(recursive_mixture, self.belief)
+        return mean[:arms], np.sqrt(variance[:arms]), math.sqrt(noise), mixture
 
+    def _see(
+        self,
+        pending: Ints,
+        step: int,
+        horizon: int | None,
+        place: Floats,
+        taken: Floats,
+        now: float,
+    ) -> Situation:
+        mean, sd, noise_sd, mixture = self._map(learnt=self._misled(), pending=pending)
+        away, visits = np.nan_to_num(self._layout.away(place)), taken[: len(mean)].copy()
+        timing = step, horizon, self._seed + step, self.points, self._clock.left(now)
+        return Situation(mean, sd, visits, away, noise_sd, *timing, mixture)
 
-def _belief(points: Floats, name: str, settings: PolicySettings, *, has_mean: bool) -> Belief:
-    noise_sd, prior_sd, scale = settings.noise_sd, settings.prior_sd, settings.length_scale
-    if name in ("ucb", "ucl_independent"):
-        assert noise_sd is not None
-        prior_sd = prior_sd or 1e3 * (noise_sd or 1.0)
-        return fixed_belief(points, noise_sd=noise_sd, prior_sd=prior_sd, has_mean=has_mean)
-    if name == "adaptive_ucl" or noise_sd is None or not (prior_sd and scale and has_mean):
-        return learning_belief(points, noise_sd=noise_sd, prior_sd=prior_sd, has_mean=has_mean)
-    kernel = KERNELS.index(settings.kernel)
-    return fixed_belief(
-        points, noise_sd=noise_sd, prior_sd=prior_sd, kernel=kernel, length_scale=scale
-    )
+    def _trip(self, place: Floats, barred: Floats, pending: Ints, now: float) -> Trip:
+        clock, open_arms = self._clock, barred[: self.belief.arms] == 0
+        if math.isnan(place[0]):
+            place = self._layout.places[open_arms.argmax()]
+        seconds = clock.seconds_to_plan(now, self.steps, self._horizon)
+        pace = seconds, clock.speed, clock.timing.dwell, clock.timing.continuous
+        return Trip(place, *pace, open_arms, ~self.masked, pending)
 
+    def _recheck(self, trip: Trip) -> int | None:
+        """The nearest arm at which a reading would settle a doubt about the probe."""
+        assert self._learner
+        arms = [a for a in self._learner.recheck() if trip.open_arms[a] and a not in trip.pending]
+        return min(arms, key=self._layout.away(trip.place).__getitem__) if arms else None
 
-def _policy(
-    points: Floats,
-    name: str,
-    settings: PolicySettings,
-    belief: Belief,
-    sequence: Sequence[int] | None,
-) -> Policy:
-    route = np.zeros(0, np.int64)
-    factor = np.zeros((0, 0), np.float32)
-    if name == "lawnmower":
-        route = routes.lawnmower(points)
-    elif name == "sequence":
-        route = checks.sequence(sequence, len(points))
-    elif name == "thompson":
-        kernel, scale = KERNELS.index(settings.kernel), belief.hypotheses[0, LENGTH]
-        rng = np.random.default_rng(0)
-        exact = correlation_factor(points, kernel, scale, rng, waves=THOMPSON_WAVES)
-        factor = np.ascontiguousarray(exact, np.float32)
-    noise_sd, prior_sd = settings.noise_sd, settings.prior_sd
-    bold = name == "adaptive_ucl" and not (noise_sd and prior_sd and prior_sd < 2.5 * noise_sd)
-    return Policy(
-        policies.CODES.get(name, policies.OWN),
-        settings.exploration * (BOLDNESS if bold else 1.0),
-        settings.travel_weight / extent(points),
-        *routes.turns_by_arm(route, len(points)),
-        factor,
-        score=np.zeros(len(belief.visits)),
-        work=np.zeros((2, len(belief.visits))),
-    )
+    def _plan(self, trip: Trip) -> int:
+        assert self._learner
+        if not trip.open_arms.any():
+            return -1
+        with one_thread():
+            if (arm := self._recheck(trip)) is not None:
+                return arm
+            return next_stop(self._learner.field, trip, finding=self._name != "map")
+
+    def _steer_with_care(self, trip: Trip, scheduled: float, place: Floats) -> int:
+        """adaptive_ucl's index, on the belief that allows for the probe's faults."""
+        mean, sd, noise_sd, _ = self._map(learnt=True, pending=trip.pending)
+        if (arm := self._recheck(trip)) is not None:
+            return arm
+        policy, arms = self.policy, len(mean)
+        policy.score[:arms], policy.work[0, :arms] = mean - mean[0], sd**2
+        adaptive_index(self.belief, policy, noise_sd**2, scheduled, place)
+        return highest(policy.score[:arms], np.where(trip.open_arms, 0.0, np.inf))
+
+    def _idle(self, arm: int) -> bool:
+        """Whether another reading at the arm would bring the answer no nearer to certainty."""
+        assert self._learner
+        sd = self._map(learnt=True)[1]
+        return bool(self._taken[arm] and sd[arm] < SETTLED * self._learner.field.unit)

@@ -35,7 +35,11 @@ class Team:
         self._divide()
 
     def assign(
-        self, vehicle: int, position: ArrayLike | None, allowed: ArrayLike | None = None
+        self,
+        vehicle: int,
+        position: ArrayLike | None,
+        allowed: ArrayLike | None = None,
+        time: float | None = None,
     ) -> int | None:
         """Give the vehicle an arm in place of any that it held, or None if none is open now."""
         self.release(vehicle)
@@ -49,7 +53,7 @@ class Team:
         pending = sorted(self._held.values())
         open_arms[pending] = False
         try:
-            arm = self.search.ask(position=position, pending=pending, allowed=open_arms)
+            arm = self.search.ask(position=position, pending=pending, allowed=open_arms, time=time)
         except NoArmError:
             return None
         self.hold(vehicle, arm)

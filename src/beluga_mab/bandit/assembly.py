@@ -1,0 +1,88 @@
+"""The recursive belief and the compiled policy that a search's settings call for."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from beluga_mab.bandit import checks, policies, routes
+from beluga_mab.bandit.belief import LENGTH, Belief
+from beluga_mab.bandit.clock import Timing
+from beluga_mab.bandit.layout import Layout
+from beluga_mab.bandit.policies import Policy
+from beluga_mab.bandit.priors import fixed_belief, learning_belief
+from beluga_mab.bandit.settings import NEEDS, PolicySettings
+from beluga_mab.common.errors import InputError
+from beluga_mab.common.kernels import KERNELS, Floats, correlation_factor
+
+THOMPSON_WAVES = 512
+BOLDNESS = 1.3
+"""Factor on adaptive_ucl's bonus where the field may stand far above the noise.
+
+One reading then settles an arm, so a look is cheap, and a flat start says little about a peak.
+"""
+
+
+def make_belief(points: Floats, settings: PolicySettings) -> Belief:
+    """Of `settings.prior_mean`, it matters here only whether there is one."""
+    name, has_mean = settings.policy, settings.prior_mean is not None
+    noise_sd, prior_sd, scale = settings.noise_sd, settings.prior_sd, settings.length_scale
+    kernel = KERNELS.index(settings.kernel or "exponential")
+    if settings.learns:
+        return learning_belief(
+            points,
+            noise_sd=noise_sd,
+            prior_sd=prior_sd,
+            kernel=kernel,
+            length_scale=scale,
+            has_mean=has_mean,
+        )
+    if missing := [key for key in NEEDS.get(name, ()) if getattr(settings, key) is None]:
+        raise InputError(f"{name} needs {', '.join(missing)}; adaptive_ucl can do without")
+    if settings.probe_lag or settings.probe_drift:
+        raise InputError(
+            "probe_lag and probe_drift need a belief that is learnt, such as that of "
+            "adaptive_ucl, find or map"
+        )
+    assert noise_sd is not None
+    return fixed_belief(
+        points,
+        noise_sd=noise_sd,
+        prior_sd=prior_sd or 1e3 * (noise_sd or 1.0),
+        kernel=kernel,
+        length_scale=None if name in ("ucb", "ucl_independent") else scale,
+        has_mean=has_mean,
+    )
+
+
+def make_policy(
+    layout: Layout,
+    settings: PolicySettings,
+    timing: Timing,
+    belief: Belief,
+    sequence: Sequence[int] | None,
+) -> Policy:
+    """Its constants and working space."""
+    name, route, factor = settings.policy, np.zeros(0, np.int64), np.zeros((0, 0), np.float32)
+    if name == "lawnmower":
+        route = routes.lawnmower(layout, timing)
+    elif name == "sequence":
+        route = checks.sequence(sequence, len(layout))
+    elif name == "thompson":
+        kernel, scale = (
+            KERNELS.index(settings.kernel or "exponential"),
+            belief.hypotheses[0, LENGTH],
+        )
+        rng = np.random.default_rng(0)
+        exact = correlation_factor(layout.places, kernel, scale, rng, waves=THOMPSON_WAVES)
+        factor = np.ascontiguousarray(exact, np.float32)
+    noise_sd, prior_sd = settings.noise_sd, settings.prior_sd
+    bold = name == "adaptive_ucl" and not (noise_sd and prior_sd and prior_sd < 2.5 * noise_sd)
+    return Policy(
+        policies.CODES.get(name, policies.OTHER),
+        settings.exploration * (BOLDNESS if bold else 1.0),
+        settings.travel_weight / layout.extent,
+        *routes.turns_by_arm(route, len(layout)),
+        factor,
+        score=np.zeros(len(belief.visits)),
+        work=np.zeros((2, len(belief.visits))),
+    )

@@ -1,0 +1,58 @@
+"""Tests of whether arms that were read more than once have kept their values."""
+
+import math
+
+import numpy as np
+
+from beluga_mab.bandit.belief import Ints
+from beluga_mab.common.kernels import Floats
+
+LEAST_CHANGE = 0.25
+"""The share of the readings' range by which an arm must have changed."""
+
+CUTS = 48
+
+
+def _about_arms(arm: Ints, values: Floats) -> Floats:
+    return np.asarray(values - (np.bincount(arm, values) / np.bincount(arm).clip(1))[arm])
+
+
+def is_unsteady(arm: Ints, values: Floats) -> bool:
+    """Whether each reading's error resembles the last, as with a lag, a drift or a change."""
+    errors = _about_arms(arm, values - values[0])[np.bincount(arm)[arm] > 1]
+    errors[np.abs(errors) < 1e-9 * np.ptp(values)] = 0.0
+    return bool(errors[1:] @ errors[:-1] * math.sqrt(len(errors)) > 3 * (errors @ errors))
+
+
+def is_revisited(arm: Ints, time: Floats) -> Ints:
+    """The arms that were read at times well apart, as shares of the whole search."""
+    first, last = np.full(arm.max() + 1, np.inf), np.full(arm.max() + 1, -np.inf)
+    np.minimum.at(first, arm, time)
+    np.maximum.at(last, arm, time)
+    return np.flatnonzero(last - first > 0.25)
+
+
+def change_point(arm: Ints, time: Floats, residuals: Floats, least_noise: float) -> int:
+    """How many readings came before the field changed, or 0.
+
+    A step at each arm must explain the repeated readings far better than one drift at all of them.
+    """
+    arm = np.unique(arm, return_inverse=True)[1]
+    errors, times, visits = _about_arms(arm, residuals), _about_arms(arm, time), np.bincount(arm)
+    freedom, floor = len(arm) - len(visits), len(arm) * least_noise**2
+    drifting = errors @ errors - (errors @ times) ** 2 / (times @ times or 1.0) + floor
+
+    def support(cut: int) -> float:
+        before = np.bincount(arm[:cut], minlength=len(visits))
+        both = (before > 0) & (before < visits)
+        share = (before * (visits - before) / visits)[both]
+        steps = np.bincount(arm[:cut], errors[:cut], len(visits))[both] / share
+        left = max(float(errors @ errors - share @ steps**2), 0.0) + floor
+        if freedom - len(steps) < 4 or share[np.abs(steps) > LEAST_CHANGE].sum() < 1:
+            return -math.inf
+        return (freedom - len(steps)) * math.log(drifting / left) - 2.5 * len(steps)
+
+    stride = len(arm) // CUTS + 1
+    cut = max(range(1, len(arm), stride), key=support, default=0)
+    cut = max(range(min(cut + stride, len(arm) - 1), max(cut - stride, 0), -1), key=support)
+    return cut if support(cut) > 25 else 0

@@ -1,0 +1,53 @@
+"""Learn a probe's time constant from the readings, by the evidence for each candidate."""
+
+import math
+
+import numpy as np
+
+from beluga_mab.bandit.evidence import Guesses, Shape, log_total, weigh
+from beluga_mab.bandit.layout import Layout
+from beluga_mab.bandit.observations import VALUE, Path, direct
+from beluga_mab.bandit.readings import Readings
+from beluga_mab.common.kernels import Floats
+
+WINDOW = 80
+"""The lag is learnt from so many readings in a row: those that vary most."""
+
+CANDIDATES = np.array([0.5, 1.4, 4.0, 11.0])
+"""In units of the mean time from one reading to the next."""
+
+LOG_ODDS_NEEDED = 4.0
+
+
+def learn_lag(
+    readings: Readings,
+    layout: Layout,
+    columns: Floats,
+    weight: Floats,
+    shapes: list[Shape],
+    guesses: Guesses,
+) -> float:
+    """The lag in seconds, or 0 if the readings do not show one. All must have a time."""
+    if len(weight) > WINDOW:
+        values = np.where(weight > 0, columns[:, VALUE], np.median(columns[:, VALUE]))
+        sums, squares = (np.convolve(values**n, np.ones(WINDOW), "valid") for n in (1, 2))
+        start = int(np.argmax(squares - sums**2 / WINDOW))
+        window = slice(start, start + WINDOW)
+        readings, columns, weight = readings.take(window), columns[window], weight[window]
+    interval = np.ptp(readings.time) * len(np.unique(readings.vehicle)) / len(weight)
+    if not interval or not weight.any():
+        return 0.0
+    path, shapes = Path(readings, layout), shapes[2::3] if len(shapes) > 6 else shapes
+
+    def support(log_lag: float) -> float:
+        seen = path.observations(math.exp(log_lag), columns, weight)
+        return log_total(weigh(seen, shapes, guesses).log_odds)
+
+    without = log_total(weigh(direct(readings, layout, columns, weight), shapes, guesses).log_odds)
+    tried = {log_lag: support(log_lag) for log_lag in np.log(interval * CANDIDATES).tolist()}
+    for step in (0.5, 0.25, 0.12, 0.06):
+        best = max(tried, key=tried.__getitem__)
+        if tried[best] < without + (0.0 if step > 0.3 else LOG_ODDS_NEEDED):
+            return 0.0
+        tried |= {log_lag: support(log_lag) for log_lag in (best - step, best + step)}
+    return math.exp(max(tried, key=tried.__getitem__))

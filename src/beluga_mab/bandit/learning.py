@@ -1,0 +1,226 @@
+"""The belief of the policies that learn: field, noise and probe, fitted to all readings at once.
+
+It depends only on the readings, and not on when it was asked for.
+"""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from beluga_mab.bandit.answer import Gaussian
+from beluga_mab.bandit.belief import Ints
+from beluga_mab.bandit.changes import change_point, is_revisited
+from beluga_mab.bandit.evidence import SHAPES, Guesses, Shape
+from beluga_mab.bandit.glitches import resolution, screen
+from beluga_mab.bandit.hidden_peaks import HiddenPeaks, hidden_peaks
+from beluga_mab.bandit.lag import learn_lag
+from beluga_mab.bandit.layout import Layout
+from beluga_mab.bandit.observations import VALUE, Observations, Path, direct
+from beluga_mab.bandit.posterior import Posterior
+from beluga_mab.bandit.readings import Readings
+from beluga_mab.bandit.settings import PolicySettings
+from beluga_mab.common.kernels import KERNELS, Floats
+
+NOISE_FLOOR = 1e-4
+"""The least noise assumed, as a share of the readings' range."""
+
+MAX_LAGGED_READINGS = 5000
+FEWEST_FOR_FAULTS = 10
+MOST_CHANGES = 4
+MOST_HIDING_PLACES = 900
+
+
+class Assumptions(NamedTuple):
+    """What the user has said, with higher values better."""
+
+    layout: Layout
+    settings: PolicySettings
+    prior_mean: Floats
+    dwell: float
+
+    def shapes(self) -> list[Shape]:
+        """The kernels and length scales that the settings leave open."""
+        shapes = [shape._replace(length=shape.length * self.layout.extent) for shape in SHAPES]
+        if kernel := self.settings.kernel:
+            shapes = [shape._replace(kernel=KERNELS.index(kernel)) for shape in shapes]
+        if length := self.settings.length_scale:
+            shapes = [Shape(kernel, length, 1.0) for kernel in sorted({s.kernel for s in shapes})]
+        return shapes
+
+
+class Faults(NamedTuple):
+    """The probe's lag in seconds, and how many readings came before the field last changed."""
+
+    lag: float = 0.0
+    forgotten: int = 0
+
+
+class LearntField:
+    """The belief after some readings, given the faults."""
+
+    def __init__(self, readings: Readings, assumptions: Assumptions, faults: Faults) -> None:
+        self.assumptions, self.faults = assumptions, faults
+        self.layout, settings = assumptions.layout, assumptions.settings
+        oldest = max(faults.forgotten, len(readings.arm) - MAX_LAGGED_READINGS if faults.lag else 0)
+        drifted = (settings.probe_drift or 0.0) * readings.elapsed[oldest:]
+        self.readings = readings = readings.take(slice(oldest, None))
+        self.screening = screen(readings, self.layout)
+        values = readings.value - assumptions.prior_mean[readings.arm] - drifted
+        sound = ~self.screening.wild
+        kept = values[sound] if sound.any() else np.zeros(1)
+        self._centre = float(np.median(kept))
+        self.unit = float(np.ptp(kept)) or settings.prior_sd or 100 * abs(self._centre) or 1.0
+        """All but `marginals` and `mixture` count in this, which is the readings' range."""
+        self._span = float(readings.elapsed.max(initial=0.0))
+        moment = readings.elapsed / (self._span or 1.0) * (settings.probe_drift is None)
+        scaled = np.where(sound, values - self._centre, 0.0) / self.unit
+        self._columns = np.column_stack([scaled, np.ones(len(values)), moment])
+        step, dwell = resolution(readings.value[sound]), assumptions.dwell
+        self._weight: Floats = sound * np.where(
+            readings.duration * dwell, readings.duration / (dwell or 1), 1
+        )
+        self.spent = self._discount_rounded(step)
+        """Whether rounding has made further readings at each arm useless."""
+        noise_sd, prior_sd = settings.noise_sd, settings.prior_sd
+        self._guesses = Guesses(
+            noise_sd and noise_sd / self.unit,
+            prior_sd and prior_sd / self.unit,
+            max(NOISE_FLOOR, step / self.unit / math.sqrt(12)),
+        )
+
+    def _discount_rounded(self, step: float) -> Floats:
+        """Rounding errors repeat, and do not average out, unless noise spans several steps."""
+        sound, arms = self._weight > 0, len(self.layout)
+        arm, values = self.readings.arm[sound], self.readings.value[sound]
+        if not step:
+            return np.zeros(arms)
+        low, high = np.full(arms, np.inf), np.full(arms, -np.inf)
+        np.minimum.at(low, arm, values)
+        np.maximum.at(high, arm, values)
+        if np.ptp(values) < 1.5 * step and (high > low).any():  # yes-or-no readings
+            return np.zeros(arms)
+        worth = np.select([high - low < 0.5 * step, high - low < 1.5 * step], [1.0, 4.0], np.inf)
+        visits = np.bincount(arm, self._weight[sound], arms)
+        self._weight[sound] *= np.minimum(worth[arm] / visits[arm], 1.0)
+        return np.asarray(visits > worth + 0.5, float)
+
+    @cached_property
+    def revisited(self) -> Ints:
+        """The arms whose readings can tell a drift from the field."""
+        used = (self._weight > 0) & self.readings.timed
+        if not (used.any() and self._span):
+            return np.zeros(0, np.int64)
+        return is_revisited(self.readings.arm[used], self.readings.elapsed[used] / self._span)
+
+    @cached_property
+    def _path(self) -> Path:
+        return Path(self.readings, self.layout)
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        """Of the field less its prior mean."""
+        if not self._weight.any():  # the prior, as if its mean had been read somewhere far away
+            far = self.layout.places[:1] + 1e3 * self.layout.extent
+            seen = Observations(far, np.ones(1), np.array([[0.0, 1.0, 0.0]]), np.zeros((3, 3)), 1)
+        elif self.faults.lag:
+            seen = self._path.observations(self.faults.lag, self._columns, self._weight)
+        else:
+            seen = direct(self.readings, self.layout, self._columns, self._weight)
+        shapes = self.assumptions.shapes()
+        return Posterior(seen, shapes, self._guesses, revisited=len(self.revisited) > 0)
+
+    @property
+    def noise_sd(self) -> float:
+        """Of one reading."""
+        return self.unit * math.sqrt(self.posterior.noise)
+
+    @property
+    def drift(self) -> float:
+        """Units a second, where the readings leave little doubt of a drift that matters; else 0."""
+        size = self.posterior.drift
+        sure = self.posterior.drift_probability > 0.95 and abs(size) > 0.02
+        return self.unit * size / self._span if sure else 0.0
+
+    @cached_property
+    def marginals(self) -> tuple[Floats, Floats]:
+        """Each arm's mean and variance."""
+        mean, variance = self.posterior.marginals(self.layout.places)
+        return self._restore(mean, slice(None)), self.unit**2 * variance
+
+    def mixture(self, arms: Ints) -> Iterator[Gaussian]:
+        """The joint distribution of some arms."""
+        for weight, mean, covariance in self.posterior.mixture(self.layout.places[arms]):
+            yield Gaussian(weight, self._restore(mean, arms), self.unit**2 * covariance)
+
+    def credence(self, best: int, rivals: Ints) -> float:
+        """The probability that no hidden peak or misjudged reading overturns the answer."""
+        mean, some = self.marginals[0], rivals[:: len(rivals) // MOST_HIDING_PLACES + 1]
+        odds = self.hidden_peaks(some, (mean[best] - mean[some]).clip(0) / self.unit).odds
+        share = len(rivals) / len(self.layout)
+        return float(self.screening.credence / (1 + share * odds.sum()))
+
+    def expect(self, pending: Ints) -> Floats:
+        """Each arm's variance once the readings under way are in, by the mixture's moments."""
+        variance = self.marginals[1].copy()
+        rows = self.unit**2 * self.posterior.rows(self.layout.places[pending], self.layout.places)
+        for k, arm in enumerate(pending):
+            gain = rows[k] / (max(rows[k, arm], 0.0) + self.noise_sd**2)
+            variance -= gain * rows[k]
+            rows = rows - np.outer(rows[:, arm], gain)
+        return variance.clip(1e-6 * self.marginals[1])
+
+    def prior_at(self, arms: Ints) -> Floats:
+        """What the prior mean adds to `posterior`, but for a constant."""
+        prior = self.assumptions.prior_mean
+        return np.asarray((prior[arms] - prior[0]) / self.unit)
+
+    def hidden_peaks(self, arms: Ints, behind: Floats) -> HiddenPeaks:
+        """See `hidden_peaks.hidden_peaks`."""
+        return hidden_peaks(self.posterior, self.layout, self.layout.places[arms], behind)
+
+    def _restore(self, mean: Floats, arms: Ints | slice) -> Floats:
+        return self._centre + self.unit * mean + self.assumptions.prior_mean[arms]
+
+    def learn_lag(self) -> float:
+        """The lag that the readings show, or that the user has stated."""
+        if (stated := self.assumptions.settings.probe_lag) is not None:
+            return stated
+        timed = self.readings.timed
+        if timed.sum() < FEWEST_FOR_FAULTS:
+            return 0.0
+        data = self.readings.take(timed), self.layout, self._columns[timed], self._weight[timed]
+        return learn_lag(*data, self.assumptions.shapes(), self._guesses)
+
+    def change_point(self) -> int:
+        """How many of these readings came before a change of the field, or 0."""
+        used = np.flatnonzero(self._weight > 0)[-MAX_LAGGED_READINGS:]
+        readings, residuals = self.readings.take(used), self._columns[used, VALUE]
+        if len(used) < FEWEST_FOR_FAULTS:
+            return 0
+        if self.faults.lag:
+            at_sites = self.posterior.marginals(self._path.sites)[0]
+            residuals = residuals - self._path.weights(self.faults.lag)[used] @ at_sites
+        elif (readings.place != self.layout.places[readings.arm]).any():
+            residuals = residuals - self.posterior.marginals(readings.place)[0]
+        moment = readings.elapsed / (self._span or 1.0)
+        cut = change_point(readings.arm, moment, residuals, self._guesses.least_noise)
+        return int(used[cut]) if cut else 0
+
+
+def learn_faults(readings: Readings, assumptions: Assumptions) -> Faults:
+    """The lag, from the longest stretch in which the field held still, and the last change."""
+    lag = LearntField(readings, assumptions, Faults()).learn_lag()
+    cuts = [0]
+    for _ in range(MOST_CHANGES):
+        field = LearntField(readings, assumptions, Faults(lag, cuts[-1]))
+        if not (cut := field.change_point()):
+            break
+        cuts.append(len(readings.arm) - len(field.readings.arm) + cut)
+    if len(cuts) > 1:
+        ends = [*cuts[1:], len(readings.arm)]
+        longest = max(map(slice, cuts, ends), key=lambda part: part.stop - part.start)
+        lag = LearntField(readings.take(longest), assumptions, Faults()).learn_lag()
+    return Faults(lag, cuts[-1])

@@ -1,0 +1,161 @@
+"""The field given the observations: a mixture of Gaussian processes, weighted by their evidence."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import groupby
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from beluga_mab.bandit.answer import Gaussian
+from beluga_mab.bandit.evidence import DRIFTS, RATIOS, Guesses, Shape, log_total, weigh
+from beluga_mab.bandit.observations import LEVEL, TIME, VALUE, Observations
+from beluga_mab.common.kernels import Floats, distances
+
+COMPONENTS = 8
+SIFTING_ROWS = 96
+"""With more rows than this, the kernels are first sifted on so many of them."""
+
+CAUTION = 1.15**2
+"""Factor on every variance, since no real field is a stationary Gaussian process."""
+
+BLOCK = 4096
+
+
+class Component:
+    """The exact posterior under one hypothesis. Rasmussen and Williams, equation 2.41."""
+
+    def __init__(
+        self, seen: Observations, prior: Floats, ratio: float, drift: float, amplitude: float
+    ) -> None:
+        self.noise, self.amplitude = ratio * amplitude, CAUTION * amplitude
+        failed, jitter = 1, ratio
+        while failed:  # rounding can outweigh a tiny noise
+            factor, failed = lapack.dpotrf(prior + jitter * np.eye(len(prior)), lower=1, clean=1)
+            jitter *= 10
+        self._inverse = lapack.dtrtri(factor, lower=1)[0]
+        columns = self._inverse @ seen.columns
+        products = columns.T @ columns + seen.scatter / ratio
+        effects = [LEVEL, TIME] if drift else [LEVEL]
+        precision = products[np.ix_(effects, effects)]
+        precision[1:, 1:] += 1 / (drift * (1 + ratio) or 1.0)
+        self._effects_root = np.linalg.inv(np.linalg.cholesky(precision))
+        sizes = self._effects_root.T @ self._effects_root @ products[effects, VALUE]
+        self._effects, self.level, self.drift = columns[:, effects], sizes[0], sizes[1:].sum()
+        self.residual = columns[:, VALUE] - self._effects @ sizes
+
+    def whiten(self, rows: Floats) -> Floats:
+        """Columns of values on the observations' rows, as they stand among independent ones."""
+        return np.asarray(blas.dtrmm(1.0, self._inverse, rows.T, side=1, lower=1, trans_a=1).T)
+
+    def condition(self, cross: Floats) -> tuple[Floats, Floats, Floats]:
+        """The mean, and A and B such that the covariance is amplitude·(prior - AᵀA + BᵀB)."""
+        explained = self.whiten(cross)
+        unexplained = -self._effects.T @ explained
+        unexplained[0] += 1
+        return self.level + self.residual @ explained, explained, self._effects_root @ unexplained
+
+
+class Posterior:
+    """In the observations' units. Hypotheses are drawn evenly through their cumulative weight.
+
+    Without `revisited`, a drift cannot be told from a slope, and is given even odds at most.
+    """
+
+    def __init__(
+        self, seen: Observations, shapes: list[Shape], guesses: Guesses, *, revisited: bool
+    ) -> None:
+        self.seen, rows = seen, len(seen.columns)
+        afford = (2 * SIFTING_ROWS / rows) ** 2
+        if rows > SIFTING_ROWS and len(shapes) > 1:
+            rough = weigh(seen.thinned(SIFTING_ROWS), shapes, guesses).log_odds
+            ranked = np.argsort([-log_total(odds) for odds in rough], kind="stable")
+            shapes = [shapes[k] for k in sorted(ranked[: min(2 + int(2 * afford), 6)])]
+        log_odds, amplitude = weigh(seen, shapes, guesses)
+        if not revisited:
+            log_odds[:, 1:] -= max(log_total(log_odds[:, 1:]) - log_total(log_odds[:, 0]), 0.0)
+        weights = np.exp(log_odds - log_total(log_odds))
+        self.drift_probability = float(weights[:, 1:].sum())
+        self.length_scale = math.exp(weights.sum(axis=(1, 2)) @ np.log([s.length for s in shapes]))
+        self.noise = math.exp((weights * np.log(amplitude * RATIOS)).sum())
+        count = min(3 + int(3 * afford), COMPONENTS)
+        drawn = np.searchsorted(weights.cumsum(), (np.arange(count) + 0.5) / count)
+        picks, repeats = np.unique(drawn, return_counts=True)
+        apart = distances(seen.sites, seen.sites)
+        self._parts: list[tuple[Shape, list[tuple[float, Component]]]] = []
+        chosen = zip(*np.unravel_index(picks, weights.shape), repeats / count, strict=True)
+        for k, group in groupby(chosen, key=lambda pick: pick[0]):
+            prior = seen.apply(seen.apply(shapes[k].correlation(apart)).T)
+            parts = [
+                (weight, Component(seen, prior, RATIOS[r], DRIFTS[d], amplitude[k, d, r]))
+                for _, d, r, weight in group
+            ]
+            self._parts.append((shapes[k], parts))
+
+    @property
+    def drift(self) -> float:
+        """Its mean size, over the whole search."""
+        return float(sum(w * part.drift for _, parts in self._parts for w, part in parts))
+
+    @cached_property
+    def leading(self) -> tuple[Shape, Component]:
+        """A middling hypothesis of the likeliest kernel."""
+        shape, parts = max(self._parts, key=lambda entry: sum(weight for weight, _ in entry[1]))
+        return shape, parts[len(parts) // 2][1]
+
+    def marginals(self, places: Floats) -> tuple[Floats, Floats]:
+        """The mean and variance at each place."""
+        mean, variance = np.zeros((2, len(places)))
+        for start in range(0, len(places), BLOCK):
+            block, weights, means = slice(start, start + BLOCK), [], []
+            for _, weight, part, (own, less, more) in self._conditioned(places[block]):
+                left = 1 - np.einsum("ij,ij->j", less, less) + (more**2).sum(axis=0)
+                variance[block] += weight * part.amplitude * left.clip(1e-14)
+                weights.append(weight)
+                means.append(own)
+            mean[block] = np.dot(weights, means)
+            variance[block] += np.dot(weights, (means - mean[block]) ** 2)
+        return mean, variance
+
+    def mixture(self, places: Floats) -> Iterator[Gaussian]:
+        """The joint distribution at some places."""
+        apart, last, prior = distances(places, places), None, np.empty(0)
+        for shape, weight, part, (mean, less, more) in self._conditioned(places):
+            if shape is not last:
+                last, prior = shape, shape.correlation(apart)
+            yield Gaussian(weight, mean, part.amplitude * (prior - less.T @ less + more.T @ more))
+
+    def rows(self, some: Floats, places: Floats) -> Floats:
+        """The covariance of some places with others, under the leading hypothesis."""
+        (shape, part), seen = self.leading, self.seen
+        (_, less, more), (_, other_less, other_more) = (
+            part.condition(seen.apply(shape.correlation(distances(seen.sites, where))))
+            for where in (some, places)
+        )
+        prior = shape.correlation(distances(some, places))
+        return part.amplitude * (prior - less.T @ other_less + more.T @ other_more)
+
+    def moments(self, places: Floats, apart: Floats) -> tuple[Floats, Floats]:
+        """The mixture's mean and covariance at places that lie so far `apart`."""
+        covariance, weights, means, lesses, mores = np.zeros_like(apart), [], [], [], []
+        for shape, parts in self._parts:
+            covariance += sum(w * part.amplitude for w, part in parts) * shape.correlation(apart)
+        for _, weight, part, (mean, less, more) in self._conditioned(places):
+            weights.append(weight)
+            means.append(mean)
+            lesses.append(math.sqrt(weight * part.amplitude) * less)
+            mores.append(math.sqrt(weight * part.amplitude) * more)
+        mean = np.dot(weights, means)
+        less = np.concatenate(lesses)
+        more = np.concatenate([*mores, np.sqrt(weights)[:, None] * (means - mean)])
+        return mean, covariance - less.T @ less + more.T @ more
+
+    def _conditioned(
+        self, places: Floats
+    ) -> Iterator[tuple[Shape, float, Component, tuple[Floats, Floats, Floats]]]:
+        apart = distances(self.seen.sites, places)
+        for shape, parts in self._parts:
+            cross = self.seen.apply(shape.correlation(apart))
+            for weight, part in parts:
+                yield shape, weight, part, part.condition(cross)

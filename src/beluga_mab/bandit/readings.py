@@ -1,0 +1,63 @@
+"""Every reading of a search, with where and when it was taken."""
+
+import math
+from array import array
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from beluga_mab.bandit.belief import Ints
+from beluga_mab.common.kernels import Floats
+
+Flags = NDArray[np.bool_]
+
+_COLUMNS = 8
+
+
+class Readings(NamedTuple):
+    """One entry a reading, in the order told. Higher values are better."""
+
+    arm: Ints
+    value: Floats
+    vehicle: Ints
+    time: Floats  # at its end; NaN for one from before the search
+    duration: Floats
+    place: Floats  # (readings, 3)
+
+    def take(self, which: slice | Ints | Flags) -> "Readings":
+        """Some of the readings."""
+        return Readings._make(column[which] for column in self)
+
+    @property
+    def timed(self) -> Flags:
+        """Whether each reading was taken during the search."""
+        return ~np.isnan(self.time)
+
+    @property
+    def elapsed(self) -> Floats:
+        """Seconds since the search's first reading; 0 for readings from before it."""
+        return np.nan_to_num(self.time - np.nanmin(self.time, initial=math.inf))
+
+
+class ReadingLog:
+    """A list of readings to which it is cheap to add."""
+
+    def __init__(self) -> None:
+        self._numbers = array("d")
+
+    def __len__(self) -> int:
+        return len(self._numbers) // _COLUMNS
+
+    def add(self, *numbers: float) -> None:
+        """Add the fields of `Readings`, in their order and with the place as x, y and z."""
+        self._numbers.extend(numbers)
+
+    def first(self, count: int) -> Readings:
+        """A copy of the first readings."""
+        table = np.array(self._numbers[: count * _COLUMNS]).reshape(-1, _COLUMNS)
+        arm, value, vehicle, time, duration = table[:, :5].T.copy()
+        place = table[:, 5:].copy()
+        return Readings(
+            arm.astype(np.int64), value, vehicle.astype(np.int64), time, duration, place
+        )
