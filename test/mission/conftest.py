@@ -1,10 +1,13 @@
+import numpy as np
 import pytest
 
 from beluga_mab.analysis.summary import summarise
 from beluga_mab.common.records import RATE
+from beluga_mab.mission import driver
 from beluga_mab.mission.arguments import load_config
 from beluga_mab.mission.driver import Mission
 from beluga_mab.mission.inputs import prepare
+from beluga_mab.mission.instrument import Instrument
 
 
 class Flight(Mission):
@@ -52,3 +55,36 @@ def route(tmp_path):
         return "policy:=sequence", f"sequence:={path}"
 
     return write
+
+
+@pytest.fixture
+def table(tmp_path):
+    """The argument for a field with `function(x, y)` on a grid over the unit square."""
+
+    def write(function, side=15, heading="value"):
+        axis = np.linspace(0, 1, side)
+        rows = "".join(f"{x},{y},{function(x, y)}\n" for x in axis for y in axis)
+        (tmp_path / "field.csv").write_text(f"x,y,{heading}\n{rows}")
+        return f"field:={tmp_path / 'field.csv'}"
+
+    return write
+
+
+@pytest.fixture
+def slope(table):
+    return table(lambda x, y: 20 + x, side=8, heading="temperature (°C)")
+
+
+@pytest.fixture
+def real_probes(monkeypatch):
+    """Has `send(instrument, mission's bus)` called at 10 Hz, in place of the probes' topics."""
+
+    def connect(send):
+        def instrument(bus, config, *_):
+            probes = Instrument(bus, config)
+            bus.every(0.1, lambda: send(probes, bus))
+            return probes
+
+        monkeypatch.setattr(driver, "VirtualField", instrument)
+
+    return connect

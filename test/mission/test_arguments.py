@@ -1,5 +1,6 @@
 import pytest
 
+from beluga_mab.common import topics
 from beluga_mab.common.errors import InputError
 from beluga_mab.mission.arguments import describe_arguments, load_config
 from beluga_mab.mission.inputs import prepare
@@ -73,12 +74,56 @@ def test_the_resolved_config_reads_back_unchanged(tmp_path):
     assert from_file(tmp_path, config.as_yaml()).model_dump() == config.model_dump()
 
 
-def test_noise_and_prior_follow_the_units_of_a_table(tmp_path):
-    (tmp_path / "f.csv").write_text("x,y,value\n0,0,18.0\n1,0,18.2\n0,1,18.0\n1,1,18.2\n")
-    config, inputs = prepare(load_config([f"field:={tmp_path / 'f.csv'}"]))
-    assert len(inputs.points) == 4
-    assert (config.prior_mean, config.noise_sd) == pytest.approx((18.1, 0.12))
-    assert config.sensor.noise_sd == config.noise_sd
+@pytest.mark.parametrize("policy", ["adaptive_ucl", "find", "map", "lawnmower"])
+@pytest.mark.parametrize(("words", "noise"), [([], 0.12), (["sensor.noise_sd:=0.01"], 0.01)])
+def test_the_planner_is_told_nothing_about_a_table(table, policy, words, noise):
+    field = table(lambda x, y: 18 + 0.2 * x, side=2)
+    config, _ = prepare(load_config([field, f"policy:={policy}", *words]))
+    assert (config.prior_mean, config.prior_sd, config.noise_sd) == (None, None, None)
+    assert config.sensor.noise_sd == pytest.approx(noise)
+
+
+def test_a_policy_that_cannot_learn_is_given_a_tables_scale_and_that_is_said(table, capsys):
+    field = table(lambda x, y: 18 + 0.2 * x, side=2)
+    config, inputs = prepare(load_config([field, "policy:=ucl", "prior_sd:=1"]))
+    assert (config.prior_mean, config.prior_sd, config.noise_sd) == pytest.approx((18.1, 1, 0.12))
+    said = "given noise_sd 0.12, prior_mean 18.1, from the table's true values"
+    assert said in capsys.readouterr().err
+    assert said in inputs.source
+
+
+def test_the_default_problem_is_the_thesiss():
+    config, _ = prepare(load_config([]))
+    assert (config.prior_mean, config.prior_sd, config.noise_sd) == (75, 20, 30)
+
+
+@pytest.mark.parametrize("policy", ["adaptive_ucl", "find"])
+def test_a_stated_correlation_is_used_and_an_unstated_one_is_learnt(flight, tmp_path, policy):
+    def belief(*words):
+        config, _ = prepare(load_config([f"policy:={policy}", "steps:=5", *words]))
+        (tmp_path / "stored.yaml").write_text(config.as_yaml())
+        return flight(f"config:={tmp_path / 'stored.yaml'}").run().log.last(topics.BELIEF)
+
+    stated = belief("length_scale:=0.7")
+    assert stated.length_scale == pytest.approx(0.7)
+    assert belief().length_scale != pytest.approx(5.0)
+    assert belief("length_scale:=0.7", "kernel:=squared_exponential").sd != stated.sd
+
+
+@pytest.mark.parametrize(
+    ("text", "scale"),
+    [
+        ("format: 1\npolicy: adaptive_ucl", None),
+        ("format: 2", None),
+        ("format: 2\npolicy: ucl", 2),
+        ("format: 2\npolicy: lawnmower\nnoise_sd: null", None),
+        ("format: 3", 2),
+        ("policy: adaptive_ucl", 2),
+    ],
+)
+def test_a_length_scale_that_was_stored_while_it_was_ignored_still_is(tmp_path, text, scale):
+    config, _ = prepare(from_file(tmp_path, f"{text}\nlength_scale: 2\nkernel: matern32\n"))
+    assert (config.length_scale, config.kernel) == (scale, scale and "matern32")
 
 
 def test_nothing_is_assumed_about_a_real_sensor():

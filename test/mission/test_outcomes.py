@@ -7,8 +7,8 @@ import pytest
 
 from beluga_mab.common import topics
 from beluga_mab.common.records import Health, Level, Phase
-from beluga_mab.mission import driver
-from beluga_mab.mission.sensor import Instrument, VirtualField
+from beluga_mab.mission.sensor import Reading
+from beluga_mab.mission.virtual_field import VirtualField
 
 
 def test_a_clean_run_has_no_warnings(flight):
@@ -71,14 +71,10 @@ def test_a_fatal_fault_takes_a_vehicle_out_for_good(flight, vehicles):
 
 
 @pytest.mark.parametrize("silent_from", [0, 12])
-def test_a_vehicle_whose_probe_is_silent_drops_out(flight, monkeypatch, silent_from):
-    def with_probes(bus, config, inputs, _virtual):
-        probes = Instrument(bus, config)
-        bus.every(0.1, lambda: [probes.add(v, 1.0) for v in range(1 + (bus.time < silent_from))])
-        return sensor(bus, config, inputs, probes)
-
-    sensor = driver.Sensor
-    monkeypatch.setattr(driver, "Sensor", with_probes)
+def test_a_vehicle_whose_probe_is_silent_drops_out(flight, real_probes, silent_from):
+    real_probes(
+        lambda probes, bus: [probes.add(v, 1.0) for v in range(1 + (bus.time < silent_from))]
+    )
     mission = flight("vehicles:=2", "steps:=8", "sensor:=/{vehicle}/probe").run(120)
     assert mission.status.phase == Phase.COMPLETED
     assert mission.warnings(
@@ -88,7 +84,9 @@ def test_a_vehicle_whose_probe_is_silent_drops_out(flight, monkeypatch, silent_f
 
 def test_a_vehicle_whose_probe_gives_only_nan_drops_out(flight, monkeypatch):
     read = VirtualField.read
-    monkeypatch.setattr(VirtualField, "read", lambda *args: math.nan if args[1] else read(*args))
+    monkeypatch.setattr(
+        VirtualField, "read", lambda *args: Reading(math.nan) if args[1] else read(*args)
+    )
     mission = flight("vehicles:=2", "steps:=8").run(150)
     assert mission.status.phase == Phase.COMPLETED
     assert mission.warnings("beluga2's sensor gave no finite reading")

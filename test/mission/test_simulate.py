@@ -15,7 +15,10 @@ import pytest
 from beluga_mab.analysis.bag_reader import read_bag
 from beluga_mab.analysis.summary import summarise
 from beluga_mab.cli.main import main
+from beluga_mab.common.errors import InputError
 from beluga_mab.common.records import Sample
+from beluga_mab.mission.arguments import load_config
+from beluga_mab.mission.inputs import prepare
 from beluga_mab.mission.journal import read_journal
 
 COMMAND = [sys.executable, "-m", "beluga_mab", "simulate", "vision:=ideal"]
@@ -206,6 +209,13 @@ def test_an_earlier_run_can_be_the_prior(tmp_path):
     assert second["steps"] == 3
     assert second["answer"]["sd"] < 3
     assert second["answer"]["true_value"] == pytest.approx(first["answer"]["true_value"], abs=3)
+
+
+@pytest.mark.parametrize("other", ["seed:=1", "field_length_scale:=2", "sensor:=/probe"])
+def test_a_run_on_another_random_field_cannot_be_the_prior(tmp_path, other):
+    simulate(tmp_path, "steps:=2")
+    with pytest.raises(InputError, match="searched another field"):
+        prepare(load_config([f"prior:={tmp_path}", other]))
 
 
 def test_a_disk_that_takes_no_more_stops_the_search_and_says_so(tmp_path):

@@ -6,6 +6,7 @@ import pytest
 from geometry_msgs.msg import PoseStamped, Twist
 from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.parameter import Parameter
+from rosbags.highlevel import AnyReader
 from sensor_msgs.msg import Temperature
 from std_msgs.msg import Float32
 
@@ -73,6 +74,31 @@ def test_a_real_sensor_replaces_the_virtual_field(launch, kind):
     assert run.summary["regret"] is None
     expected = [18.0 + arms[-1][1].x[sample.arm] for sample in run.samples]
     assert [sample.value for sample in run.samples] == pytest.approx(expected, abs=0.4)
+    assert run.summary["unit"] == ("°C" if kind is Temperature else None)
+
+
+def test_find_reads_a_real_probe_along_its_path_and_the_bag_keeps_the_raw_messages(launch):
+    run = launch("sensor:=/probe", "policy:=find", "vision:=ideal", "speed:=2", "steps:=12")
+    run.until(lambda: run.status and run.status.reason == "sensor: nothing on /probe")
+    publisher = run.node.create_publisher(Temperature, "/probe", 10)
+    truth = run.watch(topics.TRUTH)
+
+    def measure():
+        for value in [18.0 + truth[-1][1].x] * 9 + [-127.0] if truth else []:
+            publisher.publish(Temperature(temperature=value))
+        run.spin(0.05)
+        return run.process.poll() is not None
+
+    run.until(measure)
+    assert run.process.returncode == 0, run.output
+    samples = read_bag(run.folder).samples
+    assert [s.value for s in samples] == pytest.approx([18.0 + s.x for s in samples], abs=0.4)
+    assert (len(samples), run.summary["unit"]) == (12, "°C")
+    assert "wild messages of its probe" in run.output
+    with AnyReader([run.folder / "bag"]) as bag:
+        raw = bag.messages([each for each in bag.connections if each.topic == "/probe"])
+        values = [bag.deserialize(data, each.msgtype).temperature for each, _, data in raw]
+    assert 0 < values.count(-127.0) < len(values) / 2
 
 
 def test_four_vehicles_are_told_apart_and_search_together(launch):

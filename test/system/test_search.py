@@ -45,6 +45,18 @@ def test_a_search_through_rendered_images(launch, tmp_path):
     assert twin.samples[0][1:5] == log.samples[0][1:5]
 
 
+def test_a_team_maps_with_a_lagging_virtual_probe(launch):
+    words = "policy:=map", "vehicles:=2", "steps:=30", "noise_sd:=0", "world.probe_lag:=0.2"
+    run = launch(*words, "vision:=ideal", "speed:=max")
+    assert run.wait() == 0, run.output
+    log = read_bag(run.folder / "bag")
+    assert json.loads(json.dumps(summarise(log))) == run.summary
+    assert (len(log.samples), {sample.vehicle for sample in log.samples}) == (30, {0, 1})
+    values = log.last(topics.ARMS).value
+    errors = [sample.value - values[sample.arm] for sample in log.samples]
+    assert 0 < np.std(errors) < 10  # the field's own roughness, half an arm's spacing away
+
+
 def test_a_played_bag_changes_nothing_in_a_live_simulation(launch, tmp_path):
     old = tmp_path / "old"
     snag = "faults:=[{kind: snag, at: 1, duration: 1}]"

@@ -11,13 +11,16 @@ from itertools import groupby
 from struct import Struct, pack, unpack_from
 from typing import Any
 
-from beluga_mab.common.records import Sighting, State
+from beluga_mab.common.records import Arms, Belief, Sample, Sighting, State
 from beluga_mab.common.share import SHARE
 from beluga_mab.common.topics import MAP_FRAME, Topic, body_frame
 
 _LITTLE_ENDIAN = b"\x00\x01\x00\x00"
 _PREFIX = len(_LITTLE_ENDIAN)  # alignment is counted from the end of this prefix
 _SCALARS = {"bool": "?", "int32": "i", "int64": "q", "float64": "d"}
+_LAST_OF_FORMAT_1 = {Sample: "session", Arms: "minimise", Belief: "sd"}
+"""The fields after these came later. They begin a new segment, and older bags end before it."""
+
 _STAMP = {order: Struct(f"{order}4xiII") for order in "<>"}
 # Position, quaternion and the variances of x, y, z and yaw; then the same for the velocity.
 _COVARIANCE = "d48xd48xd160xd"
@@ -117,6 +120,8 @@ def _unpack_flat(kind: Any, segments: tuple[str, ...], data: bytes) -> Any:
     if kind is Sighting and len(data) - offset < _aligned(order, segments[0], offset % 8).size:
         segments = (segments[0][:-2],)  # format 1 has no anchor
     for segment in segments:
+        if len(data) - offset < 4 and kind._fields[len(values) - 1] == _LAST_OF_FORMAT_1.get(kind):
+            break
         if segment == "string":
             text, offset = _read_string(data, offset, order)
             values.append(text)

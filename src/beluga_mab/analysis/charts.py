@@ -23,8 +23,15 @@ def by_step(values: Array) -> Array:
 
 def regret(sampling: Sampling) -> Array:
     """Rows of step and regret; none with a real sensor."""
-    shortfall = sampling.shortfall
-    return np.empty((0, 2)) if shortfall is None else by_step(shortfall[sampling.sequence])
+    regrets = sampling.regrets
+    return np.empty((0, 2)) if regrets is None else by_step(regrets)
+
+
+def answer_shortfall(sampling: Sampling) -> Array:
+    """Rows of step and how far the answer then fell short; none with a real sensor."""
+    beliefs = [belief for belief in sampling.beliefs if belief.step]
+    gaps = sampling.shortfalls([(belief.stamp, belief.best) for belief in beliefs])
+    return np.empty((0, 2)) if gaps is None else np.column_stack([[b.step for b in beliefs], gaps])
 
 
 def flown(log: RunLog, sampling: Sampling) -> Array:
@@ -37,19 +44,22 @@ def flown(log: RunLog, sampling: Sampling) -> Array:
 
 
 def search_charts(log: RunLog, sampling: Sampling) -> list[str]:
-    """Regret, distance, readings and confidence, step by step."""
+    """Regret, the answer, distance and readings, step by step."""
     numbered = np.array([(n, s.value, s.vehicle) for n, s in enumerate(sampling.steps, 1)])
     numbered = numbered.reshape(-1, 3)
     readings = _fleet(log, lambda v: numbered[numbered[:, 2] == v, :2], style="dots")
     confidence = np.array([(b.step, b.probability) for b in sampling.beliefs]).reshape(-1, 2)
     distances = [
         Line("flown", flown(log, sampling), _ACCENT),
-        Line("straight from arm to arm", by_step(sampling.legs()), _PLAIN, "dashed"),
+        Line("straight from sample to sample", by_step(sampling.legs()), _PLAIN, "dashed"),
     ]
+    unit = sampling.source.unit and f" ({sampling.source.unit})"
+    shortfall = [Line("", answer_shortfall(sampling), _ACCENT)]
     return [
-        chart("Cumulative regret", "Step", [Line("", regret(sampling), _ACCENT)]),
+        chart(f"Cumulative regret{unit}", "Step", [Line("", regret(sampling), _ACCENT)]),
         chart("Distance (m)", "Step", distances),
-        chart("Readings", "Step", readings, from_zero=False),
+        chart(f"Readings{unit}", "Step", readings, from_zero=False),
+        chart(f"The answer's shortfall from the best{unit}", "Step", shortfall),
         chart("Probability that the answer is the best", "Step", [Line("", confidence, _ACCENT)]),
     ]
 

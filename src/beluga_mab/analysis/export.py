@@ -64,7 +64,7 @@ def map_csv(sampling: Sampling) -> str:
 
 def samples_csv(sampling: Sampling) -> str:
     """A row for each sample. One taken in passing has no step and no regret."""
-    shortfall = sampling.shortfall
+    regrets = sampling.regrets
     numbers = accumulate(int(not sample.passing) for sample in sampling.samples)
     rows = (
         [
@@ -72,10 +72,10 @@ def samples_csv(sampling: Sampling) -> str:
             float(stored(sample.stamp)),
             topics.vehicle_name(sample.vehicle),
             sample.arm,
-            *sampling.points[sample.arm].tolist(),
+            *sampling.place(sample),
             sample.value,
             bool(sample.passing),
-            None if sample.passing or shortfall is None else float(shortfall[sample.arm]),
+            None if sample.passing or regrets is None else float(regrets[step - 1]),
         ]
         for step, sample in zip(numbers, sampling.samples, strict=True)
     )

@@ -2,6 +2,7 @@
 
 import os
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -96,7 +97,8 @@ class Film:
         self._main = _Plan((360, 372), SIZE // 2, log.tank.radius)
         self._small = _Plan((885, 500), 140, log.tank.radius)
         self._cell = drawing.cell_size(sampling.points)
-        self._limits = drawing.span(sampling.truth, *(b.mean for b in sampling.maps[-1:]))
+        means = (belief.mean for belief in sampling.maps[-1:])
+        self._limits = drawing.span(sampling.truth_at(0.0), sampling.truth, *means)
         layer, heights = drawing.layers(sampling.points)
         shown = layer[sampling.maps[-1].best] if sampling.maps else 0
         self._shown = layer == shown
@@ -129,8 +131,9 @@ class Film:
         mean = np.array(belief.mean) if belief else None
         image = np.empty((HEIGHT, WIDTH, 3), np.uint8)
         cv2.rectangle(image, (0, 0), (WIDTH, HEIGHT), _bgr(_PAGE), -1)
-        known = sampling.truth is not None
-        for plan, values in ((self._main, sampling.truth if known else mean), (self._small, mean)):
+        truth = sampling.truth_at(sampling.steps[steps - 1].stamp if steps else 0.0)
+        known = truth is not None
+        for plan, values in ((self._main, truth if known else mean), (self._small, mean)):
             shown = self._shown & (values is not None)
             colours = drawing.shade([] if values is None else values[shown], self._limits)
             plan.map(image, sampling.points[shown], colours, self._cell)
@@ -138,11 +141,10 @@ class Film:
                 plan.circle(
                     image, sampling.points[belief.best], max(self._cell * 0.44, 0.2), _WHITE, 2
                 )
-        visits = np.bincount(sampling.sequence[:steps])
-        for arm in np.flatnonzero(visits):
-            size = min(0.025 * np.sqrt(visits[arm]), self._cell * 0.36)
-            self._main.circle(image, sampling.points[arm], size + 0.01, _PAGE)
-            self._main.circle(image, sampling.points[arm], size, _WHITE)
+        for place, visits in Counter(map(tuple, sampling.places[:steps].tolist())).items():
+            size = min(0.025 * np.sqrt(visits), self._cell * 0.36)
+            self._main.circle(image, place, size + 0.01, _PAGE)
+            self._main.circle(image, place, size, _WHITE)
         _text(image, ("True field" if known else "Belief") + self._height, 24, 40, 0.7, _INK)
         _text(image, "Beluga search", 745, 62, 1.2, _INK)
         _text(image, f"{self._title}, at {self._speed:g}x speed", 745, 96)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import parse_yaml
 from beluga_mab.common.migration import migrate
-from beluga_mab.common.records import Belief, Event, Health, Level, Sample
+from beluga_mab.common.records import Belief, Event, Health, Level, Sample, SampleKey
 from beluga_mab.common.source import Source
 from beluga_mab.common.tank import Tank
 from beluga_mab.common.topics import BELIEF, CONFIG, EVENTS, MASKED, SAMPLES, SOURCE, Topic
@@ -107,7 +107,7 @@ class RunLog:
     @property
     def samples(self) -> list[Sample]:
         """Each sample once, though a restarted planner publishes them all again."""
-        unique: dict[tuple[int, int, int, bool], Sample] = {}
+        unique: dict[SampleKey, Sample] = {}
         for sample in self.records(SAMPLES):
             unique.setdefault(sample.key, sample)
         return list(unique.values())

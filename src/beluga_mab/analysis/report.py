@@ -76,7 +76,7 @@ def _header(summary: dict[str, Any]) -> str:
 
 
 def _answer(summary: dict[str, Any], source: Source) -> str:
-    answer = summary["answer"]
+    answer, unit = summary["answer"], source.unit
     lines = [page.note("There is no answer: no belief was recorded.", "lead")]
     if answer and not summary["steps"]:
         lines = [page.note("There is no answer yet: no sample was taken.", "lead")]
@@ -86,14 +86,19 @@ def _answer(summary: dict[str, Any], source: Source) -> str:
         text = (
             f"Arm {answer['arm']} is the best of {summary['arms']:,} with probability "
             f"{number(answer['probability'], digits=2)}. The field there is estimated at "
-            f"{number(answer['mean'], digits=4)} ± {number(answer['sd'], digits=2)} (one SD)."
+            f"{number(answer['mean'], digits=4)} ± {number(answer['sd'], unit, digits=2)} "
+            "(one SD)."
         )
         if answer["shortfall"] is not None:
-            text += f" Its true value is {number(answer['true_value'], digits=4)}, " + (
+            text += f" Its true value is {number(answer['true_value'], unit, digits=4)}, " + (
                 f"which misses the best, arm {answer['true_best_arm']}, by "
-                f"{number(answer['shortfall'])}."
+                f"{number(answer['shortfall'], unit)}."
                 if answer["shortfall"]
                 else "and it is indeed the best."
+            )
+        if changed := summary.get("field_changed_s"):
+            text += (
+                f" The field changed at {changed:g} s, and the answer is judged by the later one."
             )
         if answer["length_scale_m"]:
             text += f" The belief's length scale is {number(answer['length_scale_m'], 'm')}."
@@ -105,7 +110,7 @@ def _answer(summary: dict[str, Any], source: Source) -> str:
             lines.insert(1, page.note(f"That is {own}", "lead"))
     figures = [
         ("Samples", number(summary["steps"])),
-        ("Regret", number(summary["regret"])),
+        ("Regret", number(summary["regret"], unit)),
         ("Time", number(summary["time_s"], "s")),
         ("Distance flown", number(summary["distance_m"], "m")),
         ("In straight lines", number(summary["straight_distance_m"], "m")),
@@ -117,11 +122,14 @@ def _answer(summary: dict[str, Any], source: Source) -> str:
 
 
 def _maps(sampling: Sampling) -> str:
+    unit = escape(sampling.source.unit and f", in {sampling.source.unit}")
+    truth = "the true field" + " at the end" * (sampling.changed_at is not None)
+    en_route = any(sample.en_route for sample in sampling.steps)
     titles = {
-        "field": "Path over the belief" if sampling.truth is None else "Path over the true field",
-        "mean": "Belief: mean",
-        "sd": "Belief: uncertainty (SD)",
-        "visits": "Visits",
+        "field": f"Path over {'the belief' if sampling.truth is None else truth}{unit}",
+        "mean": f"Belief: mean{unit}",
+        "sd": f"Belief: uncertainty (SD){unit}",
+        "visits": "Samples nearest to each arm" if en_route else "Visits",
     }
     figures = (
         f'<figure><figcaption>{title}</figcaption><canvas data-map="{name}" role="img" '
@@ -233,7 +241,8 @@ def _data(log: RunLog, sampling: Sampling, start: float) -> dict[str, Any]:
     """What the script draws the maps and the replay from."""
     belief = sampling.maps[-1] if sampling.maps else None
     mean, sd = (belief.mean, belief.sd) if belief else (None, None)
-    limits = drawing.span(sampling.truth, mean)
+    first_truth = None if sampling.changed_at is None else sampling.truth_at(0.0)
+    limits = drawing.span(sampling.truth, first_truth, mean)
     layer, heights = drawing.layers(sampling.points)
     answer = sampling.answer() or {}
 
@@ -253,10 +262,17 @@ def _data(log: RunLog, sampling: Sampling, start: float) -> dict[str, Any]:
         "best": answer.get("arm"),
         "trueBest": answer.get("true_best_arm"),
         "truth": ground(sampling.truth, drawing.VALUES, limits),
+        "firstTruth": ground(first_truth, drawing.VALUES, limits),
+        "changedAt": None if sampling.changed_at is None else sampling.changed_at - start,
         "mean": ground(mean, drawing.VALUES, drawing.span(mean)),
         "sd": ground(sd, drawing.DOUBT, drawing.span(sd)),
         "visits": ground(sampling.visits, drawing.COUNTS, drawing.span(sampling.visits, [0, 1])),
-        "steps": [(round(s.stamp - start, 2), int(s.arm)) for s in sampling.steps],
+        "steps": [
+            (round(sample.stamp - start, 2), int(sample.arm), x, y)
+            for sample, (x, y, _) in zip(
+                sampling.steps, sampling.places.round(2).tolist(), strict=True
+            )
+        ],
         "answers": [
             (round(b.stamp - start, 2), int(b.best), number(b.probability, digits=2))
             for b in sampling.beliefs

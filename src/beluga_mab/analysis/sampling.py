@@ -1,5 +1,6 @@
 """What a search sampled, and what that cost."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -21,10 +22,15 @@ class Sampling:
             name: axis for name, axis in self.source.columns().items() if len(axis) == len(arms.x)
         }
         """Each arm's place in the coordinates of the field's file."""
-        self.truth: Array | None = np.array(arms.value, np.float64) if len(arms.value) else None
         self.samples: list[Sample] = [s for s in log.samples if 0 <= s.arm < len(self.points)]
         self.steps = [sample for sample in self.samples if not sample.passing]
         self.sequence = np.array([sample.arm for sample in self.steps], np.int64)
+        self.places: Array = np.reshape([self.place(sample) for sample in self.steps], (-1, 3))
+        self._arms, end = arms, max((sample.stamp for sample in self.samples), default=0.0)
+        self.truth = self.truth_at(end)
+        """The true values at the last sample, by which the answer is judged; None if not known."""
+        self.changed_at = arms.changes_at if arms.has_changed(end) else None
+        """The stamp at which the virtual field changed, if it did during the search."""
         self.visits = np.bincount(self.sequence, minlength=len(self.points))
         self.beliefs: list[Belief] = [
             belief
@@ -39,22 +45,44 @@ class Sampling:
         arrivals = [sample.arrived for sample in self.steps] or [0.0]
         return min(arrivals), max(arrivals)
 
+    def place(self, sample: Sample) -> list[float]:
+        """Where a sample was taken."""
+        return list(sample.place or self.points[sample.arm].tolist())
+
+    def truth_at(self, stamp: float) -> Array | None:
+        """The arms' true values at a time; None with a real sensor."""
+        values = self._arms.value_at(stamp)
+        return np.array(values, np.float64) if len(values) else None
+
     @property
     def shortfall(self) -> Array | None:
         """How much worse than the best arm each arm truly is; None with a real sensor."""
-        if self.truth is None:
+        return None if self.truth is None else self._gaps(self.truth)
+
+    @property
+    def regrets(self) -> Array | None:
+        """The shortfall of each step's arm."""
+        return self.shortfalls([(sample.stamp, sample.arm) for sample in self.steps])
+
+    def shortfalls(self, choices: Sequence[tuple[float, int]]) -> Array | None:
+        """That of each (stamp, arm), in the field as it then was."""
+        if (last := self.shortfall) is None:
             return None
-        reward = -self.truth if self.minimise else self.truth
+        gaps = self._gaps(np.array(self._arms.value)), last
+        return np.array([gaps[self._arms.has_changed(stamp)][arm] for stamp, arm in choices])
+
+    def _gaps(self, values: Array) -> Array:
+        reward = -values if self.minimise else values
         return np.asarray(reward.max() - reward)
 
     def legs(self) -> Array:
-        """For each step, the straight line from the arm that its vehicle sampled before."""
+        """For each step, the straight line from the place that its vehicle sampled before."""
         latest: dict[int, int] = {}
         origins = []
-        for sample in self.steps:
-            origins.append(latest.get(sample.vehicle, sample.arm))
-            latest[sample.vehicle] = sample.arm
-        offsets = self.points[self.sequence] - self.points[np.array(origins, np.int64)]
+        for step, sample in enumerate(self.steps):
+            origins.append(latest.get(sample.vehicle, step))
+            latest[sample.vehicle] = step
+        offsets = self.places - self.places[np.array(origins, np.int64)]
         return np.asarray(np.linalg.norm(offsets, axis=1))
 
     def answer(self) -> dict[str, Any] | None:

@@ -44,6 +44,7 @@ def summarise(log: RunLog) -> dict[str, Any]:
         "arms_visited": np.count_nonzero(sampling.visits),
         "passing_samples": len(sampling.samples) - len(sampling.steps),
         "minimise": sampling.minimise,
+        "unit": sampling.source.unit or None,
         "answer": sampling.answer(),
         "time_s": float(timeline.within_parts(*sampling.window)),
         "elapsed_s": timeline.elapsed if status else None,
@@ -57,7 +58,9 @@ def summarise(log: RunLog) -> dict[str, Any]:
             {"name": vehicle_name(vehicle), **_figures(log, sampling, timeline, [vehicle])}
             for vehicle in fleet
         ]
-    if any(source := sampling.source):
+    if sampling.changed_at is not None:
+        summary["field_changed_s"] = sampling.changed_at
+    if any((source := sampling.source)._replace(unit="")):
         summary["source"] = {
             "file": source.file or None,
             "value": source.value or None,
@@ -95,9 +98,9 @@ def _figures(
     rows = np.concatenate(tracks)
     distance = sum(motion.odometer(t, *sampling.window)[-1:, 1].sum() for t in tracks)
     seconds = float(timeline.within_parts(*sampling.window)) * len(fleet)
-    shortfall = sampling.shortfall
+    regrets, dwells = sampling.regrets, [s for s in sampling.steps if not s.en_route]
     station = [
-        motion.station_errors(t, [s for s in sampling.steps if s.vehicle == v], sampling.points)
+        motion.station_errors(t, [s for s in dwells if s.vehicle == v], sampling.points)
         for v, t in zip(fleet, tracks, strict=True)
     ]
     limited = np.concatenate([motion.saturated(motion.commands(log, v)) for v in fleet])
@@ -105,7 +108,7 @@ def _figures(
     speeds = np.concatenate([motion.speeds(log, v) for v in fleet])
     figures = {
         "steps": own.sum(),
-        "regret": None if shortfall is None else shortfall[sampling.sequence[own]].sum(),
+        "regret": None if regrets is None else regrets[own].sum(),
         "distance_m": distance if len(rows) else None,
         "straight_distance_m": sampling.legs()[own].sum(),
         "mean_speed_mps": (distance / seconds if seconds > 0 else 0.0) if len(rows) else None,

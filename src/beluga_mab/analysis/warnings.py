@@ -3,8 +3,9 @@
 from typing import Any
 
 from beluga_mab.analysis.log import RunLog
+from beluga_mab.common.notes import counted
 from beluga_mab.common.records import NOTE, Leg, Phase
-from beluga_mab.common.topics import vehicle_name
+from beluga_mab.common.topics import BELIEF, vehicle_name
 from beluga_mab.common.wording import describe, gist, name_arms
 from beluga_mab.vehicle.tether import MAX_TETHER_TURNS
 
@@ -13,7 +14,7 @@ _HARMLESS = {*Phase, NOTE, Leg.BLOCKED, "phase", "vehicle_back"}
 
 
 def list_warnings(log: RunLog, summary: dict[str, Any]) -> list[str]:
-    """The outcome and its losses come first, then the events in order, then the tables' faults."""
+    """The outcome and its losses come first, then the readings' faults, events and tables."""
     found = []
     if summary["outcome"] != Phase.COMPLETED and summary["reason"] not in summary["notes"]:
         found.append(f"The search {summary['outcome']}: {summary['reason']}")
@@ -25,7 +26,21 @@ def list_warnings(log: RunLog, summary: dict[str, Any]) -> list[str]:
         if (turns := figures["tether_turns"] or 0.0) > MAX_TETHER_TURNS:
             twisted = f"its tether was twisted by {turns:.1f} turns; check it for kinks"
             found.append(f"{vehicle_name(vehicle)}: {twisted}")
+    found += getattr(log.last(BELIEF), "warnings", "").splitlines() + _wild_messages(log)
     return [*map(_as_sentence, found + _folded_events(log)), *log.source.warnings]
+
+
+def _wild_messages(log: RunLog) -> list[str]:
+    found, samples = [], log.samples
+    for vehicle in range(log.vehicles):
+        if counts := [
+            sample.wild for sample in samples if sample.vehicle == vehicle and sample.wild
+        ]:
+            found.append(
+                f"{vehicle_name(vehicle)}: left {counted(sum(counts), 'wild message')} of its "
+                f"probe out of {counted(len(counts), 'sample')}; check the probe's wiring"
+            )
+    return found
 
 
 def _as_sentence(text: str) -> str:

@@ -134,7 +134,11 @@ class Progress(NamedTuple):
 
 
 class Sample(NamedTuple):
-    """A reading of the field at an arm. One taken in `passing` is not a step of the search."""
+    """A reading of the field from `arrived` to `stamp`. One taken in `passing` is not a step.
+
+    One taken `en_route` has the mean place x, y, z, and the nearest arm; any other is at its arm.
+    `flown` is its end on the search's own clock, and `wild` counts messages that were left out.
+    """
 
     stamp: float
     vehicle: int
@@ -144,11 +148,25 @@ class Sample(NamedTuple):
     arrived: float
     passing: bool = False
     session: str = ""
+    en_route: bool = False
+    x: float = 0.0
+    y: float = 0.0
+    z: float = 0.0
+    flown: float = 0.0
+    wild: int = 0
 
     @property
-    def key(self) -> tuple[int, int, int, bool]:
+    def place(self) -> tuple[float, float, float] | None:
+        """Where it was taken, if not at its arm."""
+        return (self.x, self.y, self.z) if self.en_route else None
+
+    @property
+    def key(self) -> "SampleKey":
         """What tells a sample from every other of its run, however often it is repeated."""
-        return self.vehicle, self.waypoint, self.arm, self.passing
+        return self.vehicle, self.waypoint, self.arm, self.passing, self.arrived
+
+
+SampleKey = tuple[int, int, int, bool, float]
 
 
 class Phase(StrEnum):
@@ -182,7 +200,10 @@ class Status(NamedTuple):
 
 
 class Arms(NamedTuple):
-    """Where the arms are and, for a virtual field, their true values; else `value` is empty."""
+    """Where the arms are and, for a virtual field, their true values; else `value` is empty.
+
+    A field that changes has `later_value` from the stamp `changes_at` on.
+    """
 
     stamp: float
     x: tuple[float, ...]
@@ -190,12 +211,23 @@ class Arms(NamedTuple):
     z: tuple[float, ...]
     value: tuple[float, ...] = ()
     minimise: bool = False
+    later_value: tuple[float, ...] = ()
+    changes_at: float = 0.0
+
+    def has_changed(self, stamp: float) -> bool:
+        """Whether the later field holds at this time."""
+        return bool(self.later_value) and stamp >= self.changes_at
+
+    def value_at(self, stamp: float) -> tuple[float, ...]:
+        """The true values at this time."""
+        return self.later_value if self.has_changed(stamp) else self.value
 
 
 class Belief(NamedTuple):
     """The map after `step` samples, in the field's units, and the answer that it gives.
 
-    `length_scale` is in metres, and 0 for a policy without correlation.
+    `length_scale` is in metres, and 0 for a policy without correlation. `warnings` has a line
+    for each thing that is now believed to be wrong with the probe or the field.
     """
 
     stamp: float
@@ -205,6 +237,7 @@ class Belief(NamedTuple):
     length_scale: float
     mean: tuple[float, ...]
     sd: tuple[float, ...]
+    warnings: str = ""
 
 
 class Masked(NamedTuple):

@@ -16,6 +16,8 @@ class Source(NamedTuple):
     places: Sequence[Sequence[float]] = ()
     warnings: Sequence[str] = ()
     notes: Sequence[str] = ()
+    unit: str = ""
+    """That of the field's values, be they a table's or a real probe's."""
 
     @classmethod
     def from_json(cls, text: str) -> Self:

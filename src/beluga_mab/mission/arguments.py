@@ -24,7 +24,7 @@ SHORTHANDS = {
 FREE_ON_RESUME = {
     *("steps", "time_budget", "stop_probability", "patience", "port", "speed", "rviz", "network"),
     *("namespace", "autostart", "respawn", "log_level", "params_file", "record_images", "resume"),
-    *("control", "safety", "tracker", "estimator", "link", "faults", "vision"),
+    *("control", "safety", "tracker", "estimator", "link", "faults", "vision", "pass_radius"),
 }
 """What may differ when a run goes on. The rest defines the experiment."""
 

@@ -10,7 +10,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from beluga_mab.bandit.settings import DEFAULT_ALLOCATION, Allocation, PolicySettings
+from beluga_mab.bandit.settings import (
+    DEFAULT_ALLOCATION,
+    ROUTE_POLICIES,
+    Allocation,
+    PolicySettings,
+)
 from beluga_mab.common.settings import Settings, param
 from beluga_mab.common.tank import MAX_VEHICLES, Tank
 from beluga_mab.common.topics import vehicle_name
@@ -49,6 +54,12 @@ class SensorSettings(Settings):
     noise_sd: float | None = param(
         None, "field", "Noise of the virtual sensor; null for the policy's noise_sd", ge=0
     )
+    unit: str | None = param(
+        None, "", "For the report; by default a table's, or its message type's", max_length=40
+    )
+    window: float = param(
+        1.0, "s", "With find and map, the stretch of the stream in one sample", ge=0.1, le=60
+    )
     on_the_way: bool = param(False, "", "Also read each arm that a vehicle passes over")
     reach: float = param(0.25, "m", "How near to an arm such a reading is taken", gt=0, le=5)
 
@@ -60,7 +71,7 @@ class SensorSettings(Settings):
 class Config(PolicySettings):
     """A search, on the tank or in simulation."""
 
-    format: Literal[2] = param(2, "", "Version of this file's format")
+    format: Literal[3] = param(3, "", "Version of this file's format")
     steps: int | None = param(
         None, "", "Samples to take: 120, unless a time budget or sequence says", ge=1, le=MAX_STEPS
     )
@@ -71,6 +82,9 @@ class Config(PolicySettings):
     prior: Path | None = param(None, "", "An earlier run's folder, or a table of measurements")
     seed: int = param(0, "", "Seeds the field, the noise and the simulator", ge=0, lt=2**32)
     dwell: float = param(1.0, "s", "Time at an arm for each sample", ge=0, le=3600)
+    pass_radius: float = param(
+        0.35, "m", "With find and map, how near to a goal the next is chosen", ge=0, le=5
+    )
     controller: Controller = param("compensated", "", "Control law")
     profile: Path | None = param(None, "", "Vehicle model from `identify`; null for the lab's")
     vehicles: int = param(1, "", "Vehicles that search together", ge=1, le=MAX_VEHICLES)
@@ -149,6 +163,15 @@ class Config(PolicySettings):
             (on_tank and self.speed != 1, "speed: the tank runs only at 1"),
             (on_tank and self.vision != "images", "vision: the tank has only images"),
             (on_tank and self.faults, "faults: only the simulator can suffer them"),
+            (
+                self.world.field_change and (on_tank or self.sensor.topic),
+                "world.field_change: only the virtual field of a simulation can change",
+            ),
+            (
+                self.sensor.topic and not self.world.probe_is_sound,
+                "sensor: world.probe_lag and the like are the virtual probe's; to state a real "
+                "one's, use probe_lag and probe_drift",
+            ),
             (not on_tank and self.board != "rosserial", "board: micro_ros needs backend:=tank"),
             (
                 self.record_images and self.vision != "images",
@@ -171,6 +194,16 @@ class Config(PolicySettings):
     def pace(self) -> float:
         """`speed` as a number."""
         return math.inf if self.speed == "max" else self.speed
+
+    @property
+    def follows_routes(self) -> bool:
+        """Whether the probe is read all along the path, and arms are flown through."""
+        return self.policy in ROUTE_POLICIES
+
+    @property
+    def reads_between_arms(self) -> bool:
+        """Whether a virtual probe reads the field where it is, and not only an arm's value."""
+        return not self.sensor.topic and (self.follows_routes or not self.world.probe_is_sound)
 
     @property
     def starts_itself(self) -> bool:

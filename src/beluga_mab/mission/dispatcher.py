@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from beluga_mab.common import topics
 from beluga_mab.common.records import NOTE, Event, Leg, Phase, Progress, Sample, Waypoint
 from beluga_mab.common.wire import Wire
+from beluga_mab.common.wording import gist
 from beluga_mab.mission.budget import Budget
 from beluga_mab.mission.config import Config
 from beluga_mab.mission.feasibility import HOLDING_MARGIN
@@ -47,6 +48,8 @@ class _Vehicle:
     held_at: Place | None = None  # until it is seen to move away
     gave_up_at: list[Place] = field(default_factory=list)
     bad_readings: int = 0
+    arrived: bool = False  # at its present waypoint
+    has_news: bool = False  # a reading since its goal was last chosen
     blocked: dict[int, float] = field(default_factory=dict)
 
 
@@ -71,6 +74,7 @@ class Dispatcher:
         self._publish_belief = wire.sender(topics.BELIEF)
         self._publish_event = wire.sender(topics.EVENTS)
         self._phase = Phase.WAITING
+        self._mentioned: set[str] = set()
         for entry in journal.earlier:
             ledger.apply(entry)
             if isinstance(entry, Sample):
@@ -153,7 +157,7 @@ class Dispatcher:
             self._order(index, -1, (x, y, place[2]))
 
     def dispatch(self) -> None:
-        """End the search if it is over; else give a waypoint to each vehicle that has none."""
+        """End the search if it is over; else give a waypoint to each vehicle that needs one."""
         ledger, flown = self._ledger, self.budget.flown
         if ending := self.budget.outcome(self._belief):
             self.budget.follow(counting=False, obstacle="")
@@ -161,14 +165,27 @@ class Dispatcher:
                 self._hold(0)  # the journal then shows that no time is left
             self._end(*ending)
         for index, vehicle in enumerate(self._vehicles):
-            busy = vehicle.retired or index in ledger.under_way
+            goal = ledger.under_way.get(index)
+            busy = vehicle.retired or (goal and not self._is_passing(vehicle, goal))
             if busy or not vehicle.place or self._phase != Phase.RUNNING:
                 continue
             for other in range(len(self._vehicles)):
                 ledger.team.limit(other, self._open_to(other))
             arm = ledger.choose(index, vehicle.place, self._clear_of_traffic(index), flown)
-            if arm is not None:
+            vehicle.has_news = False
+            if arm is not None and not (goal and goal.arm == arm and self._is_near(vehicle, goal)):
                 self._order(index, arm, self._points[arm].tolist())
+
+    def _is_passing(self, vehicle: _Vehicle, goal: Waypoint) -> bool:
+        """Whether a route's next corner is due. It is chosen at most once for each reading."""
+        return vehicle.has_news and (vehicle.arrived or self._is_near(vehicle, goal))
+
+    def _is_near(self, vehicle: _Vehicle, goal: Waypoint) -> bool:
+        assert vehicle.place
+        config, (x, y, z) = self._config, vehicle.place
+        radius = max(config.pass_radius, config.control.arrival_radius)
+        level = abs(goal.z - z) <= config.control.arrival_height * config.control.hold_factor
+        return level and math.hypot(goal.x - x, goal.y - y) <= radius
 
     def _open_to(self, index: int) -> NDArray[np.bool_]:
         """A vehicle with nowhere else to go need not wait to try again where it stalled."""
@@ -186,6 +203,14 @@ class Dispatcher:
     def _update_belief(self, stamp: float) -> None:
         self._belief = self._ledger.belief(stamp, self._reachable)
         self._publish_belief(self._belief)
+        for warning in self._belief.warnings.splitlines():
+            self._mention(-1, warning)
+
+    def _mention(self, index: int, text: str) -> None:
+        """Tell the operator at once, and only once. The summary has the final wording."""
+        if gist(text) not in self._mentioned:
+            self._mentioned.add(gist(text))
+            self._event(index, NOTE, text)
 
     def _clear_of_traffic(self, index: int) -> NDArray[np.bool_]:
         """Arms clear of where the other vehicles are bound or, if they are out, where they lie."""
@@ -219,9 +244,22 @@ class Dispatcher:
                 self._hold(index)
             elif progress.leg == Leg.UNREACHABLE:
                 self._give_up(index, waypoint.arm, vehicle.place)
+            elif self._config.follows_routes:
+                self._note_route(index, waypoint, progress)
             else:
                 return
         self.dispatch()
+
+    def _note_route(self, index: int, goal: Waypoint, progress: Progress) -> None:
+        vehicle = self._vehicles[index]
+        vehicle.arrived = progress.leg == Leg.DONE
+        if self._is_passing(vehicle, goal):
+            self._note_reached(index, goal.arm)
+
+    def _note_reached(self, index: int, arm: int) -> None:
+        vehicle = self._vehicles[index]
+        vehicle.gave_up_at = _near(vehicle.gave_up_at, self._points[arm].tolist())
+        self._masks.reopen(index, [arm])
 
     def _give_up(self, index: int, arm: int, place: Place) -> None:
         vehicle = self._vehicles[index]
@@ -244,18 +282,27 @@ class Dispatcher:
     def _on_reading(self, sample: Sample) -> None:
         if self._phase != Phase.RUNNING or not self._ledger.expects(sample):
             return
+        if sample.en_route and self._vehicles[sample.vehicle].retired:
+            return  # a vehicle that drifts is not at work, and must not keep the search waiting
         if not math.isfinite(sample.value):
             self._refuse(sample)
             return
+        self.budget.tick()
+        age = max(self._wire.stamp() - sample.stamp, 0.0)
+        sample = sample._replace(flown=max(self.budget.flown - age, self._ledger.told_at))
         if not self._commit(sample):
             return
-        if not sample.passing:
-            vehicle = self._vehicles[sample.vehicle]
-            vehicle.bad_readings = 0
-            vehicle.gave_up_at = _near(vehicle.gave_up_at, self._points[sample.arm].tolist())
+        index, vehicle = sample.vehicle, self._vehicles[sample.vehicle]
+        if sample.passing:
+            self._masks.reopen(index, [sample.arm])
+        else:
+            vehicle.bad_readings, vehicle.has_news = 0, sample.en_route
             self.budget.note_sample()
+            if not sample.en_route:
+                self._note_reached(index, sample.arm)
         self._publish_sample(sample)
-        self._masks.reopen(sample.vehicle, [sample.arm])
+        if sample.wild:
+            self._mention(index, f"{topics.vehicle_name(index)}'s probe sent a wild message")
         self._update_belief(sample.stamp)
         self._review_masks()
         self.dispatch()
@@ -271,7 +318,7 @@ class Dispatcher:
         if vehicle.bad_readings >= BAD_READINGS:
             name = topics.vehicle_name(index)
             self.write_off(index, f"{name}'s sensor gave no finite reading {BAD_READINGS} times")
-        else:
+        elif not sample.en_route:
             self._order(index, sample.arm, self._points[sample.arm].tolist())
 
     def _hold(self, index: int) -> None:
@@ -283,10 +330,12 @@ class Dispatcher:
     def _order(self, index: int, arm: int, place: tuple[float, ...] | list[float]) -> None:
         x, y, z = place
         number = self._ledger.last_id + 1
-        waypoint = Waypoint(self._wire.stamp(), number, arm, x, y, z, self._config.dwell)
+        dwell = 0.0 if self._config.follows_routes else self._config.dwell
+        waypoint = Waypoint(self._wire.stamp(), number, arm, x, y, z, dwell)
         if self._commit(Order(index, waypoint, self.budget.flown)):
-            self._vehicles[index].stalled = False
-            self._vehicles[index].send(waypoint)
+            vehicle = self._vehicles[index]
+            vehicle.stalled = vehicle.arrived = False
+            vehicle.send(waypoint)
 
     def _commit(self, entry: Entry) -> bool:
         try:

@@ -11,6 +11,7 @@ import numpy as np
 from beluga_mab.analysis.log import RunLog
 from beluga_mab.common import topics
 from beluga_mab.common.errors import InputError
+from beluga_mab.common.kernels import FieldFunction
 from beluga_mab.common.records import OUTCOMES, RATE, Command, Health, Height, Level
 from beluga_mab.common.topics import Topic
 from beluga_mab.link.session import Session
@@ -23,15 +24,19 @@ from beluga_mab.mission.journal import JOURNAL, Journal
 from beluga_mab.mission.navigator import Navigator
 from beluga_mab.mission.planner import Planner
 from beluga_mab.mission.recording import Recording, recorded_topics
-from beluga_mab.mission.sensor import Sensor, VirtualField
+from beluga_mab.mission.sensor import Sensor
 from beluga_mab.mission.stage import Stage
+from beluga_mab.mission.virtual_field import VirtualField
 from beluga_mab.sim.simulator import Simulator
 
 FLUSH_PERIOD_S = 30.0
 
 
 class Mission:
-    """A simulated search that is advanced step by step. With a folder, it is also recorded."""
+    """A simulated search that is advanced step by step. With a folder, it is also recorded.
+
+    `field` gives the virtual field between the arms, where that is known.
+    """
 
     def __init__(
         self,
@@ -39,6 +44,7 @@ class Mission:
         inputs: Inputs,
         *,
         folder: Path | None = None,
+        field: FieldFunction | None = None,
         wall: Callable[[], float] = time.monotonic,
     ) -> None:
         self.bus = bus = Bus()
@@ -63,9 +69,9 @@ class Mission:
         for vehicle in vehicles:
             Navigator(bus, config, vehicle)
         self.helms = [Helm(bus, config, vehicle) for vehicle in vehicles]
-        Sensor(bus, config, inputs, VirtualField(config, inputs))
+        Sensor(bus, config, inputs, VirtualField(bus, config, inputs, field))
         journal = Journal(folder and folder / JOURNAL)
-        self.planner = Planner(bus, config, inputs._replace(values=[]), journal, wall=wall)
+        self.planner = Planner(bus, config, inputs.without_truth(), journal, wall=wall)
         if self.recording:
             bus.every(FLUSH_PERIOD_S, self.recording.flush)
 

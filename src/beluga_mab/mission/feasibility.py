@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beluga_mab.common.errors import InputError
+from beluga_mab.field.continuous import MAX_CONTINUOUS_ARMS
 from beluga_mab.mission.config import Config
 
 MAX_FLOWN_ARMS = 10_000
@@ -48,6 +49,11 @@ def check_arms(config: Config, points: NDArray[np.float64]) -> None:
     if len(points) > MAX_FLOWN_ARMS:
         raise InputError(
             f"field.spacing: {len(points):,} arms are more than the {MAX_FLOWN_ARMS:,} of a flight"
+        )
+    if config.reads_between_arms and len(points) > MAX_CONTINUOUS_ARMS:
+        raise InputError(
+            f"field.spacing: {len(points):,} arms are more than the {MAX_CONTINUOUS_ARMS:,} "
+            "between which a virtual field can be read, as find, map and a faulty probe need"
         )
     if not _clear_of_wall(config, points).all():
         raise InputError("field.clearance: should be at least safety.wall_margin")

@@ -1,8 +1,9 @@
 """What a search takes from files and from its seed, settled once so that it can be resumed."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
@@ -10,12 +11,11 @@ from beluga_mab.bandit.settings import POLICIES
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import read_bytes
 from beluga_mab.common.notes import Notes, legible
-from beluga_mab.common.records import Arms, Sample
+from beluga_mab.common.records import Arms
 from beluga_mab.common.source import Source
-from beluga_mab.field.settings import SAME_ARM_M
-from beluga_mab.mission.config import MAX_STEPS, Config
+from beluga_mab.mission.config import Config
+from beluga_mab.mission.defaults import fill_defaults
 from beluga_mab.mission.feasibility import check_arms, check_safety
-from beluga_mab.mission.journal import JOURNAL, read_journal
 from beluga_mab.mission.preflight import check_faults, check_files
 
 if TYPE_CHECKING:
@@ -24,10 +24,6 @@ if TYPE_CHECKING:
 INPUTS = "inputs.json"
 FORMAT = 1
 MAX_INPUTS_BYTES = 50_000_000
-DEFAULT_STEPS = 120
-
-# The thesis's noise and prior SD, in SDs of its field.
-NOISE_RATIO, PRIOR_RATIO = 30 / 25, 20 / 25
 
 
 class Inputs(NamedTuple):
@@ -39,11 +35,22 @@ class Inputs(NamedTuple):
     prior: list[tuple[int, float]]
     source: str = ""
     """A `common.source.Source` as JSON."""
+    drawn: bool = False
+    """Whether the values are those of a random field."""
+    later_values: Sequence[float] = ()
+    """What they become at `world.field_change`."""
+    prior_places: Sequence[Sequence[float] | None] = ()
+    """Where each of the first readings of `prior` was taken, if not at its arm."""
 
-    def arms(self, *, minimise: bool) -> Arms:
+    def arms(self, config: Config) -> Arms:
         """The record that describes the arms to the rest of the graph."""
         x, y, z = zip(*self.points, strict=True)
-        return Arms(0.0, x, y, z, tuple(self.values), minimise)
+        change = tuple(self.later_values), config.world.field_change or 0.0
+        return Arms(0.0, x, y, z, tuple(self.values), config.field.minimise, *change)
+
+    def without_truth(self) -> Self:
+        """What the planner may know."""
+        return self._replace(values=[], later_values=())
 
     def as_json(self) -> str:
         """The text of inputs.json."""
@@ -64,9 +71,13 @@ def read_inputs(folder: Path) -> Inputs:
 
 def _check_stored(inputs: Inputs) -> None:
     arms, readings = len(inputs.points), [value for _, value in inputs.prior]
-    if np.shape(inputs.points) != (arms, 3) or np.shape(inputs.values) not in ((0,), (arms,)):
+    fields, places = (inputs.values, inputs.later_values), [p for p in inputs.prior_places if p]
+    points = [*inputs.points, *places]
+    if np.shape(points)[1:] != (3,) or not {*map(np.shape, fields)} <= {(0,), (arms,)}:
         raise ValueError("each point should have x, y and z, and one value")
-    if not all(np.isfinite(part).all() for part in (inputs.points, inputs.values, readings)):
+    if len(inputs.prior_places) > len(readings):
+        raise ValueError("its prior has more places than readings")
+    if not all(np.isfinite(part).all() for part in (points, *fields, readings)):
         raise ValueError("its points and values should be finite numbers")
     if not {*inputs.sequence, *(arm for arm, _ in inputs.prior)} <= set(range(arms)):
         raise ValueError("its sequence or prior names an arm that it does not have")
@@ -77,6 +88,7 @@ def prepare(config: Config) -> tuple[Config, Inputs]:
     from beluga_mab.field.prior import read_prior
     from beluga_mab.field.scene import build_arms, build_field, place_table
     from beluga_mab.field.sequences import read_sequence
+    from beluga_mab.mission.earlier_run import with_earlier_run
 
     check_files(config)
     check_faults(config)
@@ -94,15 +106,16 @@ def prepare(config: Config) -> tuple[Config, Inputs]:
         points, values = build_field(config.field, config.tank, config.rng("field"))
     check_arms(config, points)
     sequence = read_sequence(config.sequence, points) if config.sequence else []
-    if config.prior and not config.prior.is_dir():
-        prior = read_prior(config.prior, points, table, config.field, notes)
-    else:
-        prior = _earlier_samples(config.prior, points) if config.prior else []
-    update = _scales(config, values) | {"steps": _steps(config, sequence)}
-    inputs = Inputs(
-        points.tolist(), values.tolist(), sequence, prior, _source(table, notes).as_json()
-    )
-    config = config.model_copy(update=update)
+    inputs = Inputs(points.tolist(), values.tolist(), sequence, [])
+    inputs = inputs._replace(drawn=not (table or config.sensor.topic))
+    if config.world.field_change:
+        inputs = inputs._replace(later_values=_later_field(config, points, values).tolist())
+    if config.prior and config.prior.is_dir():
+        inputs = with_earlier_run(inputs, config.prior)
+    elif config.prior:
+        inputs = inputs._replace(prior=read_prior(config.prior, points, table, config.field, notes))
+    config = fill_defaults(config, values, sequence, notes)
+    inputs = inputs._replace(source=_source(config, table, notes).as_json())
     options = config.search_options()
     if None in options.values() or config.options or config.policy not in POLICIES:
         from beluga_mab.bandit.search import Search
@@ -112,56 +125,26 @@ def prepare(config: Config) -> tuple[Config, Inputs]:
     return config, inputs
 
 
-def _source(table: "Placed | None", notes: Notes) -> Source:
+def _later_field(config: Config, points: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Another random field, or else a table turned half round the middle of its arms."""
+    from scipy.spatial import KDTree
+
+    from beluga_mab.field.scene import build_field
+
+    if not config.field.table:
+        return build_field(config.field, config.tank, config.rng("later field"))[1]
+    opposite = points.copy()
+    opposite[:, :2] = (points.min(axis=0) + points.max(axis=0) - points)[:, :2]
+    return np.asarray(values[KDTree(points).query(opposite)[1]])
+
+
+def _source(config: Config, table: "Placed | None", notes: Notes) -> Source:
     warnings, remarks = ([*map(legible, dict.fromkeys(s))] for s in (notes.warnings, notes.remarks))
-    source = Source(warnings=warnings, notes=remarks)
+    own_values = table and not (config.sensor.topic or config.field.standardise)
+    unit = config.sensor.unit or (table.rows.value_unit if table and own_values else "")
+    source = Source(warnings=warnings, notes=remarks, unit=legible(unit))
     if not table:
         return source
     rows = table.rows
     file, places = legible(rows.path.name), rows.places.T.tolist()
     return source._replace(file=file, value=rows.value_title, titles=rows.titles, places=places)
-
-
-def _steps(config: Config, sequence: list[int]) -> int | None:
-    if sequence and (config.steps or 0) > len(sequence):
-        raise InputError(f"steps: {config.sequence} has only {len(sequence)} arms")
-    if sequence:
-        return config.steps or min(len(sequence), MAX_STEPS)
-    return config.steps or (None if config.time_budget else DEFAULT_STEPS)
-
-
-def _scales(config: Config, values: np.ndarray) -> dict[str, Any]:
-    """Unless they are given, noise and prior stand to a virtual field as the thesis's do to its.
-
-    Nothing is assumed about a real sensor's field.
-    """
-    field, given = config.field, config.model_fields_set
-    if config.sensor.topic:
-        return dict.fromkeys({"noise_sd", "prior_mean", "prior_sd"} - given)
-    own_units = field.table and not field.standardise
-    mean, sd = (float(values.mean()), float(values.std())) if own_units else (field.mean, field.sd)
-    sd = sd or 1.0
-    stated = config.noise_sd if "noise_sd" in given else None
-    noise = next(x for x in (config.sensor.noise_sd, stated, NOISE_RATIO * sd) if x is not None)
-    defaults = {"noise_sd": noise, "prior_mean": mean, "prior_sd": PRIOR_RATIO * sd}
-    update: dict[str, Any] = {key: value for key, value in defaults.items() if key not in given}
-    return update | {"sensor": config.sensor.model_copy(update={"noise_sd": noise})}
-
-
-def _earlier_samples(folder: Path, points: np.ndarray) -> list[tuple[int, float]]:
-    """An earlier run's samples, and its own prior, each at the arm that it was taken nearest."""
-    earlier = read_inputs(folder)
-    samples = [entry for entry in read_journal(folder / JOURNAL) if isinstance(entry, Sample)]
-    readings = earlier.prior + [(sample.arm, sample.value) for sample in samples]
-    if not readings:
-        raise InputError(f"prior: {folder} holds no samples")
-    if not all(0 <= arm < len(earlier.points) for arm, _ in readings):
-        raise InputError(f"prior: {folder / JOURNAL} names an arm that {INPUTS} does not have")
-    nearest = {}
-    for arm in {arm for arm, _ in readings}:
-        gaps = np.linalg.norm(points - earlier.points[arm], axis=1)
-        if gaps.min() > SAME_ARM_M:
-            place = ", ".join(f"{value:g}" for value in earlier.points[arm])
-            raise InputError(f"prior: {folder} has samples at ({place}), where this run has no arm")
-        nearest[arm] = int(gaps.argmin())
-    return [(nearest[arm], value) for arm, value in readings]

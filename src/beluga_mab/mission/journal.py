@@ -19,7 +19,7 @@ JOURNAL = "journal.jsonl"
 FORMAT = 1
 MAX_JOURNAL_BYTES = 200_000_000
 _KINDS = ("order", "sample", "mask")
-_COUNTED = ("arm", "vehicle", "id", "waypoint")
+_COUNTED = ("arm", "vehicle", "id", "waypoint", "wild")
 
 
 class Order(NamedTuple):

@@ -1,6 +1,9 @@
 """The state of a search as its journal defines it: live entries and a replay build the same one."""
 
 import math
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,15 +11,17 @@ from numpy.typing import NDArray
 from beluga_mab.bandit.compiled import announcing_compilation
 from beluga_mab.bandit.search import Search
 from beluga_mab.bandit.team import Team
-from beluga_mab.common.records import Belief, Sample, Waypoint
+from beluga_mab.common.records import Belief, Sample, SampleKey, Waypoint
+from beluga_mab.field.settings import SAME_ARM_M
 from beluga_mab.mission.config import Config
 from beluga_mab.mission.inputs import Inputs
 from beluga_mab.mission.journal import Entry, Order
 
-GUESSED_HOP_S = 2.0
-"""Travel for each sample that a time budget assumes until it has its own average."""
+ROUTE_SPEED, HOP_SPEED = 0.25, 0.25
+"""The m/s that a Beluga makes good along straight lines: flying through arms, and stopping."""
 
-GUESS_WEIGHT = 10
+TOP_SPEED_SHARE = 0.8
+"""Of `control.max_speed`, the most that is left after the turns."""
 
 
 class Ledger:
@@ -26,23 +31,25 @@ class Ledger:
         self._config = config
         self._search = Search(
             inputs.points,
-            horizon=config.steps,
             seed=config.seed,
             sequence=inputs.sequence or None,
             minimise=config.field.minimise,
+            **_timing(config),
             **config.search_options(),
         )
         self._read = np.zeros(len(inputs.points), bool)
-        for arm, value in inputs.prior:
-            self._read[arm] = True
-            self._search.tell(arm, value, counts=False)
+        self._points = inputs.points
+        for (arm, value), place in zip_longest(inputs.prior, inputs.prior_places):
+            self._note_read(arm, place)
+            self._search.tell(arm, value, counts=False, position=place)
         self.team = Team(self._search, vehicles=config.vehicles, allocation=config.allocation)
         self.under_way: dict[int, Waypoint] = {}
         self.step = self.last_id = 0
-        self.flown = self.sampled_at = 0.0
-        """Seconds flown as of the last order, and as of the last step."""
+        self.flown = self.sampled_at = self.told_at = 0.0
+        """Seconds flown as of the last entry, the last step, and the last sample of any kind."""
         self._just_sampled = False
         self._passed: set[tuple[int, int]] = set()
+        self._taken: set[SampleKey] = set()
         # The compiled code must not be loaded, or compiled, in mid-flight.
         with announcing_compilation():
             self._search.ask()
@@ -62,14 +69,35 @@ class Ledger:
                 self.under_way[entry.vehicle] = entry.waypoint
                 self.team.hold(entry.vehicle, entry.waypoint.arm)
         elif isinstance(entry, Sample):
-            self._search.tell(entry.arm, entry.value, counts=not entry.passing)
-            self._read[entry.arm] = True
+            self._tell(entry)
             if entry.passing:
                 self._passed.add((entry.waypoint, entry.arm))
+                return
+            self.step, self.sampled_at = self.step + 1, self.flown
+            if entry.en_route:
+                self._taken.add(entry.key)
             else:
                 self._release(entry.vehicle)
-                self.step += 1
-                self.sampled_at, self._just_sampled = self.flown, True
+                self._just_sampled = True
+
+    def _tell(self, sample: Sample) -> None:
+        """The first release's samples have no time, and are given that of the order before."""
+        self.told_at = sample.flown or self.flown
+        self.flown = max(self.flown, self.told_at)
+        dwelt = not (sample.en_route or sample.passing)
+        self._search.tell(
+            sample.arm,
+            sample.value,
+            counts=not sample.passing,
+            time=self.told_at,
+            vehicle=sample.vehicle,
+            position=sample.place,
+            duration=None if dwelt else max(sample.stamp - sample.arrived, 0.0),
+        )
+        self._note_read(sample.arm, sample.place)
+
+    def _note_read(self, arm: int, place: Sequence[float] | None) -> None:
+        self._read[arm] |= not place or math.dist(place, self._points[arm]) <= SAME_ARM_M
 
     def _release(self, vehicle: int) -> None:
         self.under_way.pop(vehicle, None)
@@ -78,6 +106,8 @@ class Ledger:
     def expects(self, sample: Sample) -> bool:
         """Whether a sample belongs to a waypoint under way, and has not been counted."""
         waypoint = self.under_way.get(sample.vehicle)
+        if sample.en_route:  # a window may end just as the next corner is sent
+            return waypoint is not None and sample.key not in self._taken
         if waypoint is None or waypoint.id != sample.waypoint:
             return False
         if sample.passing:
@@ -88,15 +118,14 @@ class Ledger:
         self, vehicle: int, place: tuple[float, ...], allowed: NDArray[np.bool_], flown: float
     ) -> int | None:
         """The next arm for a vehicle; None if the budget is spoken for or no arm is open."""
-        config = self._config
-        if config.steps and self.step + len(self.under_way) >= config.steps:
+        config, goal = self._config, self.under_way.get(vehicle)
+        promised = 0 if config.follows_routes else len(self.under_way)
+        if config.steps and self.step + promised >= config.steps:
             return None
-        if config.time_budget:
-            guess = (config.dwell + GUESSED_HOP_S) / config.vehicles
-            pace = (flown + GUESS_WEIGHT * guess) / (self.step + GUESS_WEIGHT)
-            horizon = self.step + math.ceil((config.time_budget - flown) / pace)
-            self._search.horizon = max(min(horizon, config.steps or horizon), self.step + 1)
-        return self.team.assign(vehicle, place, allowed)
+        arm = self.team.assign(vehicle, place, allowed, time=flown)
+        if arm is None and goal:
+            self.team.hold(vehicle, goal.arm)
+        return arm
 
     def belief(self, stamp: float, reachable: NDArray[np.bool_]) -> Belief:
         """The map so far, and the answer among the arms that are reachable or have been read."""
@@ -104,8 +133,26 @@ class Ledger:
         answer = self._search.answer(allowed=candidates if candidates.any() else None)
         mean, sd = tuple(answer.mean.tolist()), tuple(answer.sd.tolist())
         scale = answer.length_scale or 0.0
-        return Belief(stamp, self.step, answer.arm, answer.probability, scale, mean, sd)
+        warnings = "\n".join(self._search.warnings)
+        return Belief(stamp, self.step, answer.arm, answer.probability, scale, mean, sd, warnings)
 
     def wants_any(self, arms: NDArray[np.bool_]) -> bool:
         """Whether the policy could choose one of these arms."""
         return bool((self._search.in_play & arms).any())
+
+
+def _timing(config: Config) -> dict[str, Any]:
+    """What `Search` needs to plan against the clock. On a route, steps are a time budget."""
+    routes, budget, dwell = config.follows_routes, config.time_budget, config.dwell
+    if routes and config.steps:
+        budget = min(config.steps * config.sensor.window / config.vehicles, budget or math.inf)
+    speed = min(ROUTE_SPEED if routes else HOP_SPEED, TOP_SPEED_SHARE * config.control.max_speed)
+    return {
+        "horizon": None if routes else config.steps,
+        "time_budget": budget,
+        "speed": speed,
+        "dwell": dwell or float(routes),
+        "stop_probability": config.stop_probability,
+        "continuous": routes,
+        "vehicles": config.vehicles,
+    }

@@ -37,6 +37,8 @@ def write_results(folder: Path, config: Config, status: Status, log: RunLog | No
             "answer: arm {arm} at ({x:.2f}, {y:.2f}, {z:.2f}) m, "
             "the best with probability {probability:.2f}".format(**answer)
         )
+        if summary["unit"]:
+            print(f"the field there: {answer['mean']:.4g} ± {answer['sd']:.2g} {summary['unit']}")
         if place := log.source.describe(answer["arm"]):
             print(f"that is {place}")
     print(f"report: {folder / 'report.html'}", flush=True)
@@ -95,7 +97,7 @@ def _missed(
     if inputs.source and not log.records(topics.SOURCE):
         yield topics.SOURCE, inputs.source
     if not log.records(topics.ARMS):
-        yield topics.ARMS, inputs.arms(minimise=config.field.minimise)
+        yield topics.ARMS, inputs.arms(config)
     recorded = {sample.key for sample in log.samples}
     samples = [entry for entry in entries if isinstance(entry, Sample)]
     unrecorded = [sample for sample in samples if sample.key not in recorded]

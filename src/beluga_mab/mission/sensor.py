@@ -1,19 +1,33 @@
-"""The field sensor: answers each finished dwell with one reading, virtual or real."""
+"""The field sensor: turns a probe, virtual or real, into samples at arms or along the path."""
 
-import math
+from collections.abc import Sequence
 from functools import partial
 from statistics import fmean
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from beluga_mab.common import topics
-from beluga_mab.common.records import Health, Leg, Level, Progress, Sample, State, Waypoint
+from beluga_mab.common.records import Health, Leg, Progress, Sample, State, Waypoint
 from beluga_mab.common.wire import Wire
 from beluga_mab.mission.config import Config
 from beluga_mab.mission.inputs import Inputs
 
 REPEAT_AFTER_S = 0.5
+POSE_GAP_S = 0.5
+"""After a longer wait for a pose, or a jump of the clock, a window's place is not known."""
+
+Place = tuple[float, float, float]
+
+_NOWHERE = Waypoint(0.0, 0, -1, 0.0, 0.0, 0.0)
+
+
+class Reading(NamedTuple):
+    """An average, less so many `wild` messages. With no `place`, it spans its time evenly."""
+
+    value: float
+    wild: int = 0
+    place: Place | None = None
 
 
 class Source(Protocol):
@@ -22,92 +36,75 @@ class Source(Protocol):
     def begin(self, vehicle: int) -> None:
         """Forget what this vehicle has measured so far."""
 
-    def read(self, vehicle: int, waypoint: int, arm: int) -> float | None:
+    def read(self, vehicle: int, waypoint: int, arm: int, stamp: float) -> Reading | None:
         """The reading since `begin`, or None if there is none yet."""
 
     def health(self) -> Health:
         """Whether readings are to be had."""
 
 
-class VirtualField:
-    """The arm's true value plus noise, which is fixed by the seed, the waypoint and the arm."""
-
-    def __init__(self, config: Config, inputs: Inputs) -> None:
-        self._config, self._values = config, inputs.values
-
-    def begin(self, vehicle: int) -> None:
-        """A virtual field accumulates nothing."""
-
-    def read(self, vehicle: int, waypoint: int, arm: int) -> float:
-        """The same for a sensor that has been restarted."""
-        noise = self._config.rng("sensor", waypoint, arm).standard_normal()
-        return self._values[arm] + (self._config.sensor.noise_sd or 0.0) * noise
-
-    def health(self) -> Health:
-        """Always well."""
-        return Health("sensor", Level.OK, "virtual field")
-
-
-class Instrument:
-    """A real sensor on each vehicle, whose values are averaged over the dwell."""
-
-    def __init__(self, wire: Wire, config: Config) -> None:
-        self._wire, self._config = wire, config
-        self._values: list[list[float] | None] = [None] * config.vehicles
-        self._heard = [-math.inf] * config.vehicles
-        self.problem = ""
-
-    def add(self, vehicle: int, value: float) -> None:
-        """Take in one value from a vehicle's sensor."""
-        self._heard[vehicle] = self._wire.steady()
-        if (values := self._values[vehicle]) is not None:
-            values.append(value)
-
-    def begin(self, vehicle: int) -> None:
-        """Start a new average."""
-        self._values[vehicle] = []
-
-    def read(self, vehicle: int, waypoint: int, arm: int) -> float | None:
-        """The mean of the finite values since `begin`; NaN if none of them was finite."""
-        if not (values := self._values[vehicle]):
-            return None
-        self._values[vehicle] = None
-        return fmean([value for value in values if math.isfinite(value)] or [math.nan])
-
-    def health(self) -> Health:
-        """An error once every sensor is silent, else a warning. Its values name their vehicles."""
-        now, settings = self._wire.steady(), self._config.sensor
-        silent = {
-            topics.vehicle_name(vehicle): settings.topic_of(vehicle)
-            for vehicle, heard in enumerate(self._heard)
-            if now - heard > settings.timeout
-        }
-        if not silent:
-            return Health("sensor", Level.OK, f"reading {settings.topic}")
-        level = Level.ERROR if len(silent) == len(self._heard) else Level.WARN
-        message = self.problem or f"nothing on {', '.join(silent.values())}"
-        causes = ((name, self.problem or f"nothing on {topic}") for name, topic in silent.items())
-        return Health("sensor", level, message, tuple(causes))
+def mean_place(places: Sequence[Place]) -> Place:
+    """The centroid."""
+    x, y, z = map(fmean, zip(*places, strict=True))
+    return x, y, z
 
 
 class Sensor:
-    """Publishes the arms, and one vehicle's reading whenever that vehicle finishes a dwell."""
+    """Publishes the arms, and each vehicle's readings."""
 
     def __init__(self, wire: Wire, config: Config, inputs: Inputs, source: Source) -> None:
-        arms = inputs.arms(minimise=config.field.minimise)._replace(stamp=wire.stamp())
-        wire.sender(topics.ARMS)(arms)
+        wire.sender(topics.ARMS)(inputs.arms(config)._replace(stamp=wire.stamp()))
+        sampler = _AlongThePath if config.follows_routes else _AtArms
         for vehicle in range(config.vehicles):
-            _Probe(wire, config, inputs, source, vehicle)
+            sampler(wire, config, inputs, source, vehicle)
         wire.report(lambda: [source.health()])
 
 
-class _Probe:
+class _AlongThePath:
+    """Cuts the probe's stream into windows, for as long as its vehicle is bound for an arm."""
+
+    def __init__(
+        self, wire: Wire, config: Config, inputs: Inputs, source: Source, vehicle: int
+    ) -> None:
+        self._source, self._vehicle, self._window = source, vehicle, config.sensor.window
+        self._points = np.array(inputs.points)
+        self._publish = wire.sender(topics.READING, vehicle)
+        self._waypoint = _NOWHERE
+        self._path: list[State] = []
+        wire.listen(topics.WAYPOINT, vehicle, self._on_waypoint)
+        wire.listen(topics.ODOMETRY, vehicle, self._on_state)
+
+    def _on_waypoint(self, waypoint: Waypoint) -> None:
+        self._waypoint = waypoint
+
+    def _on_state(self, state: State) -> None:
+        path = self._path
+        if path and self._waypoint.arm >= 0 and abs(state.stamp - path[-1].stamp) < POSE_GAP_S:
+            path.append(state)
+            if state.stamp - path[0].stamp < self._window - 1e-6:
+                return
+            self._close(path[0].stamp, state.stamp)
+        self._path = [state]
+        self._source.begin(self._vehicle)
+
+    def _close(self, began: float, stamp: float) -> None:
+        vehicle, waypoint = self._vehicle, self._waypoint
+        if reading := self._source.read(vehicle, waypoint.id, waypoint.arm, stamp):
+            x, y, z = place = reading.place or mean_place([(s.x, s.y, s.z) for s in self._path])
+            arm = int(np.square(self._points - place).sum(axis=1).argmin())
+            sample = Sample(stamp, vehicle, waypoint.id, arm, reading.value, began)
+            self._publish(sample._replace(en_route=True, x=x, y=y, z=z, wild=reading.wild))
+
+
+class _AtArms:
+    """Answers each finished dwell with one reading."""
+
     def __init__(
         self, wire: Wire, config: Config, inputs: Inputs, source: Source, vehicle: int
     ) -> None:
         self._wire, self._source, self._vehicle = wire, source, vehicle
         self._publish = wire.sender(topics.READING, vehicle)
-        self._waypoint = Waypoint(0.0, 0, -1, 0.0, 0.0, 0.0)
+        self._waypoint = _NOWHERE
         self._dwell: tuple[int, float] | None = None
         self._answer: Sample | None = None
         self._answered = 0.0
@@ -161,7 +158,7 @@ class _Probe:
             self._publish(sample._replace(passing=True))
 
     def _read(self, stamp: float, arm: int, arrived: float) -> Sample | None:
-        value = self._source.read(self._vehicle, self._waypoint.id, arm)
-        if value is None:
-            return None
-        return Sample(stamp, self._vehicle, self._waypoint.id, arm, value, arrived)
+        vehicle, waypoint = self._vehicle, self._waypoint.id
+        if reading := self._source.read(vehicle, waypoint, arm, stamp):
+            return Sample(stamp, vehicle, waypoint, arm, reading.value, arrived, wild=reading.wild)
+        return None

@@ -27,7 +27,7 @@ class PlannerNode(BelugaNode):
         self._planner = Planner(
             self,
             self.config,
-            read_inputs(self.folder)._replace(values=[]),
+            read_inputs(self.folder).without_truth(),
             Journal(self.folder / JOURNAL),
             memory=self.scratch / "planner.json",
         )

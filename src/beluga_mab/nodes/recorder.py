@@ -6,8 +6,11 @@ from functools import partial
 
 from builtin_interfaces.msg import Time
 
+from beluga_mab.analysis.bag_reader import locate
+from beluga_mab.analysis.storage import Connection
 from beluga_mab.common import topics
 from beluga_mab.common.records import OUTCOMES, Event, Phase, Status
+from beluga_mab.common.source import Source
 from beluga_mab.common.topics import Topic
 from beluga_mab.mission.clocks import AwakeClock
 from beluga_mab.mission.console import Console
@@ -18,6 +21,7 @@ from beluga_mab.mission.readiness import SILENT_S, START_WITHIN_S
 from beluga_mab.mission.recording import Recording, recorded_topics
 from beluga_mab.mission.results import write_results
 from beluga_mab.nodes.base import BelugaNode, run
+from beluga_mab.nodes.probe_topics import ProbeSubscriber, ProbeTopic
 
 FLUSH_PERIOD_S = 1.0
 DRAIN_S = 0.2
@@ -53,12 +57,14 @@ class RecorderNode(BelugaNode):
         self.listen(topics.STATUS, 0, self._on_status)
         self.listen(topics.EVENTS, 0, self._console.tell)
         inputs = read_inputs(self.folder)
-        self.sender(topics.SOURCE)(inputs.source)
-        self._recording.write(topics.SOURCE, 0, inputs.source, self.stamp())
+        self._publish_source = self.sender(topics.SOURCE)
+        self._set_source(Source.from_json(inputs.source))
+        if config.sensor.topic:
+            ProbeSubscriber(self, self._store_probe, raw=True)
         text = stored_config(self.folder, config)
         self.sender(topics.CONFIG)(text)
         self._recording.write(topics.CONFIG, 0, text, self.stamp())
-        arms = inputs.arms(minimise=config.field.minimise)
+        arms = inputs.arms(config)
         self._recording.write(topics.ARMS, 0, arms, self.stamp())
         self.report(lambda: [self._recording.health()])
         self.every(FLUSH_PERIOD_S, self._recording.flush)
@@ -74,6 +80,19 @@ class RecorderNode(BelugaNode):
             ours = self.stamps.is_live(self._time)
         if ours:
             self._recording.write_raw(topic, index, data, self.stamp())
+
+    def _set_source(self, source: Source) -> None:
+        self._source = source
+        self._publish_source(source.as_json())
+        self._recording.write(topics.SOURCE, 0, source.as_json(), self.stamp())
+
+    def _store_probe(self, probe: ProbeTopic, data: bytes) -> None:
+        """Keep every message of a real probe, wild and stale ones too, under its own name."""
+        if probe.unit and not self._source.unit:
+            self._set_source(self._source._replace(unit=probe.unit))
+        if not locate(Connection(probe.name, probe.type)):  # else it is recorded as one of ours
+            topic = Topic(probe.name, probe.type, "stream", None, "A real probe's messages")
+            self._recording.write_raw(topic, 0, data, self.stamp())
 
     def _on_status(self, status: Status) -> None:
         if self._status.phase in OUTCOMES:

@@ -12,7 +12,7 @@ from beluga_mab.analysis import cdr, shapes
 from beluga_mab.analysis.shapes import Shape, Vector
 from beluga_mab.common import topics
 from beluga_mab.common.errors import InputError
-from beluga_mab.common.records import RATE, Arms, Belief, Sample, State, Status, Waypoint
+from beluga_mab.common.records import RATE, Arms, Belief, Sample, SampleKey, State, Status, Waypoint
 from beluga_mab.common.topics import Topic
 from beluga_mab.nodes import markers
 from beluga_mab.nodes.base import BelugaNode, run
@@ -32,10 +32,11 @@ class VisualizerNode(BelugaNode):
 
     def __init__(self) -> None:
         super().__init__("visualizer")
+        self._arms = Arms(0.0, (), (), ())
         self._maps: shapes.Maps | None = None
         self._belief: Belief | None = None
         self._status: Status | None = None
-        self._visited: dict[tuple[int, int], int] = {}
+        self._visited: dict[SampleKey, int] = {}
         self._goals: dict[int, Waypoint] = {}
         self._states: dict[int, tuple[State, float]] = {}
         self._unsent: dict[int, State] = {}
@@ -83,16 +84,18 @@ class VisualizerNode(BelugaNode):
         self.every(period, refresh)
 
     def _on_arms(self, arms: Arms) -> None:
-        self._maps = shapes.Maps(arms)
+        self._arms, self._maps = arms, shapes.Maps(arms)
         self._changed |= {topics.FIELD, topics.MAP}
 
     def _on_belief(self, belief: Belief) -> None:
         self._belief = belief
+        if (arms := self._arms).has_changed(belief.stamp):
+            self._on_arms(arms._replace(value=arms.later_value, later_value=()))
         self._changed |= {topics.MAP, topics.FLEET}
 
     def _on_sample(self, sample: Sample) -> None:
         if not sample.passing:
-            self._visited[sample.vehicle, sample.waypoint] = sample.arm
+            self._visited[sample.key] = sample.arm
             self._changed.add(topics.MAP)
 
     def _on_status(self, status: Status) -> None:

@@ -44,6 +44,11 @@ class VirtualProbe:
         self._field = self._sensed = 0.0
         self._integral = self._duration = 0.0
 
+    @property
+    def is_wet(self) -> bool:
+        """Whether it has been in the field yet."""
+        return self._time is not None
+
     def advance(self, time: float, value: float) -> None:
         """The field at the probe has gone in a straight line to `value`, at `time`.
 

@@ -10,3 +10,8 @@ class ProbeSettings(Settings):
     probe_drift: float = param(0.0, "field/s", "Steady drift of its readings, of either sign")
     probe_step: float = param(0.0, "field", "Resolution that they are rounded to; 0 for none", ge=0)
     probe_glitches: float = param(0.0, "", "Share of them that are wild", ge=0, le=1)
+
+    @property
+    def probe_is_sound(self) -> bool:
+        """Whether the probe has none of these faults."""
+        return not any(getattr(self, name) for name in ProbeSettings.model_fields)

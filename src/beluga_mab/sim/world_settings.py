@@ -41,6 +41,9 @@ class WorldSettings(ProbeSettings):
     hull_radius: float = param(0.35, "m", "Distance from the wall that is contact", ge=0, le=0.9)
     floor_height: float = param(0.381, "m", "Height when resting on the floor", ge=0, le=0.45)
     start_height: float = param(2.0, "m", "Height at the start", ge=0, le=20)
+    field_change: float | None = param(
+        None, "s", "When a random field is drawn anew, or a table is turned half round", gt=0
+    )
 
     @field_validator("reversed", mode="before")
     @classmethod

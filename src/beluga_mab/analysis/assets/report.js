@@ -157,11 +157,12 @@ function drawFilm() {
     limits: [0, 255],
     values: Uint8Array.from(atob(levels), (level) => level.charCodeAt(0)),
   };
-  const plan = new Plan($("film"), $("ground").value === "the true field" ? run.truth : belief);
+  const truth = run.firstTruth && time < run.changedAt ? run.firstTruth : run.truth;
+  const plan = new Plan($("film"), $("ground").value === "the true field" ? truth : belief);
   const taken = run.steps.filter(([stamp]) => stamp <= time);
-  for (const arm of new Set(taken.map((step) => step[1]))) {
+  for (const [, arm, x, y] of new Map(taken.map((step) => [step.slice(1).join(), step])).values()) {
     if (run.layer[arm] !== layer) continue;
-    plan.circle(run.points[arm][0], run.points[arm][1], 2.5 * plan.dot);
+    plan.circle(x, y, 2.5 * plan.dot);
     plan.paint("#fff", "#17222e", 0.7);
   }
   const answer = run.answers[until(run.answers, time) - 1];
