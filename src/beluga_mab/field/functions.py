@@ -18,22 +18,20 @@ from beluga_mab.common.kernels import (
     EXPONENTIAL,
     MATERN52,
     SQUARED_EXPONENTIAL,
+    FieldFunction,
     Floats,
     draw_function,
 )
-
-Function = Callable[[Floats], Floats]
-"""From places, one a row, to their values."""
 
 
 class Family(NamedTuple):
     """A kind of field over the unit square or cube."""
 
     axes: int
-    draw: Callable[[Generator], Function]
+    draw: Callable[[Generator], FieldFunction]
 
 
-def unit_function(family: str, seed: int) -> Function:
+def unit_function(family: str, seed: int) -> FieldFunction:
     """One field of a family, for places in the unit square or cube."""
     if family not in FAMILIES:
         raise InputError(f"no family of field is named {family!r}; use {', '.join(FAMILIES)}")
@@ -112,11 +110,11 @@ def levy(places: Floats) -> Floats:
     return np.asarray(np.sin(np.pi * w[:, 0]) ** 2 + inner.sum(axis=1) + last)
 
 
-def _standard(cost: Function, *domain: tuple[float, float]) -> Family:
+def _standard(cost: FieldFunction, *domain: tuple[float, float]) -> Family:
     """A cost, negated, with its domain's axes shuffled, mirrored, stretched and shifted."""
     axes, middle, sides = len(domain), np.mean(domain, axis=1), np.ptp(domain, axis=1)
 
-    def draw(rng: Generator) -> Function:
+    def draw(rng: Generator) -> FieldFunction:
         order = rng.permutation(axes)
         stretch = rng.choice([-1, 1], axes) * rng.uniform(0.85, 1.05, axes)
         shift = rng.uniform(-0.1, 0.1, axes)
@@ -125,16 +123,16 @@ def _standard(cost: Function, *domain: tuple[float, float]) -> Family:
     return Family(axes, draw)
 
 
-def _bump(centre: Floats, sd: float) -> Function:
+def _bump(centre: Floats, sd: float) -> FieldFunction:
     return lambda unit: np.exp(-((unit - centre) ** 2).sum(axis=1) / (2 * sd**2))
 
 
-def _plume(rng: Generator) -> Function:
+def _plume(rng: Generator) -> FieldFunction:
     """One narrow peak on a flat background."""
     return _bump(rng.uniform(0.1, 0.9, 2), rng.uniform(0.05, 0.08))
 
 
-def _two_peaks(rng: Generator) -> Function:
+def _two_peaks(rng: Generator) -> FieldFunction:
     """A broad peak of about 0.7, and well away from it a narrow one of 1."""
     while True:
         first, second = rng.uniform(0.12, 0.88, (2, 2))
@@ -145,12 +143,12 @@ def _two_peaks(rng: Generator) -> Function:
     return lambda unit: height * broad(unit) + narrow(unit)
 
 
-def _gaussian(kernel: int, lengths: tuple[float, float], rng: Generator) -> Function:
+def _gaussian(kernel: int, lengths: tuple[float, float], rng: Generator) -> FieldFunction:
     """A Gaussian random field, with a length scale between the two given."""
     return draw_function(np.eye(2), kernel, rng.uniform(*lengths), rng, waves=1024)
 
 
-def _meander(rng: Generator) -> Function:
+def _meander(rng: Generator) -> FieldFunction:
     """A thin plume that winds downstream from its source, widening and so thinning out."""
     source = rng.uniform(0.1, 0.9, 2)
     heading = np.arctan2(*(0.5 - source)[::-1]) + rng.uniform(-0.6, 0.6)
@@ -169,7 +167,7 @@ def _meander(rng: Generator) -> Function:
     return read
 
 
-def _terrain(rng: Generator) -> Function:
+def _terrain(rng: Generator) -> FieldFunction:
     """Fractal ridges: six octaves of a smooth field, each folded into crests where it is zero."""
     roughness = rng.uniform(0.55, 0.7)
     octaves = [
