@@ -1,13 +1,16 @@
 import csv
+import io
 import json
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from beluga_mab.cli.main import main
-from beluga_mab.study import catalogue, runner
+from beluga_mab.study import catalogue, grid, runner, tables
 from beluga_mab.study.figures import Picture
 from beluga_mab.study.problem import prepare
 from beluga_mab.study.thesis import step_response
@@ -30,6 +33,10 @@ def rows(path):
     return list(csv.DictReader(path.read_text().splitlines()))
 
 
+def texts(svg):
+    return {text.text for text in ElementTree.parse(svg).iterfind(".//{*}text")}
+
+
 def test_a_study_writes_tables_figures_and_a_page(study, tmp_path, capsys):
     assert study("out") == 0
     out = tmp_path / "out"
@@ -38,10 +45,87 @@ def test_a_study_writes_tables_figures_and_a_page(study, tmp_path, capsys):
     assert len(curves) == 3 * 12
     assert float(curves[-1]["regret"]) == pytest.approx(float(results[-1]["regret"]))
     page = (out / "report.html").read_text()
-    assert page.count("data:image/png") == len(list((out / "figures").iterdir())) == 2
+    assert page.count("data:image/png") == len(list(out.glob("figures/*.png"))) == 2
     assert "<b>" not in page
     assert "<i>" not in page
     assert "epsilon_greedy" in capsys.readouterr().out
+    assert {"<b>Mine</b>", "=$1^$<i>"} <= texts(out / "figures" / "s_1_regret.svg")
+    pdf = (out / "figures" / "s_1_regret.pdf").read_bytes()
+    assert pdf.startswith(b"%PDF") and b"/Type3" not in pdf
+
+
+def test_every_trial_is_written_and_differences_are_paired_by_trial(study, tmp_path, capsys):
+    assert study("out") == 0
+    trials, differences = (rows(tmp_path / "out" / f"{n}.csv") for n in ("trials", "differences"))
+    regrets = np.array([float(row["regret"]) for row in trials]).reshape(3, 130)
+    means = [float(row["regret"]) for row in rows(tmp_path / "out" / "results.csv")]
+    assert regrets.mean(axis=1) == pytest.approx(means)
+    pairs = [(int(row["cell"]), int(row["minus_cell"])) for row in differences]
+    assert pairs == [(1, 0), (2, 0), (2, 1)]
+    for row, (cell, baseline) in zip(differences, pairs, strict=True):
+        low, high = stats.ttest_rel(regrets[cell], regrets[baseline]).confidence_interval()
+        assert float(row["regret"]) == pytest.approx((high + low) / 2)
+        assert float(row["regret_ci95"]) == pytest.approx((high - low) / 2)
+    assert "Paired differences" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("text", "axis", "lines"),
+    [
+        ("noise_sd: [1, 9, 30]\npolicies: [ucb, ucl]", "noise_sd", {"ucb", "ucl"}),
+        ("policies: [ucb, {policy: ucl, exploration: [0, 1, 2]}]", "exploration", {"ucb", "ucl"}),
+        ("policy: ucl\nfield: {sd: [1, 2]}\nseed: [1, 2, 3]\naxis: field.sd", "field_sd", set()),
+    ],
+)
+def test_a_swept_value_is_an_axis(tmp_path, text, axis, lines):
+    (tmp_path / "s.yaml").write_text(f"steps: 5\ntrials: 3\n{text}")
+    (study,) = catalogue.find(str(tmp_path / "s.yaml"))
+    picture = next(iter(study.show(runner.run(prepare(study.cells), workers=1))))
+    assert {axis, "Cumulative regret", *lines} <= texts(io.BytesIO(picture.files("")["svg"]))
+
+
+def test_each_row_of_the_thesis_has_its_own_label_and_its_true_ratio():
+    cells = [cell for study in catalogue.find("thesis") for cell in study.cells if not cell.fly]
+    small = [cell.model_copy(update={"trials": 1, "steps": 2}) for cell in cells]
+    problems = prepare(small)
+    assert len({problem.key() for problem in problems}) < len(problems)
+    for cell, result in zip(small, runner.run(problems, workers=1), strict=True):
+        row = tables.contender(result) | tables.scenario(result)
+        if row["policy"] == "ucl":
+            ratio = row["length_scale"] / row["field_length_scale"]
+            assert row["length_scale_ratio"] == pytest.approx(ratio)
+        given = cell.policy.model_fields_set
+        assert ("λ/λ* = " in row["label"]) == ("length_scale_ratio" in given)
+        assert ("λ = " in row["label"]) == ("length_scale" in given)
+
+
+def test_no_column_states_a_setting_that_had_no_effect(tmp_path):
+    (tmp_path / "f.csv").write_text("x,y,value\n0,0,10\n1,0,20\n")
+    policies = ["adaptive_ucl", "lawnmower", {"policy": "ucl", "length_scale_ratio": 3}]
+    described = {"policy": policies, "field": str(tmp_path / "f.csv"), "steps": 2, "trials": 1}
+    results = runner.run(prepare(grid.cells(described)), workers=1)
+    told = [tables.contender(result) for result in results]
+    assert [row["length_scale"] for row in told] == [None, 5, 15]
+    assert [row["length_scale_ratio"] for row in told] == [None] * 3
+    assert told[-1]["label"] == "ucl, λ = 15"
+    assert not {"field_mean", "field_sd", "layout_spacing"} & set(tables.scenario(results[0]))
+
+
+def test_cells_of_an_earlier_belief_are_run_again_and_their_results_kept(tmp_path, capsys):
+    """The claim and the cells' names are those that 0.1.0 wrote for this study."""
+    (tmp_path / "s.yaml").write_text("steps: 5\ntrials: 2\npolicies: [ucl, adaptive_ucl]\n")
+    out = tmp_path / "out"
+    (out / "cells").mkdir(parents=True)
+    digest = "23cc4e3a74affca0070aaeda96bb2f67de58ad98aaf2b55f9179f14dea5a342e"
+    (out / "study.json").write_text(f'{{"format": 1, "studies": ["s"], "digest": "{digest}"}}\n')
+    (out / "results.csv").write_text("as it was")
+    (out / "cells" / "9519b3c89fa115d4.npz").write_text("of the earlier belief")
+    for moved in (True, False):
+        assert main(["study", str(tmp_path / "s.yaml"), "--out", str(out)]) == 0
+        assert ("1 cell had to be run again" in capsys.readouterr().err) == moved
+    assert (out / "earlier_1" / "results.csv").read_text() == "as it was"
+    assert [path.stem for path in out.glob("earlier_*/cells/*")] == ["9519b3c89fa115d4"]
+    assert len(rows(out / "results.csv")) == 2
 
 
 def test_results_are_the_same_on_one_worker_in_processes_and_on_dask(study, tmp_path, monkeypatch):
@@ -97,7 +181,7 @@ def test_each_named_study_draws_its_exhibits(name):
     exhibits = list(study.show(runner.run(prepare(small), workers=1)))
     assert len({exhibit.name for exhibit in exhibits if isinstance(exhibit, Picture)}) >= 1
     for exhibit in {e.draw.__code__: e for e in exhibits if isinstance(e, Picture)}.values():
-        assert exhibit.png().startswith(b"\x89PNG")
+        assert exhibit.files(study.title)["png"].startswith(b"\x89PNG")
 
 
 def test_the_height_step_peaks_and_settles_as_in_the_thesis():

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
-from beluga_mab.bandit.settings import POLICIES
+from beluga_mab.bandit.policies import CODES
+from beluga_mab.common.statistics import estimate
 from beluga_mab.study import grid, runner
+from beluga_mab.study.marks import marks
 from beluga_mab.study.problem import prepare
-from beluga_mab.study.results import estimate, marks
 from beluga_mab.study.trials import play_compiled, play_team
 
 
@@ -12,7 +13,7 @@ def run(**description):
     return runner.run(prepare(grid.cells(description)), workers=1)
 
 
-@pytest.mark.parametrize("policy", [name for name in POLICIES if name != "sequence"])
+@pytest.mark.parametrize("policy", [name for name in CODES if name != "sequence"])
 @pytest.mark.parametrize(("prior", "minimise"), [("master", False), ("specific", True)])
 def test_compiled_trials_choose_the_arms_that_search_does(policy, prior, minimise):
     description = {"policy": {"policy": policy, "prior": prior}, "field": {"minimise": minimise}}
@@ -66,14 +67,15 @@ def test_the_tank_study_meets_its_reference_values(policy, regret, distance):
 @pytest.mark.parametrize(("steps", "regret", "distance"), [(1000, 0.8, 0.2), (120, 0.95, 0.35)])
 def test_adaptive_ucl_beats_ucl_that_knows_the_length_scale(steps, regret, distance):
     field = {"length_scale": [1, 5, 25]}
-    results = run(policy=["adaptive_ucl", "ucl"], field=field, steps=steps, trials=500_000 // steps)
+    size = {"steps": steps, "trials": 500_000 // steps, "answers": False}
+    results = run(policy=["adaptive_ucl", "ucl"], field=field, **size)
     for metric, limit in (("regret", regret), ("distance_m", distance)):
         means = [result.total(metric).mean for result in results]
         assert sum(means[::2]) < limit * sum(means[1::2])
 
 
 def test_four_vehicles_are_quicker_than_one():
-    one, four = run(policy="adaptive_ucl", vehicles=[1, 4], steps=120, trials=60)
+    one, four = run(policy="adaptive_ucl", vehicles=[1, 4], steps=120, trials=60, answers=False)
     assert four.total("time_s").mean < 0.45 * one.total("time_s").mean
 
 

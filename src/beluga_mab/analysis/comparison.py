@@ -1,6 +1,7 @@
 """Several runs side by side, as in the thesis's table 5.1."""
 
 import math
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -28,6 +29,7 @@ _COLUMNS = {
 }
 _COLOURS = ("1596a0", "e6269b", "f08a00", "6a51a3", "2b8cf2", "5a9e1e", "d93a2b", "8793a1")
 _STYLES = ("solid", "dashed")
+_LONGEST_NAME = 60
 _CAPTIONS = {
     "groups.csv": "Means, with 95% intervals",
     "differences.csv": "Differences from the first group, with 95% intervals",
@@ -95,7 +97,7 @@ def write_comparison(entries: Sequence[Entry], folder: Path) -> None:
         header, *cells = _shown(table)
         parts = page.table(header, cells), page.note(_NOTES[file])
         sections.append(page.section(file.removesuffix(".csv"), _CAPTIONS[file], *parts))
-    labels = names if sections else [entry.name for entry in entries]
+    labels = [*map(_brief, names)] if sections else [entry.name for entry in entries]
     sections.append(_runs_section(entries, labels))
     title = "Beluga searches compared"
     body = f"<h1>{title}</h1>{''.join(sections)}"
@@ -162,13 +164,22 @@ def _as_csv(rows: list[_Row]) -> str:
 
 def _shown(rows: list[_Row]) -> list[list[str]]:
     def word(value: Any) -> str:
-        return ("yes" if value else "no") if isinstance(value, bool) else str(value)
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        return _brief(value) if isinstance(value, str) else str(value)
 
     lines = (
         [*map(word, about.values()), *(with_interval(*e) or "unknown" for e in found.values())]
         for about, found in rows
     )
     return [[*map(str.capitalize, rows[0][0]), *groups.METRICS.values()], *lines]
+
+
+def _brief(name: str) -> str:
+    """A group's name, which the CSV files have in full. A checksum keeps long ones apart."""
+    if len(name) <= _LONGEST_NAME:
+        return name
+    return f"{name[: _LONGEST_NAME - 8]}… ({zlib.crc32(ascii(name).encode()) % 16**4:04x})"
 
 
 def _cells(entries: Sequence[Entry]) -> list[list[str]]:

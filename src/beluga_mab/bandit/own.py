@@ -101,15 +101,15 @@ class OwnPolicy:
         return np.minimum(scores, 1e300)
 
 
-def load_policy(reference: str) -> Scorer:
+def load_policy(reference: str, *, role: str = "policy") -> Scorer:
     """The function that `FILE.py:FUNCTION` names. The file is run as Python."""
     file, _, name = reference.rpartition(":")
     path = original_of(Path(file).resolve())
     if not path.is_file():
-        raise InputError(f"policy {reference}: there is no file {path}")
+        raise InputError(f"{role} {reference}: there is no file {path}")
     function = _run(path, path.stat().st_mtime_ns).get(name)
     if not callable(function):
-        raise InputError(f"policy {reference}: {path.name} defines no function {name!r}")
+        raise InputError(f"{role} {reference}: {path.name} defines no function {name!r}")
 
     @wraps(function)
     def explained(*arguments: object, **options: object) -> ArrayLike:

@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
     studies = [study.resized(trials=args.trials, seed=args.seed) for study in find(args.study)]
 
     from beluga_mab.common.files import removed_if_refused
-    from beluga_mab.study.output import conduct, overview
+    from beluga_mab.study.output import conduct, overviews
     from beluga_mab.study.page import as_text
 
     alone = len(studies) == 1
@@ -41,10 +41,12 @@ def run(args: argparse.Namespace) -> int:
         results = conduct(
             studies, folder, title=title, workers=args.workers, scheduler=args.scheduler
         )
-    if alone and results:
-        rows = as_text(overview(results))
+    for table in overviews(results) if alone else ():
+        rows = as_text(table.rows)
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        print(f"{table.caption}:")
         for row in rows:
             print("  ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True)))
+        print()
     print(folder / "report.html")
     return 0

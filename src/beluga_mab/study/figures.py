@@ -1,6 +1,8 @@
 """The kinds of figure that studies draw."""
 
 import io
+import textwrap
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -8,28 +10,48 @@ import numpy as np
 from matplotlib import colormaps, rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import LogLocator, NullLocator
+from matplotlib.transforms import Bbox
 
 from beluga_mab.common.kernels import Floats
-from beluga_mab.study.results import Estimate, Result, marks
+from beluga_mab.common.statistics import Estimate
+from beluga_mab.study.results import Result
 
 AXIS = {
     "regret": "Cumulative regret",
     "distance_m": "Distance (m)",
     "answer_regret": "Shortfall of the recommended arm",
     "time_s": "Time (s)",
+    "map_rmse": "RMS error of the map",
+    "coverage": "Share of arms within their 95% intervals",
 }
+FORMATS: dict[str, dict[str, Any]] = {
+    "png": {"pil_kwargs": {"compress_level": 2}},
+    "pdf": {"metadata": {"CreationDate": None}},
+    "svg": {"metadata": {"Date": None}},
+}
+"""How each kind of file is saved. With no date in it, the same results give the same file."""
+
 _STYLE: dict[Any, Any] = {
+    # STIX matches a paper's Times, and is embedded in a PDF five times as fast as DejaVu.
+    "font.family": ["serif", "DejaVu Sans"],
+    "font.serif": ["STIXGeneral", "Times New Roman", "Times"],
+    "font.size": 12,
     "text.parse_math": False,
     "text.hinting": "none",
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titley": 1.0,
-    "axes.titlesize": 11,
+    "axes.titlesize": 12,
+    "axes.formatter.limits": (-4, 6),
     "legend.frameon": False,
-    "legend.fontsize": 9,
+    "legend.fontsize": 11,
+    "pdf.fonttype": 42,  # journals refuse Type 3
+    "svg.fonttype": "none",
+    "svg.hashsalt": "beluga_mab",
 }
 _MAX_LEGEND = 16
+_LINE_INCHES, _LETTERS_AN_INCH = 0.24, 11
 
 
 class Picture(NamedTuple):
@@ -39,14 +61,19 @@ class Picture(NamedTuple):
     caption: str
     draw: Callable[[Figure], object]
 
-    def png(self) -> bytes:
-        """The figure as a PNG file."""
-        with rc_context(_STYLE):
-            figure = Figure(figsize=(7.6, 4.2), dpi=100)
+    def files(self, title: str) -> dict[str, bytes]:
+        """The figure in each of `FORMATS`, under the study's title and its own caption."""
+        files = {}
+        with rc_context(_STYLE), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # the SVG keeps such letters
+            figure = Figure(figsize=(7.6, 4.0), dpi=100)
             self.draw(figure)
-            stream = io.BytesIO()
-            figure.savefig(stream, format="png", pil_kwargs={"compress_level": 2})
-        return stream.getvalue()
+            page = _add_heading(figure, title, self.caption)
+            for suffix, options in FORMATS.items():
+                stream = io.BytesIO()
+                figure.savefig(stream, format=suffix, bbox_inches=page, **options)
+                files[suffix] = stream.getvalue()
+        return files
 
 
 class Series(NamedTuple):
@@ -58,12 +85,23 @@ class Series(NamedTuple):
 
 
 def curves(name: str, title: str, metric: str, results: Mapping[str, Result]) -> Picture:
-    """Mean regret or distance against the step, with 95% bands."""
-    series = [
-        Series(label, marks(result.problem.cell.steps), result.curve(metric))
-        for label, result in results.items()
-    ]
-    return lines(name, title, ("Step", AXIS[metric]), series)
+    """A metric's mean against the step or the time, with 95% bands."""
+    series = [Series(label, r.moments(metric), r.curve(metric)) for label, r in results.items()]
+    by_time = next(iter(results.values())).problem.cell.time_budget
+    labels = AXIS["time_s"] if by_time else "Step", AXIS[metric]
+    ideal = ((0, series[0].x[-1]), (0.95, 0.95)) if metric == "coverage" else None
+    log_y = needs_log_scale(metric, series)
+    return lines(
+        name, title, labels, series, points=len(series[0].x) == 1, log_y=log_y, ideal=ideal
+    )
+
+
+def needs_log_scale(metric: str, series: Sequence[Series]) -> bool:
+    """Whether errors differ so widely that the least of them would all look like zero."""
+    means = np.concatenate([line.y.mean for line in series])
+    means = means[np.isfinite(means)]
+    is_error = metric in ("answer_regret", "map_rmse")
+    return bool(is_error and len(means) and 0 < 30 * means.min() < means.max())
 
 
 def lines(
@@ -73,30 +111,41 @@ def lines(
     series: Sequence[Series],
     *,
     log_x: bool = False,
+    log_y: bool = False,
     points: bool = False,
+    ideal: tuple[Sequence[float], Sequence[float]] | None = None,
 ) -> Picture:
-    """Lines with bands or, if they have few `points`, with markers and error bars."""
+    """Lines with bands or, if they have few `points`, with markers and error bars.
+
+    `ideal` has the x and the y of a dotted line to hold them against.
+    """
 
     def draw(figure: Figure) -> None:
-        axes = _axes(figure, title, labels, legend=len(series) > 1)
+        axes = _axes(figure, labels, legend=len(series) > 1)
         colours = colormaps["tab10" if len(series) <= 10 else "tab20"]
         handles: list[Any] = []
         for index, (_, x, (mean, ci95)) in enumerate(series):
             colour = colours(index % colours.N)
             if points:
-                handles.append(axes.errorbar(x, mean, ci95, fmt="o-", ms=4, color=colour))
+                style = "os^Dv"[index % 5] + "-"
+                handles.append(axes.errorbar(x, mean, ci95, fmt=style, ms=4, lw=1.2, color=colour))
             else:
                 handles += axes.plot(x, mean, color=colour)
                 axes.fill_between(x, mean - ci95, mean + ci95, color=colour, alpha=0.25, lw=0)
-        if log_x:
-            axes.set_xscale("log")
-            low, high = axes.get_xlim()
-            ticks = [m * 10.0**e for e in range(-3, 6) for m in (1, 2, 5)]
-            ticks = [tick for tick in ticks if low <= tick <= high]
-            axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
-            axes.xaxis.set_minor_locator(NullLocator())
+        if ideal:
+            axes.plot(*ideal, ":", color="0.3", lw=1, zorder=0)
+        for axis, scale, wanted in (
+            (axes.xaxis, axes.set_xscale, log_x),
+            (axes.yaxis, axes.set_yscale, log_y),
+        ):
+            if wanted:
+                scale("log")
+                low, high = axis.get_view_interval()
+                axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 1e4 * low else (1,)))
+                axis.set_major_formatter("{x:g}")
+                axis.set_minor_locator(NullLocator())
         if len(series) > 1:
-            names = [line.label for line in series[:_MAX_LEGEND]]
+            names = ["\n".join(_wrapped(line.label, 26, 3)) for line in series[:_MAX_LEGEND]]
             axes.legend(handles[:_MAX_LEGEND], names, loc="upper left", bbox_to_anchor=(1, 1))
 
     return Picture(name, title, draw)
@@ -115,25 +164,47 @@ def maps(
     def draw(figure: Figure) -> None:
         columns = 2 if len(panels) == 4 else min(len(panels), 3)
         rows = -(-len(panels) // columns)
-        figure.set_size_inches(3.2 * columns, 2.7 * rows + 0.3)
-        figure.subplots_adjust(0.07, 0.11 / rows, 0.92, 1 - 0.22 / rows, 0.32, 0.3)
-        figure.suptitle(title, fontsize=11)
+        figure.set_size_inches(3.2 * columns, 2.7 * rows)
+        figure.subplots_adjust(0.07, 0.12 / rows, 0.92, 1 - 0.12 / rows, 0.32, 0.3)
         (xs, column), (ys, row) = (np.unique(points[:, k], return_inverse=True) for k in (0, 1))
         for index, (label, values) in enumerate(panels.items()):
-            axes = figure.add_subplot(rows, columns, index + 1, title=label, aspect="equal")
+            axes = figure.add_subplot(rows, columns, index + 1, title=label)
             image = np.full((len(ys), len(xs)), np.nan)
             image[row, column] = values
-            figure.colorbar(axes.pcolormesh(xs, ys, image), fraction=0.046, pad=0.04)
+            shown = axes.imshow(
+                image, origin="lower", interpolation="none", extent=(*_edges(xs), *_edges(ys))
+            )
+            figure.colorbar(shown, fraction=0.046, pad=0.04)
             if paths:
                 axes.plot(*paths[label].T[:2], color="crimson", lw=0.8)
 
     return Picture(name, title, draw)
 
 
-def _axes(figure: Figure, title: str, labels: tuple[str, str], *, legend: bool) -> Axes:
-    axes = figure.add_axes((0.11, 0.12, 0.6 if legend else 0.85, 0.8))
+def _edges(centres: Floats) -> tuple[float, float]:
+    half = (centres[1] - centres[0]) / 2
+    return centres[0] - half, centres[-1] + half
+
+
+def _add_heading(figure: Figure, title: str, caption: str) -> Bbox:
+    """Write above the figure, and return the page, in inches, that holds both."""
+    width, height = figure.get_size_inches()
+    top = height + 0.05
+    for text, size in ((caption, 12), (title, 14)):
+        for line in reversed(_wrapped(text, int(_LETTERS_AN_INCH * (width - 0.4)), 5)):
+            figure.text(0.2 / width, top / height, line, size=size)
+            top += _LINE_INCHES
+    return Bbox.from_bounds(0, 0, width, top + 0.05)
+
+
+def _wrapped(text: str, width: int, lines: int) -> list[str]:
+    printable = "".join(letter if letter.isprintable() else " " for letter in text)
+    return textwrap.wrap(printable, width, max_lines=lines, placeholder="…")
+
+
+def _axes(figure: Figure, labels: tuple[str, str], *, legend: bool) -> Axes:
+    axes = figure.add_axes((0.11, 0.12, 0.6 if legend else 0.85, 0.85))
     axes.set(xlabel=labels[0], ylabel=labels[1])
-    axes.set_title(title, loc="left")
     axes.xaxis.set_label_coords(0.5, -0.09)
     axes.yaxis.set_label_coords(-0.125 if legend else -0.09, 0.5)
     axes.grid(alpha=0.25)

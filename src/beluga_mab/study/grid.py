@@ -6,9 +6,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from beluga_mab.bandit.settings import ROUTE_POLICIES
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import absolute_path
 from beluga_mab.study.settings import MAX_CELLS, Cell
+
+CHECKPOINTS = 10
 
 _PLURALS = {"policies": "policy", "layouts": "layout", "fields": "field"}
 
@@ -31,8 +34,16 @@ def cells(description: Mapping[str, Any], *, source: Path | None = None) -> list
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
     folder = source.parent if source else Path()
-    grid = (_anchor(Cell.parse(values, source=source), folder) for values in combinations)
+    grid = [_anchor(Cell.parse(values, source=source), folder) for values in combinations]
+    if "checkpoints" not in named and any(map(_is_about_the_answer, grid)):
+        grid = [c.model_copy(update={"checkpoints": CHECKPOINTS * c.answers}) for c in grid]
     return list({cell.as_json(exclude_unset=True): cell for cell in grid}.values())
+
+
+def _is_about_the_answer(cell: Cell) -> bool:
+    """Scoring an answer costs far more than a step, so a plain study of regret goes without."""
+    planned = cell.policy.policy in ROUTE_POLICIES
+    return bool(planned or cell.timed or cell.field.function or cell.probe_faults)
 
 
 def _expand(value: Any, key: str) -> list[Any]:
@@ -68,8 +79,9 @@ def _anchor(cell: Cell, folder: Path) -> Cell:
         settings = getattr(cell, section)
         if path := getattr(settings, key):
             update[section] = settings.model_copy(update={key: locate(path)})
-    file, _, function = cell.policy.policy.rpartition(":")
-    if file:
-        reference = f"{locate(file)}:{function}"
-        update["policy"] = cell.policy.model_copy(update={"policy": reference})
+    for section, key in (("policy", "policy"), ("field", "function")):
+        settings = getattr(cell, section)
+        file, _, function = (getattr(settings, key) or "").rpartition(":")
+        if file:
+            update[section] = settings.model_copy(update={key: f"{locate(file)}:{function}"})
     return cell.model_copy(update=update)

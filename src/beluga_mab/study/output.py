@@ -1,27 +1,33 @@
 """Run studies into a folder: tables, figures and one page."""
 
-import hashlib
-import json
-import math
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from beluga_mab.analysis.export import to_csv
-from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import write_atomic
 from beluga_mab.common.notes import Notes
 from beluga_mab.common.progress import progress_bar
-from beluga_mab.study import page, runner, tables
+from beluga_mab.study import calibration, page, runner, tables
 from beluga_mab.study.figures import Picture
-from beluga_mab.study.problem import Problem, prepare
-from beluga_mab.study.results import Result
+from beluga_mab.study.folder import claim
+from beluga_mab.study.problem import prepare
+from beluga_mab.study.results import METRICS, Result
+from beluga_mab.study.scenarios import difference, pairs, scenarios
 from beluga_mab.study.study import Study
-from beluga_mab.study.tables import Row
+from beluga_mab.study.tables import Row, Table
 
-# Cells of different versions must not be mixed. Change one only when trials give other results.
-_POLICIES_VERSION, _FLIGHT_VERSION = "51811834", "2"
-
-_OURS = ("report.html", "results.csv", "curves.csv", "cells", "figures", "tables")
+_MEANINGS = {
+    "regret": "the sum over the samples of how much worse their arms are than the best",
+    "answer_regret": "how much worse the recommended arm is than the best",
+    "stopped": "the share of trials that reached the stop_probability, at which their time_s ends",
+    "map_rmse": "the map's RMS error over the arms",
+    "probability": "what the search stated for its answer being the best arm",
+    "right": "the share of answers that were the best arm",
+    "coverage": "the share of arms whose 95% interval holds the truth",
+}
 
 
 def conduct(
@@ -35,87 +41,118 @@ def conduct(
     """Run the studies, or what is left of them in `folder`, and write everything there."""
     notes = Notes()
     problems = prepare([cell for study in studies for cell in study.cells], notes)
-    notes.show()
     if flown := [problem for problem in problems if problem.cell.fly]:
         from beluga_mab.mission.preflight import check_files
         from beluga_mab.study.flight import configure
 
         for problem in flown:
             check_files(configure(problem, seed=0)[0])
-    _claim(folder, [study.name for study in studies], problems)
+    claim(folder, [study.name for study in studies], problems, notes)
+    notes.show()
+    sections, finished = [], []
     with progress_bar() as bar:
         trials = bar.add_task("Trials", total=sum(problem.cell.trials for problem in problems))
-        results = runner.run(
+        arriving = runner.stream(
             problems,
             folder=folder / "cells",
             workers=workers,
             scheduler=scheduler,
             advance=lambda count: bar.advance(trials, count),
         )
-        sections, totals, curves, start = [], [], [], 0
-        for study in bar.track(studies, description="Figures"):
-            own = results[start : start + len(study.cells)]
-            sections.append((study.title, study.text, _exhibit(study, own, folder)))
-            for number, result in enumerate(own, start):
-                key = {"study": study.name, "cell": number}
-                about = tables.contender(result) | tables.scenario(result)
-                totals.append(key | about | tables.totals(result))
-                key["label"] = about["label"]
-                curves += [key | row for row in tables.curve_rows(result)]
-            start += len(own)
-    if results:
-        _write_csv(folder / "results.csv", totals)
-        _write_csv(folder / "curves.csv", curves)
-    write_atomic(folder / "report.html", page.page(title, sections, notes))
+        with closing(arriving):  # a study is drawn while the later ones run
+            for study in bar.track(studies, description="Figures"):
+                own = list(itertools.islice(arriving, len(study.cells)))
+                sections.append((study.title, study.text, _exhibit(study, own, folder)))
+                finished.append((study.name, own))
+    results = [result for _, own in finished for result in own]
+    files = _write_tables(finished, folder) if results else []
+    write_atomic(folder / "report.html", page.page(title, sections, notes, files))
     return results
 
 
-def overview(results: Sequence[Result]) -> list[Row]:
-    """A row for each cell: what sets it apart, and its totals."""
-    scenarios = tables.varying([tables.scenario(result) for result in results])
-    return [
-        {**scenario, "policy": tables.label(result), **tables.totals(result)}
-        for scenario, result in zip(scenarios, results, strict=True)
+def overviews(results: Sequence[Result]) -> list[Table]:
+    """Each cell's totals, and each policy against the first of its scenario."""
+    totals, differences = [], []
+    for scenario in scenarios(results):
+        about, group = scenario.conditions, scenario.results
+        totals += [{**about, "policy": name, **tables.totals(group[name])} for name in group]
+        differences += [
+            {**about, "policy": name, "minus": first, **difference(group[name], group[first])}
+            for name, first in pairs(scenario, every=False)
+        ]
+    both = [
+        Table("totals", "At the end", totals),
+        Table("differences", "Paired differences at the end", differences),
     ]
+    return [table for table in both if table.rows]
 
 
 def _exhibit(study: Study, results: list[Result], folder: Path) -> list[str]:
     pieces = []
     for exhibit in study.show(results):
         if isinstance(exhibit, Picture):
-            png = exhibit.png()
-            (folder / "figures" / f"{exhibit.name}.png").write_bytes(png)
-            pieces.append(page.image(png, exhibit.caption))
+            files = exhibit.files(study.title)
+            names = [f"figures/{exhibit.name}.{suffix}" for suffix in files]
+            for name, content in zip(names, files.values(), strict=True):
+                (folder / name).write_bytes(content)
+            described = exhibit.caption or exhibit.name
+            pieces.append(page.image(files["png"], described, names))
         else:
             (folder / "tables").mkdir(exist_ok=True)
-            _write_csv(folder / "tables" / f"{exhibit.name}.csv", exhibit.rows)
+            _write_rows(folder / "tables" / f"{exhibit.name}.csv", exhibit.rows)
             pieces.append(page.table(exhibit.rows, exhibit.caption))
-    return [*pieces, page.table(overview(results), "At the last step")] if results else pieces
+    measured = {metric for result in results for metric in result.metrics}
+    meanings = {name: meaning for name, meaning in _MEANINGS.items() if name in measured}
+    summaries = [page.table(table.rows, table.caption) for table in overviews(results)]
+    return [*summaries, page.glossary(meanings), *pieces]
 
 
-def _write_csv(path: Path, rows: list[Row]) -> None:
+def _write_tables(studies: list[tuple[str, list[Result]]], folder: Path) -> list[str]:
+    """Write the CSV files, and return their names. `cell` joins each to results.csv."""
+    cells = [(name, result) for name, results in studies for result in results]
+    keyed = [
+        ({"study": name, "cell": number, "label": tables.label(result)}, result)
+        for number, (name, result) in enumerate(cells)
+    ]
+    key_of = {id(result): key for key, result in keyed}
+    files = {
+        "results.csv": [
+            key | tables.contender(result) | tables.scenario(result) | tables.totals(result)
+            for key, result in keyed
+        ],
+        "curves.csv": [key | row for key, result in keyed for row in tables.curve_rows(result)],
+        "differences.csv": [row for _, own in studies for row in _differences(own, key_of)],
+        "calibration.csv": [key | row for key, result in keyed for row in calibration.rows(result)],
+    }
+    written = [name for name, rows in files.items() if rows]
+    for name in written:
+        _write_rows(folder / name, files[name])
+    metrics = [name for name in METRICS if any(name in result.arrays for _, result in cells)]
+    trials = (row for key, result in keyed for row in _trials(key, result, metrics))
+    _write_csv(folder / "trials.csv", ["study", "cell", "label", "trial", *metrics], trials)
+    return [*written, "trials.csv"]
+
+
+def _differences(results: list[Result], key_of: dict[int, Row]) -> Iterator[Row]:
+    for scenario in scenarios(results):
+        for names in pairs(scenario, every=True):
+            result, baseline = (scenario.results[name] for name in names)
+            minus = {f"minus_{name}": key_of[id(baseline)][name] for name in ("cell", "label")}
+            yield key_of[id(result)] | minus | difference(result, baseline)
+
+
+def _trials(key: Row, result: Result, metrics: list[str]) -> Iterator[tuple[Any, ...]]:
+    count = result.problem.cell.trials
+    columns = [result.arrays[m].tolist() if m in result.arrays else [None] * count for m in metrics]
+    return zip(*map(itertools.repeat, key.values()), range(count), *columns, strict=False)
+
+
+def _write_rows(path: Path, rows: list[Row]) -> None:
     names = tables.header(rows)
-    values = ([row.get(name) for name in names] for row in rows)
-    known = ([None if isinstance(v, float) and math.isnan(v) else v for v in row] for row in values)
+    _write_csv(path, names, ([row.get(name) for name in names] for row in rows))
+
+
+def _write_csv(path: Path, names: list[str], rows: Iterable[Iterable[Any]]) -> None:
+    """NaN, the one value that differs from itself, is an empty cell."""
+    known = ([value if value == value else None for value in row] for row in rows)
     write_atomic(path, to_csv(names, known))
-
-
-def _claim(folder: Path, names: list[str], problems: list[Problem]) -> None:
-    """Make the folder this study's, unless it holds results that the study would replace."""
-    keys = "".join(problem.key() for problem in problems)
-    flown = _FLIGHT_VERSION * any(problem.cell.fly for problem in problems)
-    digest = hashlib.sha256(f"{_POLICIES_VERSION}{flown}{keys}".encode()).hexdigest()
-    claim = json.dumps({"format": 1, "studies": names, "digest": digest}) + "\n"
-    marker = folder / "study.json"
-    if marker.exists():
-        if marker.read_bytes() != claim.encode():
-            raise InputError(
-                f"{folder} holds another study, or this one with other settings or by another "
-                "version; choose a new folder"
-            )
-    elif taken := [name for name in _OURS if (folder / name).exists()]:
-        raise InputError(f"{folder} already holds {taken[0]}; choose a new folder")
-    folder.mkdir(parents=True, exist_ok=True)
-    write_atomic(marker, claim)
-    for name in ("cells", "figures"):
-        (folder / name).mkdir(exist_ok=True)

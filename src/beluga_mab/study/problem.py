@@ -1,34 +1,34 @@
 """A cell made ready to run, and the random numbers of its trials."""
 
-import hashlib
 from dataclasses import dataclass
-from functools import cache, partial
-from pathlib import Path
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic_core import to_json
 
-from beluga_mab.bandit.policy_files import neighbours
+from beluga_mab.bandit.policies import CODES
 from beluga_mab.bandit.priors import check_capacity
 from beluga_mab.bandit.search import Search
 from beluga_mab.bandit.settings import MAX_ARMS
-from beluga_mab.common.kernels import EXACT_POINTS, KERNELS, Floats, draw_fields
-from beluga_mab.common.notes import Notes, legible
+from beluga_mab.common.errors import InputError
+from beluga_mab.common.kernels import EXACT_POINTS, KERNELS, FieldFunction, Floats, draw_fields
+from beluga_mab.common.notes import Notes
 from beluga_mab.field import layouts, measured
+from beluga_mab.field.continuous import MAX_CONTINUOUS_ARMS
 from beluga_mab.field.sequences import read_sequence
+from beluga_mab.study import keys
+from beluga_mab.study.assumptions import assumptions
+from beluga_mab.study.functions import field_function
 from beluga_mab.study.settings import Cell, ContenderSettings, LayoutSettings, TruthSettings
 
 BLOCK = 125
 """Trials that share one random stream, where there are few arms."""
 
-DISC_HEIGHT = 2.0
+EXAMPLES = 16
+"""Fields from which the average truth is taken, where it differs from trial to trial."""
 
-# Stored cells are named by these, in this order, and by other settings only where they are changed.
-_KEYED_FIELD = (
-    *("length_scale", "kernel", "mean", "sd", "table", "standardise", "max_arms", "minimise"),
-)
+DISC_HEIGHT = 2.0
 
 
 class Draws(NamedTuple):
@@ -38,11 +38,13 @@ class Draws(NamedTuple):
     priors: Floats
     noise: Floats
     seeds: list[int]
+    noise_sd: Floats
+    functions: list[FieldFunction]  # the fields at any place, if they come from a function
 
 
 @dataclass(frozen=True)
 class Problem:
-    """A cell with its files read, so that a worker needs none but a user's policy."""
+    """A cell with its files read, so that a worker needs none but a user's code."""
 
     cell: Cell
     policy: ContenderSettings
@@ -51,15 +53,11 @@ class Problem:
     sequence: list[int] | None
 
     @property
-    def own_policy(self) -> Path | None:
-        """The file of a user's policy."""
-        file = self.policy.policy.rpartition(":")[0]
-        return Path(file) if file else None
-
-    @property
     def compiled(self) -> bool:
-        """Whether the trials run wholly in compiled code."""
-        return self.cell.vehicles == 1 and not (self.cell.fly or self.own_policy)
+        """Whether the trials' arms are chosen in compiled code."""
+        cell = self.cell
+        plain = cell.vehicles == 1 and not (cell.fly or cell.timed or cell.probe_faults)
+        return plain and self.policy.policy in CODES
 
     @property
     def block(self) -> int:
@@ -68,29 +66,21 @@ class Problem:
 
     def key(self) -> str:
         """A name that changes with anything that the cell's results depend on."""
-        cell = self.cell.model_dump()
-        changed = self.cell.field.model_dump(exclude_defaults=True)
-        cell["field"] = {name: cell["field"][name] for name in (*_KEYED_FIELD, *changed)}
-        digest = hashlib.sha256(to_json(_plain(cell)))
-        digest.update(to_json(_plain(self.policy.model_dump())))
-        for array in (self.points, self.values, self.sequence):
-            digest.update(b"" if array is None else np.asarray(array).tobytes())
-        if own := self.own_policy:
-            for name in (Path(own.name), *neighbours(own)):
-                digest.update((own.parent / name).read_bytes())
-        return digest.hexdigest()[:16]
+        return keys.settings_key(self) + keys.revision(self)
 
     def search(self, *, prior_mean: ArrayLike | None = None, seed: int = 0) -> Search:
         """A new search by the cell's policy."""
-        options = self.policy.search_options()
+        cell, options = self.cell, self.policy.search_options()
         if options["prior_mean"] is not None and prior_mean is not None:
             options["prior_mean"] = prior_mean
+        if self.policy.knows_horizon:
+            options |= {"horizon": cell.steps, "time_budget": cell.time_budget}
         return Search(
             self.points,
-            horizon=self.cell.steps if self.policy.knows_horizon else None,
             seed=seed,
             sequence=self.sequence,
-            minimise=self.cell.field.minimise,
+            minimise=cell.field.minimise,
+            **cell.model_dump(include={"speed", "dwell", "stop_probability", "vehicles"}),
             **options,
         )
 
@@ -100,23 +90,39 @@ class Problem:
         block, first = divmod(start, self.block)
         last = first + stop - start
         streams = [np.random.default_rng([cell.seed, block, stream]) for stream in range(4)]
-        if self.values is None:
-            kernel = KERNELS.index(cell.field.kernel)
-            unit = draw_fields(self.points, kernel, cell.field.length_scale, streams[0], self.block)
-            fields = cell.field.mean + cell.field.sd * unit[first:last]
-        else:
-            fields = np.tile(self.values, (stop - start, 1))
+        chosen = slice(first, last)
+        fields, functions = _fields(
+            cell.field, self.points, self.values, streams[0], self.block, chosen
+        )
         priors = np.full(fields.shape, self.policy.prior_mean or 0.0)
         if self.policy.prior == "specific":
             priors = fields + streams[1].normal(0, self.policy.prior_sd or 0, (last, arms))[first:]
-        noise = streams[2].normal(0, cell.noise_sd, (last, cell.steps))[first:]
-        return Draws(fields, priors, noise, streams[3].integers(2**32, size=last)[first:].tolist())
+        noise_sd = np.full(len(fields), cell.noise_sd)
+        if cell.noise_share is not None:
+            noise_sd = cell.noise_share * np.ptp(fields, axis=1)
+        noise = streams[2].standard_normal((last, cell.max_steps))[first:]
+        noise *= noise_sd[:, None]
+        seeds = streams[3].integers(2**32, size=last)[first:].tolist()
+        return Draws(fields, priors, noise, seeds, noise_sd, functions)
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return legible(value) if isinstance(value, str | Path) else value
+def _fields(
+    field: TruthSettings,
+    points: Floats,
+    values: Floats | None,
+    rng: np.random.Generator,
+    count: int,
+    chosen: slice,
+) -> tuple[Floats, list[FieldFunction]]:
+    """Some of `count` fields: their values at the arms, and their functions if they have any."""
+    if values is not None:
+        return np.tile(values, (len(range(count)[chosen]), 1)), []
+    if field.function:
+        seeds = rng.integers(2**32, size=count)[chosen].tolist()
+        functions = [field_function(field, points, seed) for seed in seeds]
+        return np.array([function(points) for function in functions]), functions
+    unit = draw_fields(points, KERNELS.index(field.kernel), field.length_scale, rng, count)
+    return field.mean + field.sd * unit[chosen], []
 
 
 def prepare(cells: list[Cell], notes: Notes | None = None) -> list[Problem]:
@@ -125,29 +131,38 @@ def prepare(cells: list[Cell], notes: Notes | None = None) -> list[Problem]:
     What was made of the tables is added to `notes`, or else printed.
     """
     told = notes or Notes()
-    scene = cache(partial(_scene, notes=told))
+    scenes: dict[str, tuple[Floats, Floats | None]] = {}
     problems = []
     for cell in cells:
-        points, values = scene(cell.layout, cell.field if cell.field.table else None)
-        if values is not None:  # what a policy is told by default is true of the table
-            truth = {"mean": float(values.mean()), "sd": float(values.std())}
-            policy = cell.model_copy(update={"field": cell.field.model_copy(update=truth)})
-        else:
-            policy = cell
+        name = cell.as_json(include={"layout", "field"} if cell.field.table else {"layout"})
+        if name not in scenes:
+            scenes[name] = _scene(cell.layout, cell.field, told)
+        points, values = scenes[name]
+        if cell.probe_lag and not cell.field.function and len(points) > MAX_CONTINUOUS_ARMS:
+            raise InputError(
+                f"probe_lag: needs the field between the arms, which is known for at most "
+                f"{MAX_CONTINUOUS_ARMS:,} arms unless it is a function; there are {len(points):,}"
+            )
+        policy = assumptions(cell, partial(_examples, cell.field, points, values))
         path = cell.policy.sequence
         sequence = read_sequence(path, points) if path else None
-        problem = Problem(cell, policy.assumptions(), points, values, sequence)
-        check_capacity(problem.search().belief, cell.steps)
+        problem = Problem(cell, policy, points, values, sequence)
+        check_capacity(problem.search().belief, cell.max_steps)
         problems.append(problem)
     if not notes:
         told.show()
     return problems
 
 
+def _examples(field: TruthSettings, points: Floats, values: Floats | None) -> Floats:
+    count = EXAMPLES if values is None and len(points) <= EXACT_POINTS else 1
+    return _fields(field, points, values, np.random.default_rng(0), count, slice(None))[0]
+
+
 def _scene(
-    layout: LayoutSettings, field: TruthSettings | None, notes: Notes
+    layout: LayoutSettings, field: TruthSettings, notes: Notes
 ) -> tuple[Floats, Floats | None]:
-    if field and field.table:
+    if field.table:
         heights = DISC_HEIGHT - layout.height, DISC_HEIGHT
         arms = measured.read_arms(field.table, field, notes, radius=layout.radius, heights=heights)
         return arms.points, arms.values

@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from beluga_mab.common.statistics import Estimate, estimate
 from beluga_mab.study.figures import AXIS, Series, lines
 from beluga_mab.study.grid import cells
-from beluga_mab.study.results import Estimate, Result, estimate
+from beluga_mab.study.results import Result
 from beluga_mab.study.study import Exhibit, Study, show_curves
+from beluga_mab.study.sweeps import over
 from beluga_mab.study.tables import Row, Table
-from beluga_mab.study.thesis import TRUE_SCALES, over
+from beluga_mab.study.thesis import TRUE_SCALES
 
 RATIOS = [0.5, 0.7, 1, 1.4, 2, 3, 4.5, 7, 10, 15]
 QUANTILE_FACTORS = [0.5, 0.6, 0.7, 0.8, 0.9, 1.0]
@@ -95,7 +97,7 @@ def frontier() -> Study:
         axes = ("Distance over that of ucl given λ*", "Regret over that of ucl given λ*")
         yield lines("frontier", title, axes, series, log_x=True, points=True)
 
-    grid = cells({"field": {"length_scale": TRUE_SCALES}, "policy": policies})
+    grid = cells({"field": {"length_scale": TRUE_SCALES}, "answers": False, "policy": policies})
     text = "What travel_weight trades, in the tank over 1,000 steps."
     return Study("frontier", "Regret against distance", text, grid, show)
 

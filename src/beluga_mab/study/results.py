@@ -4,57 +4,59 @@ import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
 
-from beluga_mab.bandit.belief import Ints
 from beluga_mab.common.files import write_atomic
 from beluga_mab.common.kernels import Floats
+from beluga_mab.common.statistics import Estimate, estimate
+from beluga_mab.study.marks import checkpoints, marks, moments
 from beluga_mab.study.problem import Problem
+from beluga_mab.study.settings import Cell
 from beluga_mab.study.trials import Played
+from beluga_mab.study.verdict import Verdict, shortfalls
 
-CURVE_POINTS = 100
 CURVES = ("regret", "distance_m")
-METRICS = (*CURVES, "answer_regret", "time_s")
+METRICS = (
+    *(*CURVES, "answer_regret", "time_s", "samples", "stopped"),
+    *("map_rmse", "probability", "right", "coverage", "flown_distance_m", "completed"),
+)
+"""All that a trial can measure, in the order of the tables."""
 
 Arrays = dict[str, NDArray[Any]]
 
 
-class Estimate(NamedTuple):
-    """A mean, and half the width of its 95% interval."""
-
-    mean: Any
-    ci95: Any
-
-
-def estimate(values: Floats) -> Estimate:
-    """Over the first axis, by Student's t. One value has no interval."""
-    count, mean = len(values), values.mean(axis=0)
-    if count < 2:
-        return Estimate(mean, mean * np.nan)
-    return Estimate(mean, stdtrit(count - 1, 0.975) * values.std(axis=0, ddof=1) / count**0.5)
-
-
-def marks(steps: int) -> Ints:
-    """The steps at which curves are kept; the last is always one."""
-    return np.unique(np.ceil(np.linspace(0, steps, CURVE_POINTS + 1)[1:] - 1e-9).astype(np.int64))
-
-
-def score(played: Played, fields: Floats, *, minimise: bool) -> Arrays:
+def score(played: Played, fields: Floats, cell: Cell) -> Arrays:
     """Each trial's curves and totals. Regret is the sum of (best mean - mean of the chosen arm)."""
-    gaps = np.abs(fields - (fields.min if minimise else fields.max)(axis=1, keepdims=True))
-    trials, starts = np.arange(len(gaps)), np.concatenate([[0], marks(played.arms.shape[1])[:-1]])
+    gaps, trials = shortfalls(fields, minimise=cell.field.minimise), np.arange(len(fields))
     losses = gaps.take(played.arms + gaps.shape[1] * trials[:, None])
-    return {
-        "regret": np.add.reduceat(losses, starts, axis=1).cumsum(axis=1),
-        "distance_m": np.add.reduceat(played.legs, starts, axis=1).cumsum(axis=1),
-        "answer_regret": gaps[trials, played.recommended],
+
+    def running_total(values: Floats) -> Floats:
+        if cell.timed:
+            sums = np.pad(values.cumsum(axis=1), ((0, 0), (1, 0)))
+            return np.take_along_axis(sums, played.taken, axis=1)
+        starts = np.concatenate([[0], marks(cell.max_steps)[:-1]])
+        return np.add.reduceat(values, starts, axis=1).cumsum(axis=1)
+
+    guessed = played.recommended < 0
+    arrays: Arrays = {
+        "regret": running_total(losses),
+        "distance_m": running_total(played.legs),
+        "answer_regret": np.where(guessed, gaps.mean(axis=1), gaps[trials, played.recommended]),
         "time_s": played.time,
-        "first_arms": played.arms[0].copy(),
+        "first_arms": played.arms[0, : played.taken[0, -1] if cell.timed else None].copy(),
     }
+    if not cell.answers:
+        del arrays["answer_regret"]
+    if cell.timed:
+        arrays["samples"] = played.taken[:, -1].copy()
+    if cell.stop_probability:
+        arrays["stopped"] = played.stopped
+    if cell.checkpoints:
+        arrays |= dict(zip(Verdict._fields, np.moveaxis(played.verdicts, 2, 0), strict=True))
+    return arrays
 
 
 @dataclass(frozen=True)
@@ -69,11 +71,14 @@ class Result:
         """Join the scores of consecutive trials."""
         arrays = {name: value for name, value in parts[0].items() if name.startswith("first_")}
         for name in parts[0].keys() - arrays.keys():
-            arrays[name] = np.concatenate([part[name] for part in parts])
-        for name in CURVES:
-            arrays[f"curve_{name}"] = np.array(estimate(arrays[name]))
-            arrays[f"first_{name}"] = arrays[name][0].copy()
-            arrays[name] = arrays[name][:, -1].copy()
+            arrays[name] = values = np.concatenate([part[name] for part in parts])
+            if values.ndim == 2:
+                arrays[f"curve_{name}"] = np.array(estimate(values))
+                arrays[name] = values[:, -1].copy()
+                if name in CURVES:
+                    arrays[f"first_{name}"] = values[0].copy()
+                else:
+                    arrays[f"every_{name}"] = values
         return cls(problem, arrays)
 
     @classmethod
@@ -88,10 +93,24 @@ class Result:
         np.savez(stream, format=1, **self.arrays)  # type: ignore[arg-type]
         write_atomic(path, stream.getvalue())
 
+    @property
+    def metrics(self) -> list[str]:
+        """What each trial measured at its end."""
+        return [name for name in METRICS if name in self.arrays]
+
+    @property
+    def curves(self) -> list[str]:
+        """Those metrics that were also noted on the way."""
+        return [name for name in METRICS if f"curve_{name}" in self.arrays]
+
     def total(self, metric: str) -> Estimate:
-        """A metric at the last step, over the trials."""
+        """A metric at the end, over the trials."""
         return estimate(self.arrays[metric])
 
     def curve(self, metric: str) -> Estimate:
-        """Regret or distance at each of `marks`, over the trials."""
+        """A metric at each of its `moments`, over the trials."""
         return Estimate(*self.arrays[f"curve_{metric}"])
+
+    def moments(self, metric: str) -> NDArray[Any]:
+        """The steps, or the seconds under a time budget, at which a curve was noted."""
+        return (moments if metric in CURVES else checkpoints)(self.problem.cell)

@@ -5,12 +5,14 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
+from beluga_mab.bandit.settings import ROUTE_POLICIES
 from beluga_mab.common.errors import InputError
 from beluga_mab.study.problem import Problem
 from beluga_mab.study.results import Arrays, Result, score
@@ -20,16 +22,24 @@ STEPS_IN_A_PYTHON_TASK = 20_000
 STEPS_WORTH_PROCESSES = 50_000
 TASKS_AHEAD = 64
 
+# What other work costs, roughly, in steps of a fixed belief in Python.
+_FLOWN_STEP, _ANSWER = 500, 200
 
-def run(
+
+def run(problems: Sequence[Problem], **options: Any) -> list[Result]:
+    """The result of each problem. The options are those of `stream`."""
+    return list(stream(problems, **options))
+
+
+def stream(
     problems: Sequence[Problem],
     *,
     folder: Path | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     advance: Callable[[int], object] = lambda trials: None,
-) -> list[Result]:
-    """The result of each problem. Those already in `folder` are read, and new ones put there.
+) -> Generator[Result, None, None]:
+    """Each result, in order, once it is in. Those in `folder` are read, and new ones put there.
 
     Compiled trials run in threads and the others in new processes, so a script that calls this
     needs the usual `if __name__ == "__main__"` guard. The results do not depend on either.
@@ -55,15 +65,19 @@ def run(
             processes = _processes(workers) if _needs_processes(waiting, workers) else threads
             for pool in (threads, processes):
                 stack.callback(pool.shutdown, cancel_futures=True)
+        tasks = _submit(waiting, threads, processes, workers)
         parts: list[Arrays] = []
-        for key, trials, future in _submit(waiting, threads, processes, workers):
-            parts.append(future.result())
-            advance(len(trials))
-            if trials.stop == waiting[key].cell.trials:
-                done[key], parts = Result.gather(waiting[key], parts), []
-                if folder:
-                    done[key].save(folder / f"{key}.npz")
-    return [done[key] for key in keys]
+        for wanted, problem in zip(keys, problems, strict=True):
+            while wanted not in done:
+                key, trials, future = next(tasks)
+                parts.append(future.result())
+                advance(len(trials))
+                if trials.stop == waiting[key].cell.trials:
+                    done[key], parts = Result.gather(waiting[key], parts), []
+                    if folder:
+                        done[key].save(folder / f"{key}.npz")
+            # Cells that were written differently may share their trials, but not their names.
+            yield Result(problem, done[wanted].arrays)
 
 
 def play(problem: Problem, trials: range) -> Arrays:
@@ -74,7 +88,19 @@ def play(problem: Problem, trials: range) -> Arrays:
 
         return fly_trial(problem, draws)
     played = (play_compiled if problem.compiled else play_team)(problem, draws)
-    return score(played, draws.fields, minimise=problem.cell.field.minimise)
+    return score(played, draws.fields, problem.cell)
+
+
+def _python_steps(problem: Problem) -> int:
+    """The work in one trial that holds Python's lock, and so gains nothing from threads."""
+    cell = problem.cell
+    answers = _ANSWER * (cell.checkpoints + problem.policy.learns) * cell.answers
+    if problem.compiled:
+        return answers
+    if cell.fly:
+        return cell.max_steps * _FLOWN_STEP
+    answers_each_step = cell.stop_probability or problem.policy.policy in ROUTE_POLICIES
+    return answers + cell.max_steps * (_ANSWER if answers_each_step else 1)
 
 
 def _submit(
@@ -82,9 +108,9 @@ def _submit(
 ) -> Iterator[tuple[str, range, Future[Arrays]]]:
     """The tasks in order, each handed out well before it is yielded."""
     ahead: deque[tuple[str, range, Future[Arrays]]] = deque()
-    for key, problem in sorted(problems.items(), key=lambda item: item[1].compiled):
+    for key, problem in sorted(problems.items(), key=lambda item: not _python_steps(item[1])):
+        pool = processes if _python_steps(problem) else threads
         for trials in _split(problem):
-            pool = threads if problem.compiled else processes
             ahead.append((key, trials, pool.submit(play, problem, trials)))
             if len(ahead) > TASKS_AHEAD * workers:
                 yield ahead.popleft()
@@ -93,9 +119,8 @@ def _submit(
 
 
 def _split(problem: Problem) -> Iterator[range]:
-    cell, size = problem.cell, problem.block
-    if not problem.compiled:
-        size = 1 if cell.fly else max(STEPS_IN_A_PYTHON_TASK // cell.steps, 1)
+    cell = problem.cell
+    size = 1 if cell.fly else max(STEPS_IN_A_PYTHON_TASK // max(_python_steps(problem), 1), 1)
     for block in range(0, cell.trials, problem.block):
         end = min(block + problem.block, cell.trials)
         yield from (range(start, min(start + size, end)) for start in range(block, end, size))
@@ -113,8 +138,7 @@ def _cores() -> int:
 
 
 def _needs_processes(problems: dict[str, Problem], workers: int) -> bool:
-    cells = [problem.cell for problem in problems.values() if not problem.compiled]
-    steps = sum(cell.trials * cell.steps * (500 if cell.fly else 1) for cell in cells)
+    steps = sum(problem.cell.trials * _python_steps(problem) for problem in problems.values())
     return workers > 1 and steps > STEPS_WORTH_PROCESSES
 
 

@@ -1,7 +1,6 @@
 """A study: cells to run, and what to show of their results."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,13 +8,12 @@ from typing import NamedTuple
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import read_yaml
 from beluga_mab.common.notes import legible
-from beluga_mab.study import grid, tables
-from beluga_mab.study.figures import Picture, curves
-from beluga_mab.study.results import CURVES, Result
+from beluga_mab.study import calibration, grid, sweeps
+from beluga_mab.study.figures import AXIS, Picture, curves
+from beluga_mab.study.results import Result
+from beluga_mab.study.scenarios import MAX_SCENARIOS_DRAWN, scenarios
 from beluga_mab.study.settings import Cell
 from beluga_mab.study.tables import Table
-
-MAX_SCENARIOS_DRAWN = 30
 
 Exhibit = Picture | Table
 
@@ -44,30 +42,35 @@ def read_study(path: Path) -> Study:
     description = read_yaml(path)
     if description.pop("format", 1) != 1:
         raise InputError(f"{path}: this version reads only `format: 1`")
-    title = legible(description.pop("title", description.pop("name", path.stem)))
-    text = str(description.pop("description", ""))
+    title = legible(description.pop("title", description.pop("name", None)) or path.stem)
+    text = str(description.pop("description", None) or "")
     name = re.sub(r"[^\w-]+", "_", path.stem)[:60]
-    return Study(name, title, text, grid.cells(description, source=path), show_curves(name))
+    wanted = description.pop("axis", None)
+    cells = grid.cells(description, source=path)
+    try:
+        axis = sweeps.choose_axis(cells, wanted)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+    def show(results: list[Result]) -> Iterator[Exhibit]:
+        if axis:
+            yield from sweeps.pictures(name, axis, results)
+        yield from show_curves(name)(results)
+
+    return Study(name, title, text, cells, show)
 
 
 def show_curves(
-    name: str, metrics: Sequence[str] = CURVES
+    name: str, metrics: Sequence[str] = tuple(AXIS)
 ) -> Callable[[list[Result]], Iterator[Picture]]:
     """For each scenario, a figure of each metric with a curve for each policy."""
 
     def show(results: list[Result]) -> Iterator[Picture]:
-        scenarios: dict[str, dict[str, Result]] = defaultdict(dict)
-        rows = tables.varying([tables.scenario(result) for result in results])
-        for result, row in zip(results, rows, strict=True):
-            group, label = scenarios[", ".join(tables.phrases(row))], tables.label(result)
-            group[f"{label} ({len(group) + 1})" if label in group else label] = result
-        for index, (title, group) in enumerate(list(scenarios.items())[:MAX_SCENARIOS_DRAWN]):
-            for metric in metrics:
-                yield curves(
-                    f"{name}_{index + 1}_{metric}",
-                    f"{name}: {title}" if title else name,
-                    metric,
-                    group,
-                )
+        for number, (title, _, group) in enumerate(scenarios(results)[:MAX_SCENARIOS_DRAWN], 1):
+            first = next(iter(group.values()))
+            for metric in (metric for metric in metrics if metric in first.curves):
+                yield curves(f"{name}_{number}_{metric}", title, metric, group)
+            if first.problem.cell.checkpoints:
+                yield calibration.picture(f"{name}_{number}_calibration", title, group)
 
     return show

@@ -6,11 +6,13 @@ import numpy as np
 from scipy.linalg import expm
 
 from beluga_mab.common.kernels import EXPONENTIAL, Floats, draw_fields
+from beluga_mab.common.statistics import Estimate
 from beluga_mab.field.layouts import disc
 from beluga_mab.study.figures import AXIS, Series, lines, maps
 from beluga_mab.study.grid import cells
-from beluga_mab.study.results import CURVES, Estimate, Result, marks
+from beluga_mab.study.results import CURVES, Result
 from beluga_mab.study.study import Exhibit, Study, show_curves
+from beluga_mab.study.sweeps import over
 from beluga_mab.study.tables import Table, label
 
 TRUE_SCALES = [1, 5, 25]
@@ -117,11 +119,6 @@ def sweep() -> Study:
     return Study("sweep", "Sweep", text, cells(grid), show)
 
 
-def over(name: str, x: list[float], results: list[Result], metric: str) -> Series:
-    """A metric's totals as one line."""
-    return Series(name, x, Estimate(*np.array([result.total(metric) for result in results]).T))
-
-
 def gross_overestimate() -> Study:
     """Figures A.6 and A.7."""
     grid = {"policy": [*_BASELINES, {"policy": "ucl", "length_scale": [1, 5, 10_000]}]}
@@ -138,7 +135,7 @@ def robot() -> Study:
         flown = {label(result): result for result in results if result.problem.cell.fly}
         yield from show_curves("robot")(played)
         problem = played[0].problem
-        steps, field = marks(problem.cell.steps), problem.draws(0, 1).fields[0]
+        steps, field = played[0].moments("regret"), problem.draws(0, 1).fields[0]
         for metric in CURVES:
             first = [(label(result), result.arrays[f"first_{metric}"]) for result in played]
             series = [Series(name, steps, Estimate(y, 0 * y)) for name, y in first]

@@ -1,6 +1,5 @@
-"""Play trials: in compiled code for one vehicle, and through `Team` for anything else."""
+"""Play trials: in compiled code where that can be, and through `Team` for anything else."""
 
-import heapq
 import math
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -12,37 +11,52 @@ from beluga_mab.bandit.belief import Belief, Ints, distance, marginals, observe,
 from beluga_mab.bandit.compiled import compiled
 from beluga_mab.bandit.policies import THOMPSON, Policy, choose, highest, schedule
 from beluga_mab.bandit.priors import reserve
-from beluga_mab.bandit.search import Search
-from beluga_mab.bandit.team import Team
-from beluga_mab.common.kernels import Floats, distances
+from beluga_mab.common.kernels import Floats
+from beluga_mab.study.marks import checkpoints, moments, steps_taken
 from beluga_mab.study.problem import Draws, Problem
 from beluga_mab.study.settings import Cell
+from beluga_mab.study.team_trial import TeamTrial
+from beluga_mab.study.verdict import Verdict, judge
 
 
 class Played(NamedTuple):
-    """For each trial: the arm and the straight leg of each step, the answer and the time taken."""
+    """What happened, with a row for each trial."""
 
-    arms: Ints
-    legs: Floats
-    recommended: Ints
+    arms: Ints  # of each step
+    legs: Floats  # the straight line to each step's arm
+    recommended: Ints  # -1 if no sample was taken
     time: Floats
+    taken: Ints  # steps by each moment, in trials that differ in length
+    verdicts: Floats  # at each checkpoint
+    stopped: Floats  # 1 if the answer reached the stop_probability
 
     @classmethod
-    def blank(cls, trials: int, steps: int) -> "Played":
+    def blank(cls, cell: Cell, trials: int, *, steps: int | None = None) -> "Played":
         """Room for so many trials."""
-        arms, recommended = np.zeros((trials, steps), np.int64), np.zeros(trials, np.int64)
-        return cls(arms, np.zeros((trials, steps)), recommended, np.zeros(trials))
+        steps = steps or cell.max_steps
+        return cls(
+            np.zeros((trials, steps), np.int64),
+            np.zeros((trials, steps)),
+            np.zeros(trials, np.int64),
+            np.zeros(trials),
+            np.zeros((trials, len(moments(cell))), np.int64),
+            np.zeros((trials, len(checkpoints(cell)), len(Verdict._fields))),
+            np.zeros(trials),
+        )
 
 
 def play_compiled(problem: Problem, draws: Draws) -> Played:
-    """One vehicle and a built-in policy. The arms are those that `Search` would choose."""
+    """One vehicle and a built-in policy. The arms are those that `Search` would choose.
+
+    But for one thing: adaptive_ucl never suspects its probe here, and the probe is indeed perfect.
+    """
     cell, search = problem.cell, problem.search()
-    played = Played.blank(*draws.noise.shape)
+    played, steps = Played.blank(cell, len(draws.fields)), cell.max_steps
     random = search.policy.code == THOMPSON
     _play(
-        Belief(*map(_aligned, reserve(search.belief, cell.steps))),
+        Belief(*map(_aligned, reserve(search.belief, steps))),
         Policy(*map(_aligned, search.policy)),
-        _schedule(search.policy.code, cell.steps, search.horizon),
+        _schedule(search.policy.code, steps, search.horizon),
         np.array([checks.seed(seed) if random else 0 for seed in draws.seeds], np.int64),
         -1.0 if cell.field.minimise else 1.0,
         draws.fields,
@@ -51,8 +65,24 @@ def play_compiled(problem: Problem, draws: Draws) -> Played:
         np.zeros((3, len(search.belief.visits))),
         played,
     )
-    played.time[:] = played.legs.sum(axis=1) / cell.speed + cell.dwell * (cell.steps - 1)
+    played.time[:] = played.legs.sum(axis=1) / cell.speed + cell.dwell * (steps - 1)
+    if (problem.policy.learns and cell.answers) or cell.checkpoints:
+        for trial in range(len(draws.fields)):
+            _retell(problem, draws, trial, played)
     return played
+
+
+def _retell(problem: Problem, draws: Draws, trial: int, played: Played) -> None:
+    """Tell a finished trial to a `Search`, for the answers that the compiled loop cannot give."""
+    search = problem.search(prior_mean=draws.priors[trial], seed=draws.seeds[trial])
+    arms, field = played.arms[trial], draws.fields[trial]
+    readings = field[arms] + draws.noise[trial]
+    for index, step in enumerate(checkpoints(problem.cell).tolist() or [len(arms)]):
+        search.tell_all(arms[search.steps : step], readings[search.steps : step])
+        if problem.cell.checkpoints:
+            minimise = problem.cell.field.minimise
+            played.verdicts[trial, index] = judge(search.answer(), field, minimise=minimise)
+    played.recommended[trial] = search.best()
 
 
 def _aligned(value: Any) -> Any:
@@ -109,49 +139,16 @@ def _play(
 
 
 def play_team(problem: Problem, draws: Draws) -> Played:
-    """Any policy and any number of vehicles, which fly straight lines and decide as they arrive."""
-    played = Played.blank(*draws.noise.shape)
-    for trial, (field, prior, noise, seed) in enumerate(zip(*draws, strict=True)):
-        search = problem.search(prior_mean=prior, seed=seed)
-        arms, legs = played.arms[trial], played.legs[trial]
-        played.time[trial] = _play_team(problem.cell, search, field, noise, arms, legs)
-        played.recommended[trial] = search.best()
+    """Any policy, team, probe and budget, along straight lines."""
+    played = Played.blank(problem.cell, len(draws.fields))
+    for index in range(len(draws.fields)):
+        trial = TeamTrial(problem, draws, index)
+        trial.play()
+        steps = len(trial.arms)
+        played.arms[index, :steps], played.legs[index, :steps] = trial.arms, trial.legs
+        played.recommended[index] = trial.search.best() if steps and problem.cell.answers else -1
+        played.time[index], played.stopped[index] = trial.time, trial.stopped
+        played.taken[index] = steps_taken(problem.cell, np.array(trial.stamps))
+        if trial.verdicts:
+            played.verdicts[index] = trial.verdicts
     return played
-
-
-def _play_team(
-    cell: Cell, search: Search, field: Floats, noise: Floats, arms: Ints, legs: Floats
-) -> float:
-    """Each vehicle starts at its first arm. Returns the time from the first sample to the last."""
-    team = Team(search, vehicles=cell.vehicles, allocation=cell.allocation)
-    points = search.points
-    near = lru_cache(maxsize=256)(
-        lambda arm: distances(points[[arm], :2], points[:, :2])[0] < cell.separation
-    )
-    crowding = np.zeros(len(points), int)
-    goals: dict[int, int] = {}
-    idle = list(range(cell.vehicles))
-    under_way: list[tuple[float, int, float]] = []
-    now = 0.0
-    for step in range(cell.steps):
-        for vehicle in idle[: cell.steps - step - len(under_way)]:
-            last = goals.get(vehicle)
-            if last is not None:
-                crowding -= near(last)
-            position = None if last is None else points[last]
-            allowed = crowding == 0
-            if last is not None:
-                allowed[last] = True
-            if (arm := team.assign(vehicle, position, allowed)) is not None:
-                leg = 0.0 if position is None else math.dist(position, points[arm])
-                heapq.heappush(under_way, (now + leg / cell.speed + cell.dwell, vehicle, leg))
-                goals[vehicle] = arm
-                idle.remove(vehicle)
-            if vehicle in goals:
-                crowding += near(goals[vehicle])
-        now, vehicle, legs[step] = heapq.heappop(under_way)
-        arms[step] = goals[vehicle]
-        search.tell(goals[vehicle], field[goals[vehicle]] + noise[step])
-        team.release(vehicle)
-        idle.insert(0, vehicle)
-    return now - cell.dwell
