@@ -110,6 +110,13 @@ def test_compiled_trials_have_the_answers_that_search_gives_on_the_way(policy):
     assert fast.verdicts == pytest.approx(slow.verdicts, abs=0.02)
 
 
+def test_scoring_the_answers_changes_no_choice():
+    common = {"layout": SQUARE, "field": "plume", "noise_share": 0.05, "probe_lag": 2, "trials": 1}
+    unscored, scored = run(policy="find", time_budget=60, checkpoints=[0, 20], **common)
+    assert np.array_equal(unscored.arrays["first_arms"], scored.arrays["first_arms"])
+    assert unscored.arrays["answer_regret"] == scored.arrays["answer_regret"]
+
+
 def test_a_belief_that_is_true_of_the_fields_is_found_calibrated():
     (result,) = run(
         policy={"policy": "ucl", "prior_sd": 25}, steps=60, noise_sd=10, trials=200, checkpoints=2

@@ -130,7 +130,7 @@ def lines(
                 style = "os^Dv"[index % 5] + "-"
                 handles.append(axes.errorbar(x, mean, ci95, fmt=style, ms=4, lw=1.2, color=colour))
             else:
-                handles += axes.plot(x, mean, color=colour)
+                handles += axes.plot(x, mean, ".-" if len(x) <= 20 else "-", color=colour)
                 axes.fill_between(x, mean - ci95, mean + ci95, color=colour, alpha=0.25, lw=0)
         if ideal:
             axes.plot(*ideal, ":", color="0.3", lw=1, zorder=0)
