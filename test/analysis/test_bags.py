@@ -6,6 +6,7 @@ import resource
 import shutil
 import signal
 import sqlite3
+import struct
 from contextlib import closing
 
 import pytest
@@ -327,3 +328,17 @@ def test_messages_that_threads_compressed_out_of_order_give_the_same_summary(tmp
         log.table(topics.ODOMETRY, 0, "x").tolist() == live.table(topics.ODOMETRY, 0, "x").tolist()
     )
     assert summarise(log)["distance_m"] == SUMMARY["distance_m"]
+
+
+def test_a_probe_of_a_labs_own_type_is_recorded_with_its_definition(tmp_path, monkeypatch):
+    (folder := tmp_path / "share/lab_msgs/msg").mkdir(parents=True)
+    (folder / "Oxygen.msg").write_text("float64 mg_per_l\nSerial[] serials\n")
+    (folder / "Serial.msg").write_text("string text\n")
+    monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path))
+    bag = BagWriter(tmp_path / "bag")
+    probe = topics.Topic("/oxygen", "lab_msgs/msg/Oxygen", "stream", None, "")
+    bag.write_raw(probe, 0, struct.pack("<4sdI", b"\0\1\0\0", 8.25, 0), 1.0)
+    bag.close()
+    with AnyReader([tmp_path / "bag"]) as reader:
+        ((connection, _, data),) = reader.messages()
+        assert reader.deserialize(data, connection.msgtype).mg_per_l == 8.25

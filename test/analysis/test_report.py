@@ -62,7 +62,7 @@ def test_the_answer_comes_first_and_the_maps_show_it(show):
     assert order == ["answer", "maps", "search", "tracking", "control", "events", "replay"]
     assert "maximum: x = 1.60, y = −0.80, z = 2.00 m" in page.inner_text("#answer")
     assert f"{summary['regret']:.0f}" in page.inner_text("#answer")
-    assert page.locator("svg").count() == 12
+    assert page.locator("svg").count() == 13
     arms, belief = log.last(topics.ARMS), log.last(topics.BELIEF)
     expected = drawing.shade(belief.mean, drawing.span(belief.mean)) * 255
     for arm in (0, 13, 36):
@@ -92,6 +92,20 @@ def test_a_real_sensor_s_regret_is_unknown(show):
     page, _ = show(make_log(script(steps=3, virtual=False)))
     assert "Regret\nunknown" in page.inner_text("#answer")
     assert not any(text in page.inner_text("main") for text in ("Cumulative regret", "true value"))
+
+
+def test_the_replay_shows_the_field_as_it_was_at_each_time(show):
+    log = make_log(script(steps=4))
+    arms = log.last(topics.ARMS)
+    log.add(topics.ARMS, 0, arms._replace(later_value=arms.value[::-1], changes_at=6.0))
+    page, _ = show(log)
+    assert "The field changed at 6 s" in page.inner_text("#answer")
+    page.select_option("#ground", "the true field")
+    colours = []
+    for time in ("5", "7"):
+        page.fill("#time", time)
+        colours.append([colour_at(page, "#film", x, 0.3) for x in (-2.6, 2.6)])
+    assert colours[0] == colours[1][::-1] != colours[1]
 
 
 def test_arms_at_several_heights_are_shown_a_layer_at_a_time(show):

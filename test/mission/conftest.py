@@ -38,9 +38,9 @@ class Flight(Mission):
 
 @pytest.fixture
 def flight():
-    def make(*arguments, folder=None):
+    def make(*arguments, **options):
         config, inputs = prepare(load_config(["vision:=ideal", *arguments]))
-        return Flight(config, inputs, folder=folder)
+        return Flight(config, inputs, **options)
 
     return make
 

@@ -11,6 +11,7 @@ from beluga_mab.analysis.bag_reader import read_bag
 from beluga_mab.analysis.summary import summarise
 from beluga_mab.cli.main import main
 from beluga_mab.common import topics
+from beluga_mab.common.kernels import distances
 from beluga_mab.common.records import Phase
 from beluga_mab.mission.arguments import load_config
 from beluga_mab.mission.inputs import prepare, read_inputs
@@ -36,16 +37,26 @@ def test_every_second_of_the_path_is_a_sample_and_the_vehicle_flies_through(flig
     assert summary["station_rms_m"] is None
 
 
-def test_the_probe_reads_where_the_vehicle_truly_is(flight, slope):
-    mission = flight(slope, "policy:=map", "steps:=25", "sensor.noise_sd:=0").run()
-    stamps, x = mission.log.table(topics.TRUTH, 0, "x").T
-    arms, samples = mission.log.last(topics.ARMS), mission.log.samples
-    gradient, level = np.polyfit(arms.x, arms.value, 1)
-    read = (np.array([sample.value for sample in samples]) - level) / gradient
-    true = np.array([x[(stamps >= s.arrived) & (stamps <= s.stamp)].mean() for s in samples])
-    estimated = np.array([sample.x for sample in samples])
-    assert np.median(np.abs(read - true)) < 0.005 < np.median(np.abs(read - estimated))
-    assert estimated == pytest.approx(true, abs=0.2)
+def test_the_probe_reads_where_the_vehicle_truly_is(flight):
+    words = "policy:=map", "steps:=15", "sensor.noise_sd:=0"
+    log = flight(*words, field=lambda places: places[:, 0]).run().log
+    stamps, x = log.table(topics.TRUTH, 0, "x").T
+    true = [np.interp(np.linspace(s.arrived, s.stamp, 999), stamps, x).mean() for s in log.samples]
+    assert [sample.value for sample in log.samples] == pytest.approx(true, abs=1e-3)
+    assert 0.01 < np.abs([sample.x - sample.value for sample in log.samples]).max() < 0.2
+
+
+def test_among_close_arms_the_vehicle_keeps_its_way(flight):
+    words = "field.spacing:=0.35", "field_length_scale:=1.5", "noise_sd:=3", "time_budget:=50"
+    assert flight("policy:=map", *words).run().summary["mean_speed_mps"] > 0.25
+
+
+def test_a_lawnmower_crosses_the_whole_tank_within_its_budget(flight):
+    log = flight("policy:=lawnmower", "field.spacing:=0.35", "time_budget:=100").run().log
+    arms = log.last(topics.ARMS)
+    places = np.column_stack([arms.x, arms.y])
+    read = places[[sample.arm for sample in log.samples]]
+    assert distances(places, read).min(axis=1).max() < 1.5
 
 
 def test_a_team_searches_layers_round_a_keep_out_zone(flight):

@@ -51,6 +51,31 @@ def test_one_seed_gives_one_run(tmp_path, vision):
     assert first["heading_rms_deg"] < 5
 
 
+@pytest.mark.parametrize("policy", ["adaptive_ucl", "find"])
+def test_nothing_is_compiled_in_mid_flight(policy):
+    words = [f"policy:={policy}", "vision:=ideal", "steps:=30", "stop_probability:=0.99"]
+    words += ["noise_sd:=1", "world.probe_lag:=4", "world.probe_glitches:=0.1"]
+    code = f"""
+import gc
+from numba.core.registry import CPUDispatcher
+from beluga_mab.mission.driver import Mission, prepare
+from beluga_mab.mission.arguments import load_config
+
+def loaded():
+    functions = (each for each in gc.get_objects() if isinstance(each, CPUDispatcher))
+    return sorted(each.py_func.__name__ for each in functions for _ in each.signatures)
+
+mission = Mission(*prepare(load_config({words})))
+print(loaded())
+while not mission.ended:
+    mission.step()
+print(loaded())
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    before, after = done.stdout.splitlines()
+    assert before == after != "[]"
+
+
 def test_simulate_never_imports_ros(tmp_path):
     arguments = ["simulate", "steps:=1", f"out:={tmp_path}"]
     code = (

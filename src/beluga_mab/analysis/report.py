@@ -123,13 +123,13 @@ def _answer(summary: dict[str, Any], source: Source) -> str:
 
 def _maps(sampling: Sampling) -> str:
     unit = escape(sampling.source.unit and f", in {sampling.source.unit}")
-    truth = "the true field" + " at the end" * (sampling.changed_at is not None)
+    truth = "the true field" if sampling.changed_at is None else "the later field"
     en_route = any(sample.en_route for sample in sampling.steps)
     titles = {
-        "field": f"Path over {'the belief' if sampling.truth is None else truth}{unit}",
+        "field": f"Path over {'the belief' if sampling.truth is None else truth}",
         "mean": f"Belief: mean{unit}",
-        "sd": f"Belief: uncertainty (SD){unit}",
-        "visits": "Samples nearest to each arm" if en_route else "Visits",
+        "sd": "Belief: uncertainty (SD)",
+        "visits": "Samples near each arm" if en_route else "Visits",
     }
     figures = (
         f'<figure><figcaption>{title}</figcaption><canvas data-map="{name}" role="img" '

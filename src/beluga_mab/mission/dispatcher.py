@@ -15,10 +15,12 @@ from beluga_mab.common.wording import gist
 from beluga_mab.mission.budget import Budget
 from beluga_mab.mission.config import Config
 from beluga_mab.mission.feasibility import HOLDING_MARGIN
+from beluga_mab.mission.fly_through import FlyThrough
 from beluga_mab.mission.inputs import Inputs
 from beluga_mab.mission.journal import Entry, Journal, Order
 from beluga_mab.mission.ledger import Ledger
 from beluga_mab.mission.masks import Masks
+from beluga_mab.mission.sensor import Place
 
 STUCK_AFTER = 3
 """Arms given up at one place, after which the vehicle is taken to be at fault and not the arms.
@@ -35,12 +37,11 @@ DRIFTING_MARGIN = 0.45
 BAD_READINGS = 10
 AVOID_BLOCKED_S = 10.0
 
-Place = tuple[float, float, float]
-
 
 @dataclass
 class _Vehicle:
     send: Callable[[Waypoint], None]
+    route: FlyThrough
     place: Place | None = None
     retired: bool = False
     broken: str = ""  # why it is out for good
@@ -48,8 +49,6 @@ class _Vehicle:
     held_at: Place | None = None  # until it is seen to move away
     gave_up_at: list[Place] = field(default_factory=list)
     bad_readings: int = 0
-    arrived: bool = False  # at its present waypoint
-    has_news: bool = False  # a reading since its goal was last chosen
     blocked: dict[int, float] = field(default_factory=dict)
 
 
@@ -69,7 +68,10 @@ class Dispatcher:
         self._points = np.array(inputs.points)
         self._ledger = ledger = Ledger(config, inputs)
         self._masks = Masks(wire, config, self._points)
-        self._vehicles = [_Vehicle(wire.sender(topics.WAYPOINT, v)) for v in range(config.vehicles)]
+        self._vehicles = [
+            _Vehicle(wire.sender(topics.WAYPOINT, v), FlyThrough(config))
+            for v in range(config.vehicles)
+        ]
         self._publish_sample = wire.sender(topics.SAMPLES)
         self._publish_belief = wire.sender(topics.BELIEF)
         self._publish_event = wire.sender(topics.EVENTS)
@@ -165,27 +167,18 @@ class Dispatcher:
                 self._hold(0)  # the journal then shows that no time is left
             self._end(*ending)
         for index, vehicle in enumerate(self._vehicles):
-            goal = ledger.under_way.get(index)
-            busy = vehicle.retired or (goal and not self._is_passing(vehicle, goal))
+            goal, route = ledger.under_way.get(index), vehicle.route
+            busy = vehicle.retired or (goal and not route.is_due(goal))
             if busy or not vehicle.place or self._phase != Phase.RUNNING:
                 continue
+            if goal:
+                self._note_reached(index, goal.arm)
             for other in range(len(self._vehicles)):
                 ledger.team.limit(other, self._open_to(other))
-            arm = ledger.choose(index, vehicle.place, self._clear_of_traffic(index), flown)
-            vehicle.has_news = False
-            if arm is not None and not (goal and goal.arm == arm and self._is_near(vehicle, goal)):
+            origin, route.has_news = route.ahead if goal else vehicle.place, False
+            arm = ledger.choose(index, origin, self._clear_of_traffic(index), flown)
+            if arm is not None and not (goal and goal.arm == arm and route.is_near(goal)):
                 self._order(index, arm, self._points[arm].tolist())
-
-    def _is_passing(self, vehicle: _Vehicle, goal: Waypoint) -> bool:
-        """Whether a route's next corner is due. It is chosen at most once for each reading."""
-        return vehicle.has_news and (vehicle.arrived or self._is_near(vehicle, goal))
-
-    def _is_near(self, vehicle: _Vehicle, goal: Waypoint) -> bool:
-        assert vehicle.place
-        config, (x, y, z) = self._config, vehicle.place
-        radius = max(config.pass_radius, config.control.arrival_radius)
-        level = abs(goal.z - z) <= config.control.arrival_height * config.control.hold_factor
-        return level and math.hypot(goal.x - x, goal.y - y) <= radius
 
     def _open_to(self, index: int) -> NDArray[np.bool_]:
         """A vehicle with nowhere else to go need not wait to try again where it stalled."""
@@ -234,6 +227,7 @@ class Dispatcher:
     def _on_progress(self, index: int, progress: Progress) -> None:
         vehicle = self._vehicles[index]
         vehicle.place = progress.x, progress.y, progress.z
+        vehicle.route.follow(progress)
         self.budget.tick()
         if vehicle.held_at and math.dist(vehicle.place, vehicle.held_at) > FREED_BEYOND:
             self._note_freed(index)
@@ -244,17 +238,9 @@ class Dispatcher:
                 self._hold(index)
             elif progress.leg == Leg.UNREACHABLE:
                 self._give_up(index, waypoint.arm, vehicle.place)
-            elif self._config.follows_routes:
-                self._note_route(index, waypoint, progress)
-            else:
+            elif not vehicle.route.is_due(waypoint):
                 return
         self.dispatch()
-
-    def _note_route(self, index: int, goal: Waypoint, progress: Progress) -> None:
-        vehicle = self._vehicles[index]
-        vehicle.arrived = progress.leg == Leg.DONE
-        if self._is_passing(vehicle, goal):
-            self._note_reached(index, goal.arm)
 
     def _note_reached(self, index: int, arm: int) -> None:
         vehicle = self._vehicles[index]
@@ -296,7 +282,7 @@ class Dispatcher:
         if sample.passing:
             self._masks.reopen(index, [sample.arm])
         else:
-            vehicle.bad_readings, vehicle.has_news = 0, sample.en_route
+            vehicle.bad_readings, vehicle.route.has_news = 0, sample.en_route
             self.budget.note_sample()
             if not sample.en_route:
                 self._note_reached(index, sample.arm)
@@ -333,9 +319,8 @@ class Dispatcher:
         dwell = 0.0 if self._config.follows_routes else self._config.dwell
         waypoint = Waypoint(self._wire.stamp(), number, arm, x, y, z, dwell)
         if self._commit(Order(index, waypoint, self.budget.flown)):
-            vehicle = self._vehicles[index]
-            vehicle.stalled = vehicle.arrived = False
-            vehicle.send(waypoint)
+            self._vehicles[index].stalled = False
+            self._vehicles[index].send(waypoint)
 
     def _commit(self, entry: Entry) -> bool:
         try:

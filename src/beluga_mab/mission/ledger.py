@@ -17,7 +17,9 @@ from beluga_mab.mission.config import Config
 from beluga_mab.mission.inputs import Inputs
 from beluga_mab.mission.journal import Entry, Order
 
-ROUTE_SPEED, HOP_SPEED = 0.25, 0.25
+REHEARSED_STEPS = 10
+
+ROUTE_SPEED, HOP_SPEED = 0.3, 0.25
 """The m/s that a Beluga makes good along straight lines: flying through arms, and stopping."""
 
 TOP_SPEED_SHARE = 0.8
@@ -54,9 +56,7 @@ class Ledger:
         with announcing_compilation():
             self._search.ask()
             self._search.answer()
-            rehearsal = Search([[0.0], [1.0]])
-            rehearsal.tell(rehearsal.ask(pending=[0] * (config.vehicles > 1)), 0.0)
-            rehearsal.answer()
+            _rehearse(config)
 
     def apply(self, entry: Entry) -> None:
         """Take in one entry of the journal."""
@@ -139,6 +139,18 @@ class Ledger:
     def wants_any(self, arms: NDArray[np.bool_]) -> bool:
         """Whether the policy could choose one of these arms."""
         return bool((self._search.in_play & arms).any())
+
+
+def _rehearse(config: Config) -> None:
+    """Go through all that the search may come to need, such as allowing for a probe's lag."""
+    cases: list[dict[str, Any]] = [{}]
+    cases += [{"probe_lag": 1.0}] * config.learns
+    cases += [{"policy": "find"}] * bool(config.stop_probability)
+    for options in cases:
+        search = Search([[0.0], [1.0], [2.0]], speed=1.0, **options)
+        for step in range(REHEARSED_STEPS):
+            search.tell(search.ask(pending=[0] * (config.vehicles > 1)), step % 3)
+        search.answer()
 
 
 def _timing(config: Config) -> dict[str, Any]:
