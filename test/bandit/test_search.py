@@ -1,5 +1,7 @@
 import csv
 import pickle
+import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -125,6 +127,38 @@ def test_a_function_or_a_file_serves_as_a_policy(make, tmp_path):
         make(f"{file}:away", options={"feet": 3})
     with pytest.raises(InputError, match="score"):
         make(lambda situation: 3).ask()
+
+
+def greedy(situation, bonus):
+    return situation.mean + bonus * situation.sd
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_a_search_with_a_policy_of_ones_own_can_be_pickled(make, slope, named, monkeypatch):
+    monkeypatch.setitem(sys.modules, __name__, SimpleNamespace(greedy=greedy))
+    policy = f"{__file__}:greedy" if named else greedy
+    first = make(policy, options={"bonus": 2}, length_scale=None)
+    play(first, slope, 20)
+    second = pickle.loads(pickle.dumps(first))
+    assert play(first, slope, 30) == play(second, slope, 30)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"length_scale": None}, {"noise_sd": None, "probe_lag": 2}]
+)
+def test_a_policy_of_ones_own_gets_places_time_covariances_and_draws(make, tank, slope, options):
+    seen = []
+    search = make(lambda s: seen.append(s) or s.mean + s.sd, time_budget=500, speed=1, **options)
+    play(search, slope, 25)
+    search.ask()
+    situation = seen[-1]
+    assert np.array_equal(situation.points, tank)
+    assert situation.time_left == 500 - search.time < 475
+    draws, scale = situation.draws(20_000), situation.sd.max()
+    assert draws.mean(axis=0) == pytest.approx(situation.mean, abs=0.04 * scale)
+    assert np.cov(draws.T)[9] == pytest.approx(situation.covariance(9), abs=0.06 * scale**2)
+    assert situation.covariance(9)[9] == pytest.approx(situation.sd[9] ** 2, rel=1e-6)
+    assert situation.draws(3, arms=[4, 9]).shape == (3, 2)
 
 
 @pytest.mark.parametrize(

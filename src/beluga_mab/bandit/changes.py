@@ -24,14 +24,6 @@ def is_unsteady(arm: Ints, values: Floats) -> bool:
     return bool(errors[1:] @ errors[:-1] * math.sqrt(len(errors)) > 3 * (errors @ errors))
 
 
-def is_revisited(arm: Ints, time: Floats) -> Ints:
-    """The arms that were read at times well apart, as shares of the whole search."""
-    first, last = np.full(arm.max() + 1, np.inf), np.full(arm.max() + 1, -np.inf)
-    np.minimum.at(first, arm, time)
-    np.maximum.at(last, arm, time)
-    return np.flatnonzero(last - first > 0.25)
-
-
 def change_point(arm: Ints, time: Floats, residuals: Floats, least_noise: float) -> int:
     """How many readings came before the field changed, or 0.
 

@@ -36,10 +36,10 @@ class Shape(NamedTuple):
 
 
 SHAPES = (
-    *(Shape(EXPONENTIAL, *s) for s in ((0.04, 0.1), (0.2, 0.5), (0.7, 0.7), (2.5, 0.7))),
-    *(Shape(MATERN32, *s) for s in ((0.14, 0.7), (0.35, 1.0), (0.9, 0.7))),
-    *(Shape(MATERN52, *s) for s in ((0.07, 0.5), (0.11, 1.0), (0.18, 1.5), (0.3, 1.5))),
-    *(Shape(MATERN52, *s) for s in ((0.5, 1.0), (1.0, 0.5))),
+    *(Shape(EXPONENTIAL, *s) for s in ((0.04, 0.2), (0.2, 1.0), (0.8, 1.2), (5.0, 1.5))),
+    *(Shape(MATERN32, *s) for s in ((0.14, 1.4), (0.35, 1.2), (0.9, 0.5))),
+    *(Shape(MATERN52, *s) for s in ((0.07, 1.5), (0.11, 2.3), (0.18, 2.5), (0.3, 1.8))),
+    *(Shape(MATERN52, *s) for s in ((0.5, 0.9), (1.0, 0.3))),
 )
 """Lengths are shares of the layout's extent: from narrow peaks to trends, rough and smooth."""
 
@@ -53,7 +53,9 @@ DRIFTS = np.array([0.0, 1.0, 30.0, 3000.0])
 
 _LOG_DRIFT_ODDS = np.log([1.0, 0.03, 0.01, 0.005])
 
-NOISE_TRUST, AMPLITUDE_TRUST = 8.0, 2.0
+LOG_PRIOR = _LOG_DRIFT_ODDS[:, None] + _LOG_RATIO_ODDS
+
+NOISE_TRUST, AMPLITUDE_TRUST = 8.0, 1.0
 """How many readings a stated `noise_sd` and `prior_sd` are worth."""
 
 
@@ -101,8 +103,8 @@ def weigh(observations: Observations, shapes: list[Shape], guesses: Guesses) -> 
     if guesses.prior_sd:
         misfit += AMPLITUDE_TRUST * guesses.prior_sd**2
         freedom += AMPLITUDE_TRUST
-    odds = np.log([shape.odds for shape in shapes])[:, None, None] + _LOG_DRIFT_ODDS[:, None]
-    log_odds = odds + _LOG_RATIO_ODDS - (volume + freedom * np.log(misfit)) / 2
+    odds = np.log([shape.odds for shape in shapes])[:, None, None] + LOG_PRIOR
+    log_odds = odds - (volume + freedom * np.log(misfit)) / 2
     return Evidence(log_odds, misfit / max(freedom - 2, min(freedom, 2), 1))
 
 

@@ -1,4 +1,4 @@
-"""Wild readings, and the resolution of a probe that rounds.
+"""Wild readings.
 
 A glitch and the first touch of a narrow peak look alike. What tells them apart is whether other
 readings, at that arm or beside it, bear the reading out.
@@ -11,11 +11,14 @@ import numpy as np
 from beluga_mab.bandit.belief import Ints
 from beluga_mab.bandit.layout import Layout
 from beluga_mab.bandit.readings import Flags, Readings
+from beluga_mab.bandit.rounding import resolution
 from beluga_mab.common.kernels import Floats, distances
 
 FEWEST_READINGS = 5
 NOISE_SDS = 5.0
-WITNESSES = 6
+WITNESSES, RECENT = 6, 200
+"""How many readings bear witness, and from how many before and after they are taken."""
+
 MOST_SUSPECTS = 2000
 
 UNCONFIRMED, UNSUPPORTED = 0.5, 0.85
@@ -30,19 +33,6 @@ class Screening(NamedTuple):
     credence: float  # that the readings in doubt were judged rightly
 
 
-def resolution(values: Floats) -> float:
-    """The step to which the values are rounded, or 0."""
-    levels, counts = np.unique(values, return_counts=True)
-    if len(levels) in (0, 1, len(values)):
-        return 0.0
-    gaps = np.diff(levels)
-    step = float(gaps.min())
-    if len(levels) == 2 and counts.min() == 1 and step > 0.02 * np.abs(levels).max():
-        return 0.0  # one stray value shows no step
-    steps = gaps[gaps < 20 * step] / step
-    return step if np.abs(steps - steps.round()).max() < 0.02 else 0.0
-
-
 def screen(readings: Readings, layout: Layout) -> Screening:
     """Find the readings that stand far outside their neighbours in time and space."""
     values, count = readings.value, len(readings.value)
@@ -51,8 +41,8 @@ def screen(readings: Readings, layout: Layout) -> Screening:
     if count < FEWEST_READINGS:
         return Screening(wild, recheck, credence)
     order = np.argsort(readings.vehicle, kind="stable")
-    series, ranked = values[order], np.sort(values)
-    bulk = ranked[-2 - count // 10] - ranked[1 + count // 10]
+    series, firsts = values[order], np.unique(readings.arm, return_index=True)[1]
+    bulk = max(_bulk(values), _bulk(values[firsts]))
     noise = np.sort(np.abs(np.diff(series)))[(count - 2) // 2] * (1.05 + 12 / count)
     margin = max(NOISE_SDS * noise, bulk / 2)
     turns = np.arange(count)[:, None] + np.array([-2, -1, 1, 2])
@@ -64,11 +54,26 @@ def screen(readings: Readings, layout: Layout) -> Screening:
     suspects = np.flatnonzero(excess > max(margin, 2.5 * resolution(values)))
     for turn in suspects[np.argsort(-excess[suspects], kind="stable")[:MOST_SUSPECTS]]:
         index = int(order[turn])
-        verdict = _judge(readings, layout, index, order[turns[turn]], margin, bulk)
+        pool = np.union1d(firsts, np.arange(max(index - RECENT, 0), min(index + RECENT, count)))
+        witnesses = _witnesses(readings, index, pool[pool != index], order[turns[turn]])
+        verdict = _judge(readings, layout, index, witnesses, margin, bulk)
         wild[index], credence = verdict.wild, min(credence, verdict.credence)
         if verdict.recheck:
             recheck.append(int(readings.arm[index]))
     return Screening(wild, recheck, credence)
+
+
+def _bulk(values: Floats) -> float:
+    """The range without its extremes."""
+    ranked, cut = np.sort(values), min(1 + len(values) // 10, len(values) // 2)
+    return float(ranked[-1 - cut] - ranked[cut])
+
+
+class _Witnesses(NamedTuple):
+    in_time: Ints
+    twins: Ints  # at the same arm
+    nearby: Ints  # one at each of the nearest other arms
+    away: Floats  # of those
 
 
 class _Verdict(NamedTuple):
@@ -77,30 +82,35 @@ class _Verdict(NamedTuple):
     credence: float = 1.0
 
 
+def _witnesses(readings: Readings, index: int, pool: Ints, in_time: Ints) -> _Witnesses:
+    away = distances(readings.place[[index]], readings.place[pool])[0]
+    ranked = np.lexsort((np.abs(pool - index), away))
+    pool, away = pool[ranked], away[ranked]
+    same = readings.arm[pool] == readings.arm[index]
+    others = np.sort(np.unique(readings.arm[pool], return_index=True)[1])
+    others = others[~same[others]][:WITNESSES]
+    return _Witnesses(in_time, pool[same][:WITNESSES], pool[others], away[others])
+
+
 def _judge(
-    readings: Readings, layout: Layout, index: int, in_time: Ints, margin: float, bulk: float
+    readings: Readings, layout: Layout, index: int, by: _Witnesses, margin: float, bulk: float
 ) -> _Verdict:
     values, value = readings.value, readings.value[index]
-    away = distances(readings.place[[index]], readings.place)[0]
-    away[index] = np.inf
-    most = min(WITNESSES, len(values) - 1)
-    lateness = 1e-9 * layout.extent * np.abs(np.arange(len(values)) - index) / len(values)
-    in_space = np.argpartition(away + lateness, most - 1)[:most]
-    witnesses = np.sort(values[np.union1d(in_space, in_time)])
-    low, high = witnesses[1], witnesses[-2]
+    heard = np.concatenate([by.in_time, by.twins, by.nearby[: WITNESSES * (len(by.twins) < 3)]])
+    low, high = np.sort(values[np.unique(heard)])[[1, -2]]
     better, latest = bool(value > high), index == len(values) - 1
     edge = high if better else low
     if low <= value <= high or abs(value - edge) <= max(margin, 2 * (high - low)):
         return _Verdict()
-    share = (values[in_space] - edge) / (value - edge)  # of the leap, seen by each neighbour
-    twins = share[readings.arm[in_space] == readings.arm[index]]
-    if len(twins):
-        alone = bool((twins > 0.5).sum() < len(twins) / 2)
-        return _Verdict(wild=alone, recheck=latest or (len(twins) == 1 and not alone))
-    beside = share[away[in_space] <= 1.5 * max(layout.spacing, 0.04 * layout.extent)]
-    if len(beside) and beside.max() > 0.1:
+    if len(by.twins):
+        agreeing = (values[by.twins] - edge) / (value - edge) > 0.5
+        alone = bool(agreeing.mean() < 0.5)
+        return _Verdict(wild=alone, recheck=latest and (alone or len(by.twins) == 1))
+    beside = by.nearby[by.away <= 1.5 * max(layout.spacing, 0.04 * layout.extent)]
+    if ((values[beside] - edge) / (value - edge) > 0.1).any():
         return _Verdict()
-    unsupported = len(beside) >= 2
+    unsupported = len(beside) >= 3
     if better:
         return _Verdict(unsupported, True, UNSUPPORTED if unsupported else UNCONFIRMED)
-    return _Verdict(unsupported or edge - value > 3 * bulk, latest)
+    plausible = 3 * bulk if len(by.nearby) == WITNESSES else np.inf
+    return _Verdict(unsupported or edge - value > plausible, latest)

@@ -16,7 +16,9 @@ WINDOW = 80
 CANDIDATES = np.array([0.5, 1.4, 4.0, 11.0])
 """In units of the mean time from one reading to the next."""
 
-LOG_ODDS_NEEDED = 4.0
+LOG_ODDS_NEEDED = 7.0
+PATH_ERROR = 0.004
+"""The share of the range below which errors do not count, since the path is only roughly known."""
 
 
 def learn_lag(
@@ -37,11 +39,12 @@ def learn_lag(
     interval = np.ptp(readings.time) * len(np.unique(readings.vehicle)) / len(weight)
     if not interval or not weight.any():
         return 0.0
-    path, shapes = Path(readings, layout), shapes[2::3] if len(shapes) > 6 else shapes
+    path, fewer = Path(readings, layout), shapes[2::3] if len(shapes) > 6 else shapes
+    guesses = guesses._replace(least_noise=max(guesses.least_noise, PATH_ERROR))
 
     def support(log_lag: float) -> float:
         seen = path.observations(math.exp(log_lag), columns, weight)
-        return log_total(weigh(seen, shapes, guesses).log_odds)
+        return log_total(weigh(seen, fewer, guesses).log_odds)
 
     without = log_total(weigh(direct(readings, layout, columns, weight), shapes, guesses).log_odds)
     tried = {log_lag: support(log_lag) for log_lag in np.log(interval * CANDIDATES).tolist()}

@@ -12,15 +12,16 @@ import numpy as np
 
 from beluga_mab.bandit.answer import Gaussian
 from beluga_mab.bandit.belief import Ints
-from beluga_mab.bandit.changes import change_point, is_revisited
+from beluga_mab.bandit.changes import change_point
 from beluga_mab.bandit.evidence import SHAPES, Guesses, Shape
-from beluga_mab.bandit.glitches import resolution, screen
-from beluga_mab.bandit.hidden_peaks import HiddenPeaks, hidden_peaks
+from beluga_mab.bandit.glitches import screen
+from beluga_mab.bandit.hidden_peaks import HiddenPeaks
 from beluga_mab.bandit.lag import learn_lag
 from beluga_mab.bandit.layout import Layout
 from beluga_mab.bandit.observations import VALUE, Observations, Path, direct
 from beluga_mab.bandit.posterior import Posterior
-from beluga_mab.bandit.readings import Readings
+from beluga_mab.bandit.readings import Readings, spans_by_arm
+from beluga_mab.bandit.rounding import most_worth, resolution
 from beluga_mab.bandit.settings import PolicySettings
 from beluga_mab.common.kernels import KERNELS, Floats
 
@@ -79,11 +80,10 @@ class LearntField:
         scaled = np.where(sound, values - self._centre, 0.0) / self.unit
         self._columns = np.column_stack([scaled, np.ones(len(values)), moment])
         step, dwell = resolution(readings.value[sound]), assumptions.dwell
-        self._weight: Floats = sound * np.where(
+        self._weight: Floats = sound.astype(float) * np.where(
             readings.duration * dwell, readings.duration / (dwell or 1), 1
         )
-        self.spent = self._discount_rounded(step)
-        """Whether rounding has made further readings at each arm useless."""
+        self._step = step
         noise_sd, prior_sd = settings.noise_sd, settings.prior_sd
         self._guesses = Guesses(
             noise_sd and noise_sd / self.unit,
@@ -91,29 +91,14 @@ class LearntField:
             max(NOISE_FLOOR, step / self.unit / math.sqrt(12)),
         )
 
-    def _discount_rounded(self, step: float) -> Floats:
-        """Rounding errors repeat, and do not average out, unless noise spans several steps."""
-        sound, arms = self._weight > 0, len(self.layout)
-        arm, values = self.readings.arm[sound], self.readings.value[sound]
-        if not step:
-            return np.zeros(arms)
-        low, high = np.full(arms, np.inf), np.full(arms, -np.inf)
-        np.minimum.at(low, arm, values)
-        np.maximum.at(high, arm, values)
-        if np.ptp(values) < 1.5 * step and (high > low).any():  # yes-or-no readings
-            return np.zeros(arms)
-        worth = np.select([high - low < 0.5 * step, high - low < 1.5 * step], [1.0, 4.0], np.inf)
-        visits = np.bincount(arm, self._weight[sound], arms)
-        self._weight[sound] *= np.minimum(worth[arm] / visits[arm], 1.0)
-        return np.asarray(visits > worth + 0.5, float)
-
     @cached_property
     def revisited(self) -> Ints:
         """The arms whose readings can tell a drift from the field."""
         used = (self._weight > 0) & self.readings.timed
         if not (used.any() and self._span):
             return np.zeros(0, np.int64)
-        return is_revisited(self.readings.arm[used], self.readings.elapsed[used] / self._span)
+        spans = spans_by_arm(self.readings.arm[used], self.readings.elapsed[used])
+        return np.flatnonzero(spans > self._span / 4)
 
     @cached_property
     def _path(self) -> Path:
@@ -128,7 +113,8 @@ class LearntField:
         elif self.faults.lag:
             seen = self._path.observations(self.faults.lag, self._columns, self._weight)
         else:
-            seen = direct(self.readings, self.layout, self._columns, self._weight)
+            worth = most_worth(self.readings.take(self._weight > 0), self._step)
+            seen = direct(self.readings, self.layout, self._columns, self._weight, worth)
         shapes = self.assumptions.shapes()
         return Posterior(seen, shapes, self._guesses, revisited=len(self.revisited) > 0)
 
@@ -172,14 +158,26 @@ class LearntField:
             rows = rows - np.outer(rows[:, arm], gain)
         return variance.clip(1e-6 * self.marginals[1])
 
+    def noise_at(self, arms: Ints, variance: Floats) -> Floats:
+        """The noise to expect of another reading at each arm, from how little the last ones taught.
+
+        Rounding, a lag or a vehicle that hovers beside the arm can keep its variance from falling.
+        """
+        readings, layout, noise = self.readings, self.layout, self.posterior.noise
+        off = np.linalg.norm(readings.place - layout.places[readings.arm], axis=1)
+        close = (off <= layout.spacing / 4) & ~self.screening.wild
+        visits = np.bincount(readings.arm[close], minlength=len(layout))[arms]
+        return np.asarray(noise + (visits - 1).clip(0) * (variance * visits / 2 - noise).clip(0))
+
     def prior_at(self, arms: Ints) -> Floats:
         """What the prior mean adds to `posterior`, but for a constant."""
         prior = self.assumptions.prior_mean
         return np.asarray((prior[arms] - prior[0]) / self.unit)
 
     def hidden_peaks(self, arms: Ints, behind: Floats) -> HiddenPeaks:
-        """See `hidden_peaks.hidden_peaks`."""
-        return hidden_peaks(self.posterior, self.layout, self.layout.places[arms], behind)
+        """At arms that cover the layout, and whose means are so far `behind` the answer's."""
+        places, prior_sd = self.layout.places[arms], self._guesses.prior_sd
+        return HiddenPeaks(self.posterior, self.layout, places, behind, prior_sd)
 
     def _restore(self, mean: Floats, arms: Ints | slice) -> Floats:
         return self._centre + self.unit * mean + self.assumptions.prior_mean[arms]
@@ -211,16 +209,24 @@ class LearntField:
 
 
 def learn_faults(readings: Readings, assumptions: Assumptions) -> Faults:
-    """The lag, from the longest stretch in which the field held still, and the last change."""
-    lag = LearntField(readings, assumptions, Faults()).learn_lag()
-    cuts = [0]
-    for _ in range(MOST_CHANGES):
-        field = LearntField(readings, assumptions, Faults(lag, cuts[-1]))
-        if not (cut := field.change_point()):
-            break
-        cuts.append(len(readings.arm) - len(field.readings.arm) + cut)
-    if len(cuts) > 1:
-        ends = [*cuts[1:], len(readings.arm)]
-        longest = max(map(slice, cuts, ends), key=lambda part: part.stop - part.start)
-        lag = LearntField(readings.take(longest), assumptions, Faults()).learn_lag()
-    return Faults(lag, cuts[-1])
+    """The lag and the last change. Each can mimic or hide the other, so each is checked twice."""
+
+    def lag_in(stretch: slice) -> float:
+        return LearntField(readings.take(stretch), assumptions, Faults()).learn_lag()
+
+    def stretches(lag: float) -> list[slice]:
+        starts = [0]
+        for _ in range(MOST_CHANGES):
+            field = LearntField(readings, assumptions, Faults(lag, starts[-1]))
+            if not (cut := field.change_point()):
+                break
+            starts.append(len(readings.arm) - len(field.readings.arm) + cut)
+        return list(map(slice, starts, [*starts[1:], len(readings.arm)]))
+
+    overall = lag_in(slice(None))
+    for guess in dict.fromkeys([overall, 0.0]):
+        if len(steady := stretches(guess)) > 1:
+            lag = lag_in(max(steady, key=lambda stretch: stretch.stop - stretch.start))
+            if forgotten := (steady if lag == guess else stretches(lag))[-1].start:
+                return Faults(lag, forgotten)
+    return Faults(overall)

@@ -50,8 +50,17 @@ class Observations(NamedTuple):
         return Observations(sites, self.operator[kept], self.columns[kept], self.scatter, count)
 
 
-def direct(readings: Readings, layout: Layout, columns: Floats, weight: Floats) -> Observations:
-    """For a probe without lag. A reading's weight is its precision, and 0 leaves it out."""
+def direct(
+    readings: Readings,
+    layout: Layout,
+    columns: Floats,
+    weight: Floats,
+    most_worth: Floats | float = np.inf,
+) -> Observations:
+    """For a probe without lag. A reading's weight is its precision, and 0 leaves it out.
+
+    `most_worth` limits the precision of the site of each reading that is left in.
+    """
     used = weight > 0
     places, columns, weight = readings.place[used], columns[used], weight[used]
     if (places == layout.places[readings.arm[used]]).all():
@@ -63,12 +72,10 @@ def direct(readings: Readings, layout: Layout, columns: Floats, weight: Floats) 
             site = merged[site]
     else:
         site = _sites(places, PATH_STEP * layout.extent, MAX_PATH_SITES)
-    total, means = np.bincount(site, weight), _means(site, columns, weight)
-    left, root = columns - means[site], np.sqrt(total)
-    scatter = (left.T * weight) @ left
-    return Observations(
-        _means(site, places, weight), root, root[:, None] * means, scatter, len(site)
-    )
+    share = np.minimum(most_worth / np.bincount(site, weight)[site], 1.0)
+    root, means = np.sqrt(np.bincount(site, share * weight)), _means(site, columns, weight)
+    left, sites = columns - means[site], _means(site, places, weight)
+    return Observations(sites, root, root[:, None] * means, (left.T * weight) @ left, len(site))
 
 
 class Path:

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import groupby
 
 import numpy as np
 from scipy.linalg import blas, lapack
 
 from beluga_mab.bandit.answer import Gaussian
-from beluga_mab.bandit.evidence import DRIFTS, RATIOS, Guesses, Shape, log_total, weigh
+from beluga_mab.bandit.evidence import DRIFTS, RATIOS, SHAPES, Guesses, Shape, log_total, weigh
 from beluga_mab.bandit.observations import LEVEL, TIME, VALUE, Observations
 from beluga_mab.common.kernels import Floats, distances
 
@@ -17,8 +17,11 @@ COMPONENTS = 8
 SIFTING_ROWS = 96
 """With more rows than this, the kernels are first sifted on so many of them."""
 
-CAUTION = 1.15**2
-"""Factor on every variance, since no real field is a stationary Gaussian process."""
+CAUTION, LOW_NOISE = 0.4, 0.07
+"""The share added to each variance, since no real field is a stationary Gaussian process.
+
+It matters, and is added, only while the noise is a small share of the readings' range.
+"""
 
 BLOCK = 4096
 
@@ -29,7 +32,7 @@ class Component:
     def __init__(
         self, seen: Observations, prior: Floats, ratio: float, drift: float, amplitude: float
     ) -> None:
-        self.noise, self.amplitude = ratio * amplitude, CAUTION * amplitude
+        self.amplitude = amplitude * (1 + CAUTION / (1 + ratio * amplitude / LOW_NOISE**2))
         failed, jitter = 1, ratio
         while failed:  # rounding can outweigh a tiny noise
             factor, failed = lapack.dpotrf(prior + jitter * np.eye(len(prior)), lower=1, clean=1)
@@ -136,11 +139,12 @@ class Posterior:
         prior = shape.correlation(distances(some, places))
         return part.amplitude * (prior - less.T @ other_less + more.T @ other_more)
 
-    def moments(self, places: Floats, apart: Floats) -> tuple[Floats, Floats]:
-        """The mixture's mean and covariance at places that lie so far `apart`."""
-        covariance, weights, means, lesses, mores = np.zeros_like(apart), [], [], [], []
+    def moments(self, places: Floats) -> tuple[Floats, Floats]:
+        """The mixture's mean and covariance at some places."""
+        covariance, weights, means, lesses, mores = np.zeros((len(places),) * 2), [], [], [], []
         for shape, parts in self._parts:
-            covariance += sum(w * part.amplitude for w, part in parts) * shape.correlation(apart)
+            amplitude = sum(weight * part.amplitude for weight, part in parts)
+            covariance += amplitude * _correlations(places.tobytes(), shape)
         for _, weight, part, (mean, less, more) in self._conditioned(places):
             weights.append(weight)
             means.append(mean)
@@ -149,7 +153,9 @@ class Posterior:
         mean = np.dot(weights, means)
         less = np.concatenate(lesses)
         more = np.concatenate([*mores, np.sqrt(weights)[:, None] * (means - mean)])
-        return mean, covariance - less.T @ less + more.T @ more
+        covariance -= less.T @ less
+        covariance += more.T @ more
+        return mean, covariance
 
     def _conditioned(
         self, places: Floats
@@ -159,3 +165,10 @@ class Posterior:
             cross = self.seen.apply(shape.correlation(apart))
             for weight, part in parts:
                 yield shape, weight, part, part.condition(cross)
+
+
+@lru_cache(maxsize=len(SHAPES))
+def _correlations(places: bytes, shape: Shape) -> Floats:
+    """A planner asks about the same places at each step."""
+    rows = np.frombuffer(places).reshape(-1, 3)
+    return shape.correlation(distances(rows, rows))

@@ -40,6 +40,14 @@ class Readings(NamedTuple):
         return np.nan_to_num(self.time - np.nanmin(self.time, initial=math.inf))
 
 
+def spans_by_arm(arm: Ints, values: Floats) -> Floats:
+    """The range of the values at each arm, up to the last that has any."""
+    low, high = np.full(arm.max() + 1, np.inf), np.full(arm.max() + 1, -np.inf)
+    np.minimum.at(low, arm, values)
+    np.maximum.at(high, arm, values)
+    return (high - low).clip(0)
+
+
 class ReadingLog:
     """A list of readings to which it is cheap to add."""
 

@@ -1,23 +1,44 @@
-"""`find` and `map`, which plan a route against the clock and take its first step."""
+"""`find` and `map`, which plan a route against the clock and take its first step.
+
+docs/planners.md gives the method, and says on which fields the constants were chosen.
+"""
 
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
-from beluga_mab.bandit import hidden_peaks
 from beluga_mab.bandit.answer import square_root
 from beluga_mab.bandit.belief import Ints
 from beluga_mab.bandit.learning import LearntField
 from beluga_mab.bandit.readings import Flags
 from beluga_mab.bandit.touring import Costs, Gains, plan_route
-from beluga_mab.common.kernels import Floats, distances
+from beluga_mab.common.kernels import Floats
 
 MAX_CANDIDATES = 256
-DRAWS = 384
-CONTENDERS = 96
-T = {"share": 0.5, "thrift": 1.0, "hid": 1.0, "mthrift": 1.0, "pw": 1.0, "sd": 1.0}
-T |= {"mshare": 1.0, "infl": 1.0, "least": 0.0}
+DRAWS, CONTENDERS = 384, 96
+
+FIND_PEAK_WORTH, MAP_PEAK_WORTH = 0.6, 1.0
+"""The worth of revealing a hidden peak, beside that of the variance removed."""
+
+FIND_LEAST_RATE, MAP_LEAST_RATE = 0.3, 0.2
+"""See `Costs.least_rate`. Without it, find would take poor readings first and good ones later."""
+
+EDGE_POWER = 2.5
+"""A long length scale puts the maximum on the rim far more often than real fields have it there."""
+
+CLOSING_CROSSINGS = 5.0
+"""With less time left than it takes to cross so often, arms that are far behind are given up."""
+
+OTHERS_SHARE = 0.3
+"""Factor on the worth of places that are nearer to another vehicle's goal."""
+
+SURE = 0.9
+"""So sure, find reads its answer again after each quarter of the time, to notice a change."""
+
+SD = 0.6
+PW = 1.0
 
 
 class Trip(NamedTuple):
@@ -38,30 +59,34 @@ def next_stop(field: LearntField, trip: Trip, *, finding: bool) -> int:
     layout = field.layout
     arms = _candidates(field, trip, finding=finding)
     places = np.concatenate([layout.places[arms], trip.place[None]])
-    apart = distances(places, places)
-    mean, covariance = field.posterior.moments(places[:-1], apart[:-1, :-1])
-    mean += field.prior_at(arms)
-    pending = np.searchsorted(arms, trip.pending)
-    # The others will see to the places that are nearer to them.
-    care = np.where(apart[pending, :-1].min(axis=0, initial=np.inf) < apart[-1, :-1], 0.3, 1.0)
-    noise = np.full(len(arms), field.posterior.noise)
+    travel, pending = cdist(places, places), np.searchsorted(arms, trip.pending)
+    apart, away = travel[:-1, :-1], travel[-1, :-1]
+    mean, covariance = field.posterior.moments(places[:-1])
+    mean = np.where(trip.in_play[arms], mean + field.prior_at(arms), -np.inf)
+    care = np.where(apart[pending].min(axis=0, initial=np.inf) < away, OTHERS_SHARE, 1.0)
+    hidden = field.hidden_peaks(arms, (mean.max() - mean).clip(0, 1e3))
+    odds = hidden.odds / (1 + hidden.odds.sum())
     if finding:
-        gains = _finding(field, arms, mean, covariance, apart, care * trip.in_play[arms])
+        inside = np.exp(-((apart / (0.12 * layout.extent)) ** 2).clip(0, 50)).sum(axis=1)
+        care *= trip.in_play[arms] * (inside / inside.max()) ** EDGE_POWER
+        reach = min(trip.seconds * trip.speed / (CLOSING_CROSSINGS * layout.extent), 1.0) ** 0.5
+        live, chance = _contenders(mean / reach, covariance)
+        if chance[0] * (1 - odds.sum()) > SURE and _is_due(field, trip, lead := int(arms[live[0]])):
+            return lead
+        interest, worth = _contrasts(covariance, live, chance, care), FIND_PEAK_WORTH * care * odds
     else:
-        gains = Gains(covariance, np.sqrt(care)[:, None] * covariance, noise, noise[:0], apart[:0])
-    noise[field.spent[arms] > 0] *= 1e6
-    noise[~trip.open_arms[arms]] = np.inf
-    gains = gains._replace(noise=noise, reveals=np.ascontiguousarray(gains.reveals))
+        interest = np.sqrt(care / len(arms))[:, None] * covariance
+        worth = MAP_PEAK_WORTH / 225 * care * odds
+    peaks = _least(-worth, int((worth > 1e-3 * worth.max()).sum()))
+    noise = np.where(trip.open_arms[arms], field.noise_at(arms, covariance.diagonal()), np.inf)
+    gains = Gains(covariance, interest, noise, worth[peaks], hidden.surprises(peaks, apart))
     hop = max(layout.spacing, layout.extent / 12) / trip.speed
-    dwell = trip.dwell or hop / 10
-    share = T["share"] if finding else T["mshare"]
-    allowance = min(max(share * trip.seconds, T["least"]), trip.seconds)
     costs = Costs(
-        apart / trip.speed,
-        dwell,
-        allowance,
-        hop * trip.continuous,
-        T["thrift" if finding else "mthrift"],
+        travel=travel / trip.speed,
+        dwell=trip.dwell or hop / 10,
+        allowance=trip.seconds,
+        reading_on_the_way=hop * trip.continuous,
+        least_rate=FIND_LEAST_RATE if finding else MAP_LEAST_RATE,
     )
     return int(arms[plan_route(gains, costs, pending=pending)[0]])
 
@@ -72,8 +97,8 @@ def _candidates(field: LearntField, trip: Trip, *, finding: bool) -> Ints:
     if len(layout) <= MAX_CANDIDATES:
         return np.arange(len(layout))
     open_arms = np.flatnonzero(trip.open_arms)
-    arms = [layout.spread, trip.pending, open_arms[_least(layout.away(trip.place)[open_arms], 1)]]
-    arms.append(open_arms[:: len(open_arms) // 16 + 1])
+    nearest = open_arms[_least(layout.away(trip.place)[open_arms], 1)]
+    arms = [layout.spread, trip.pending, nearest, open_arms[:: len(open_arms) // 16 + 1]]
     if finding:
         readings = field.readings
         known = np.union1d(layout.spread, readings.arm[_least(-readings.value, 32)])
@@ -88,39 +113,38 @@ def _least(values: Floats, count: int) -> Ints:
     return np.argsort(values, kind="stable")[:count]
 
 
-def _finding(
-    field: LearntField, arms: Ints, mean: Floats, covariance: Floats, apart: Floats, care: Floats
-) -> Gains:
-    """Interest lies in the differences between the arms that might be the best."""
-    mean = np.where(care > 0, mean, -np.inf)
-    variance = covariance.diagonal().clip(1e-300)
-    lead = int(mean.argmax())
-    gap_sd = np.sqrt((variance + variance[lead] - 2 * covariance[lead]).clip(1e-300))
-    live = np.flatnonzero(mean[lead] - mean <= 4 * gap_sd)
-    noise = square_root(covariance[np.ix_(live, live)]) @ _normals()[: len(live)]
-    draws = mean[live, None] + T["infl"] * np.hstack([noise, -noise])
-    chance = np.bincount(draws.argmax(axis=0), minlength=len(live)) / draws.shape[1]
-    chance += 0.5 * np.exp(-(((mean[lead] - mean[live]) / gap_sd[live]) ** 2) / 2) / DRAWS
-    top = _least(-chance, CONTENDERS)
-    live, chance = live[top], chance[top] / chance[top].sum()
-    centre = chance @ covariance[live]
-    spread = variance[live] - 2 * centre[live] + chance @ centre[live]
-    typical = max(chance @ spread, 1e-300)
-    weight = (
-        care[live]
-        * chance ** T["pw"]
-        / (spread.clip(1e-3 * typical) ** T["sd"] * typical ** (1 - T["sd"])) ** 0.5
-    )
-    interest = np.sqrt(weight)[:, None] * (covariance[live] - centre)
+def _contenders(mean: Floats, covariance: Floats) -> tuple[Ints, Floats]:
+    """The arms that might be the best, likeliest first, and their chances in posterior draws."""
+    variance, lead = covariance.diagonal(), int(mean.argmax())
+    gap_sd = np.sqrt((variance + variance[lead] - 2 * covariance[lead]).clip(1e-30))
+    behind = (mean[lead] - mean) / gap_sd
+    live = _least(behind, min(int((behind <= 4).sum()), MAX_CANDIDATES))
+    errors = _normals()[:, : len(live)] @ square_root(covariance[live][:, live]).T
+    winners = np.append((mean[live] + errors).argmax(axis=1), (mean[live] - errors).argmax(axis=1))
+    wins = np.bincount(winners, minlength=len(live)) + np.exp(-(behind[live] ** 2) / 2) / 2
+    top = _least(-wins, CONTENDERS)
+    return live[top], wins[top] / wins[top].sum()
 
-    odds, height = field.hidden_peaks(arms, (mean[lead] - mean).clip(0, 1e3))
-    worth = T["hid"] * 0.3 * care * odds / (1 + odds.sum())
-    peaks = _least(-worth, int((worth > 1e-3 * worth.max()).sum()))
-    trace = np.exp(-np.minimum((apart[peaks, :-1] / hidden_peaks.width(field.layout)) ** 2, 50))
-    signal = height[peaks, None] ** 2 * trace / (field.posterior.noise + variance / 4 + 1e-4)
-    return Gains(covariance, interest, variance, worth[peaks], signal / (signal + 9))
+
+def _contrasts(covariance: Floats, live: Ints, chance: Floats, care: Floats) -> Floats:
+    """Each contender's lead over their mean, weighted so that variance removed is shortfall saved.
+
+    The expected maximum grows with the SD of such a lead, and so with its variance over that SD.
+    """
+    centre = chance @ covariance[live]
+    spread = covariance.diagonal()[live] - 2 * centre[live] + chance @ centre[live]
+    usual = max(float(chance @ spread), 1e-30)
+    weight = care[live] * chance**PW / np.sqrt(spread.clip(1e-3 * usual) ** SD * usual ** (1 - SD))
+    return np.asarray(np.sqrt(weight)[:, None] * (covariance[live] - centre))
+
+
+def _is_due(field: LearntField, trip: Trip, arm: int) -> bool:
+    """Whether an arm can be read now, and has not been for a quarter of the search."""
+    elapsed = field.readings.elapsed
+    last = elapsed[field.readings.arm == arm].max(initial=0.0)
+    return bool(trip.open_arms[arm] and last < 0.75 * elapsed.max(initial=0.0))
 
 
 @cache
 def _normals() -> Floats:
-    return np.random.default_rng(0).standard_normal((2 * MAX_CANDIDATES, DRAWS // 2))
+    return np.random.default_rng(0).standard_normal((DRAWS // 2, MAX_CANDIDATES))

@@ -1,5 +1,6 @@
 """Fixed routes through the arms."""
 
+from bisect import bisect
 from collections.abc import Callable
 
 import numpy as np
@@ -33,13 +34,13 @@ def lawnmower(layout: Layout, timing: Timing) -> Ints:
 
 
 def _densest_lanes(points: Floats, spacing: float, fits: Callable[[Ints], bool]) -> Ints:
-    """The arms nearest to the centres of the smallest cells that fit, and more along the lanes."""
+    """Of the grids that fit, laid on the nearest arms, the one that passes closest to all arms."""
     from scipy.spatial import KDTree
 
     tree, low, sides = KDTree(points), points.min(axis=0), np.ptp(points, axis=0)
 
-    def lanes(counts: Ints) -> Ints:
-        cells = np.indices(counts.tolist()).reshape(len(counts), -1).T
+    def lanes(counts: Ints | list[int]) -> Ints:
+        cells = np.indices(tuple(counts)).reshape(len(counts), -1).T
         centres = (
             low + (cells[_sweep(cells.astype(float), np.arange(len(cells)))] + 0.5) * sides / counts
         )
@@ -47,15 +48,18 @@ def _densest_lanes(points: Floats, spacing: float, fits: Callable[[Ints], bool])
         near = gaps <= max(np.linalg.norm(sides / counts) / 2, gaps.min())
         return np.array(list(dict.fromkeys(arms[near].tolist())))
 
-    counts, most = np.ones(len(sides), np.int64), np.rint(sides / spacing) + 1
-    for axes in (np.arange(len(sides)), np.array([len(sides) - 1])):
-        while (room := axes[counts[axes] < most[axes]]).size and counts.prod() < 4 * len(points):
-            finer, axis = counts.copy(), room[np.argmax((sides / counts)[room])]
-            finer[axis] += 1 + finer[axis] // 50
-            if not fits(lanes(finer)):
-                break
-            counts = finer
-    return lanes(counts)
+    counts, most = np.ones(len(sides), np.int64), np.rint(sides / spacing).astype(np.int64) + 1
+    most, paths = np.minimum(most, len(points)), [lanes(counts)]
+    while fits(lanes(counts)) and counts.prod() < 4 * len(points):
+        across = counts[:-1].tolist()
+        along = bisect(range(most[-1]), False, key=lambda n, a=across: not fits(lanes([*a, n + 1])))
+        paths.append(lanes([*across, max(along, 1)]))
+        if not (room := np.flatnonzero(counts[:-1] < most[:-1])).size:
+            break
+        axis = room[np.argmax((sides / counts)[room])]
+        counts[axis] += 1 + counts[axis] // 20
+    some = points[:: len(points) // 2000 + 1]
+    return min(paths, key=lambda path: KDTree(points[path]).query(some)[0].mean())
 
 
 def _sweep(points: Floats, arms: Ints) -> Ints:

@@ -23,7 +23,7 @@ class Gains(NamedTuple):
     interest: Floats  # (quantities, places): weighted covariances with what is to be learnt
     noise: Floats  # (places,): of one reading; infinite where none may be taken
     hidden: Floats  # (peaks,): the worth of finding each
-    reveals: Floats  # (peaks, places): the chance that a reading does
+    surprises: Floats  # (peaks, places): what each would add to a reading
 
 
 class Costs(NamedTuple):
@@ -33,15 +33,21 @@ class Costs(NamedTuple):
     dwell: float
     allowance: float
     reading_on_the_way: float  # the most travel that counts as reading a place; 0 if none does
-    thrift: float  # the power of its cost by which a gain is divided
+    least_rate: float  # the route ends when a stop would gain less than this share of its rate
 
 
 def plan_route(gains: Gains, costs: Costs, *, pending: Ints) -> Ints:
     """Places in order, after counting the readings under way at the places `pending`."""
     route = np.zeros(MOST_STOPS + 1, np.int64)
     route[0] = len(gains.noise)
-    stops = _plan(gains, costs, pending, route, np.zeros((3, len(gains.noise))))
+    stops = _plan(gains, costs, pending, route, np.zeros((5, len(gains.noise))))
     return route[1:stops]
+
+
+@compiled
+def _revealed(surprise: float, variance: float) -> float:
+    """The chance that a reading shows up a peak: a half where the peak adds three of its SDs."""
+    return surprise * surprise / (surprise * surprise + 9 * variance)
 
 
 @compiled
@@ -51,13 +57,13 @@ def _read(gains: Gains, place: int, noise: float, row: Floats) -> None:
     shrink = 1 / (max(covariance[place, place], 0.0) + noise)
     for i in range(len(row)):
         row[i] = covariance[place, i]
-    for matrix in (interest, covariance):
+    for k in range(len(gains.hidden)):
+        gains.hidden[k] *= 1 - _revealed(gains.surprises[k, place], 1 / shrink)
+    for matrix in (interest, gains.surprises, covariance):
         for k in range(len(matrix)):
             factor = matrix[k, place] * shrink
             for i in range(len(row)):
                 matrix[k, i] -= factor * row[i]
-    for k in range(len(gains.hidden)):
-        gains.hidden[k] *= 1 - gains.reveals[k, place]
 
 
 @compiled
@@ -93,35 +99,45 @@ def _detour(route: Ints, stops: int, travel: Floats, slot: int, place: int) -> f
 
 
 @compiled
+def _price(gains: Gains, costs: Costs, route: Ints, stops: int, work: Floats) -> None:
+    """For each place, what it would add to the route: detour, cost, noise and gain."""
+    detour, cost, noise, gain, spread = work[0], work[1], work[2], work[3], work[4]
+    for i in range(len(gain)):
+        detour[i], gain[i] = math.inf, 0.0
+    for slot in range(stops):
+        for i in range(len(gain)):
+            detour[i] = min(detour[i], _detour(route, stops, costs.travel, slot, i))
+    for i in range(len(gain)):
+        cost[i], noise[i] = detour[i] + costs.dwell, gains.noise[i]
+        if costs.reading_on_the_way:
+            cost[i] = max(detour[i], costs.dwell)
+            noise[i] *= costs.dwell / max(min(cost[i], costs.reading_on_the_way), costs.dwell)
+        spread[i] = max(gains.covariance[i, i], 0.0) + noise[i]
+    for k in range(len(gains.interest)):
+        for i in range(len(gain)):
+            gain[i] += gains.interest[k, i] ** 2
+    for i in range(len(gain)):
+        gain[i] /= spread[i]
+    for k in range(len(gains.hidden)):
+        for i in range(len(gain)):
+            gain[i] += gains.hidden[k] * _revealed(gains.surprises[k, i], spread[i])
+
+
+@compiled
 def _plan(gains: Gains, costs: Costs, pending: Ints, route: Ints, work: Floats) -> int:
-    squares, found, detour = work[0], work[1], work[2]
+    detour, cost, noise, gain, spare = work[0], work[1], work[2], work[3], work[4]
     for place in pending:
-        _read(gains, place, gains.noise[place], squares)
-    stops, left, standing = 1, costs.allowance, 0.0
+        _read(gains, place, gains.noise[place], spare)
+    stops, spent, standing, gained = 1, 0.0, 0.0, 0.0
     while stops < len(route):
-        for i in range(len(squares)):
-            squares[i], found[i], detour[i] = 0.0, 0.0, math.inf
-        for k in range(len(gains.interest)):
-            for i in range(len(squares)):
-                squares[i] += gains.interest[k, i] ** 2
-        for k in range(len(gains.hidden)):
-            for i in range(len(squares)):
-                found[i] += gains.hidden[k] * gains.reveals[k, i]
-        for slot in range(stops):
-            for i in range(len(squares)):
-                detour[i] = min(detour[i], _detour(route, stops, costs.travel, slot, i))
-        best, top, best_noise, best_cost = -1, -1.0, 0.0, 0.0
-        for i in range(len(squares)):
-            cost, noise = detour[i] + costs.dwell, gains.noise[i]
-            if costs.reading_on_the_way:
-                cost = max(detour[i], costs.dwell)
-                noise *= costs.dwell / max(min(cost, costs.reading_on_the_way), costs.dwell)
-            if noise < math.inf and (cost <= left or stops == 1):
-                gain = squares[i] / (max(gains.covariance[i, i], 0.0) + noise) + found[i]
-                worth = gain / cost**costs.thrift if cost <= left else -1 + 1 / (2 + cost)
-                if worth > top + 1e-9 * abs(top):
-                    best, top, best_noise, best_cost = i, worth, noise, cost
-        if best < 0:
+        _price(gains, costs, route, stops, work)
+        best, top = -1, -math.inf
+        for i in range(len(gain)):
+            fits = spent + cost[i] <= costs.allowance
+            worth = gain[i] / cost[i] if fits else -cost[i]
+            if noise[i] < math.inf and (fits or stops == 1) and worth - 1e-9 * abs(worth) > top:
+                best, top = i, worth
+        if best < 0 or gain[best] * spent < costs.least_rate * gained * cost[best]:
             break
         slot = 0
         while _detour(route, stops, costs.travel, slot, best) > detour[best]:
@@ -129,7 +145,8 @@ def _plan(gains: Gains, costs: Costs, pending: Ints, route: Ints, work: Floats) 
         for k in range(stops, slot + 1, -1):
             route[k] = route[k - 1]
         route[slot + 1] = best
-        stops, standing = stops + 1, standing + best_cost - detour[best]
-        _read(gains, best, best_noise, squares)
-        left = costs.allowance - standing - _shorten(route, stops, costs.travel)
+        stops, standing = stops + 1, standing + cost[best] - detour[best]
+        gained += gain[best]
+        _read(gains, best, noise[best], spare)
+        spent = standing + _shorten(route, stops, costs.travel)
     return stops
