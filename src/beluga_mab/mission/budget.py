@@ -17,6 +17,9 @@ class Budget:
     def __init__(self, wire: Wire, config: Config, *, flown: float, sampled_at: float) -> None:
         self._config, self._clock = config, FlightClock(wire, config.pace)
         self.flown, self._sampled_at = flown, sampled_at
+        self._span, self._reading_s = "dwell", config.dwell
+        if config.follows_routes:
+            self._span, self._reading_s = "sensor.window", config.sensor.window
         self._fruitless = 0.0
         self._counting = False
         self._obstacle = ""
@@ -57,7 +60,7 @@ class Budget:
             if shortfall := self._shortfall(step):
                 return Phase.FAILED, f"{budget} ran out {shortfall}"
             return Phase.COMPLETED, f"used {budget}"
-        if self._fruitless > NO_SAMPLE_WITHIN_S + config.dwell:
+        if self._fruitless > NO_SAMPLE_WITHIN_S + self._reading_s:
             return Phase.FAILED, f"no sample for {NO_SAMPLE_WITHIN_S:g} s"
         return None
 
@@ -67,7 +70,7 @@ class Budget:
         if self._obstacle:
             return f"during a fault: {self._obstacle}"
         if not step:
-            return f"before the first sample, which takes a dwell of {config.dwell:g} s"
-        if idle > config.dwell + crossing + MANOEUVRING_S:
+            return f"before the first sample, which takes a {self._span} of {self._reading_s:g} s"
+        if idle > self._reading_s + crossing + MANOEUVRING_S:
             return f"{idle:.0f} s after the last sample"
         return ""
