@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import pytest
-from bandit.trips import GRID, SPEED, bump, fly, is_right, source, start, two_peaks
+from bandit.trips import GRID, SPEED, bump, fly, is_right, source, start, two_clear_peaks, two_peaks
 from scipy.spatial.distance import cdist
 
 from beluga_mab import Search
@@ -69,7 +69,7 @@ def test_a_planned_route_fits_its_time_and_has_no_shorter_reversal(seed):
     assert gains.covariance == pytest.approx(prior - prior[:, read] @ gain)
 
 
-@pytest.mark.parametrize("field", [two_peaks, bump(0.62, 0.35, 0.07)])
+@pytest.mark.parametrize("field", [two_clear_peaks, bump(0.62, 0.35, 0.07)])
 def test_find_is_sure_and_right_after_ten_minutes(field):
     search = start("find", time_budget=600)
     fly(search, field, 600, noise=0.02)
@@ -131,4 +131,6 @@ def test_lawnmower_spreads_one_pass_over_its_budget(points, budget):
         search.tell(arm, 0.0)
     assert 0.55 * budget < search.time <= budget
     assert np.abs(points[arms].mean(axis=0) - points.mean(axis=0)).max() < 0.6
-    assert cdist(points, points[arms]).min(axis=1).max() < 22 / math.sqrt(budget)
+    huddled = np.argsort(cdist(points[:1], points)[0])[: len(arms)]
+    gaps, huddled_gaps = (cdist(points, points[some]).min(axis=1) for some in (arms, huddled))
+    assert gaps.max() < 0.6 * huddled_gaps.max()

@@ -23,6 +23,11 @@ def two_peaks(p):
     return 0.7 * bump(0.24, 0.31, 0.2)(p) + bump(0.8, 0.75, 0.09)(p)
 
 
+def two_clear_peaks(p):
+    """The best arm stands clear of the next, where those of `two_peaks` all but tie."""
+    return 0.7 * bump(0.24, 0.31, 0.2)(p) + bump(0.8, 0.72, 0.09)(p)
+
+
 def source(p):
     return 21 + 0.5 * bump(0.71, 0.64, 0.15)(p)
 

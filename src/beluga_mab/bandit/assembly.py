@@ -75,8 +75,7 @@ def make_policy(
         rng = np.random.default_rng(0)
         exact = correlation_factor(layout.places, kernel, scale, rng, waves=THOMPSON_WAVES)
         factor = np.ascontiguousarray(exact, np.float32)
-    noise_sd, prior_sd = settings.noise_sd, settings.prior_sd
-    bold = name == "adaptive_ucl" and not (noise_sd and prior_sd and prior_sd < 2.5 * noise_sd)
+    bold = name == "adaptive_ucl" and not settings.faint
     return Policy(
         policies.CODES.get(name, policies.OTHER),
         settings.exploration * (BOLDNESS if bold else 1.0),

@@ -18,7 +18,14 @@ def _about_arms(arm: Ints, values: Floats) -> Floats:
 
 
 def is_unsteady(arm: Ints, values: Floats) -> bool:
-    """Whether each reading's error resembles the last, as with a lag, a drift or a change."""
+    """Whether the readings follow the clock, or each one's error resembles the last.
+
+    A lag, a drift or a change does one or the other.
+    """
+    if len(values) >= 10 and np.ptp(values):
+        scaled = (values - values[0]) / np.ptp(values)
+        if abs(np.corrcoef(scaled, np.arange(len(values)))[0, 1]) > 0.85:
+            return True
     errors = _about_arms(arm, values - values[0])[np.bincount(arm)[arm] > 1]
     errors[np.abs(errors) < 1e-9 * np.ptp(values)] = 0.0
     return bool(errors[1:] @ errors[:-1] * math.sqrt(len(errors)) > 3 * (errors @ errors))

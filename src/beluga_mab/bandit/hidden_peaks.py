@@ -24,7 +24,14 @@ MOST_ODDS = 0.25
 MARGIN = 0.1
 """The share of the range by which a peak must beat the answer. Lesser ones count as the field."""
 
+TAIL = 3.0
+
 _HEIGHTS = np.array([1.0, 1.25, 1.7, 2.6, 10.0])[:, None]
+
+
+def peak_width(layout: Layout) -> float:
+    """The SD of a hidden peak."""
+    return max(WIDTH * layout.extent, 0.5 * layout.spacing)
 
 
 class HiddenPeaks:
@@ -39,7 +46,7 @@ class HiddenPeaks:
         prior_sd: float | None,
     ) -> None:
         (shape, part), seen = posterior.leading, posterior.seen
-        self._width = max(WIDTH * layout.extent, 0.5 * layout.spacing)
+        self._width = peak_width(layout)
         apart = distances(seen.sites, places)
         self._trace = trace = part.whiten(seen.apply(self._profile(apart)))
         self._explained = part.whiten(seen.apply(shape.correlation(apart)))
@@ -49,10 +56,12 @@ class HiddenPeaks:
         edges = _HEIGHTS * self._height
         sizes, prior = np.sqrt(edges[1:] * edges[:-1]), -np.diff(1 / (1 + (edges / 2) ** 2), axis=0)
         match, information = part.residual @ trace, np.einsum("ij,ij->j", trace, trace)
-        log_ratio = ((sizes * match - sizes**2 * information / 2) / part.amplitude).clip(-50, 50)
+        log_ratio = ((sizes * match - sizes**2 * information / 2) / part.amplitude).clip(None, 50)
+        # A peak may be narrower than this one, or the probe slower, so none is quite ruled out.
+        ratio = np.where(log_ratio > 0, np.exp(log_ratio), (1 + np.abs(log_ratio) / TAIL) ** -TAIL)
         # A user who states an SD as small as the noise has ruled out peaks that tower above it.
         anywhere = PRIOR_ODDS / (1 + 25 * posterior.noise / (prior_sd or np.inf) ** 2)
-        odds = anywhere / len(places) * (prior * np.exp(log_ratio)).sum(axis=0)
+        odds = anywhere / len(places) * (prior * ratio).sum(axis=0)
         self.odds: Floats = odds.clip(0, MOST_ODDS)
 
     def surprises(self, peaks: Ints, apart: Floats) -> Floats:

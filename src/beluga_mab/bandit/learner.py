@@ -13,6 +13,9 @@ from beluga_mab.bandit.glitches import screen
 from beluga_mab.bandit.learning import Assumptions, Faults, LearntField, learn_faults
 from beluga_mab.bandit.readings import ReadingLog
 
+DRIFT_SUSPECTED = 0.4
+"""From this probability of a drift on, early arms are read again."""
+
 _libraries = cache(ThreadpoolController)
 
 
@@ -79,14 +82,14 @@ class Learner:
             return False
         with one_thread():
             field = self._learnt(count, self._checkpoint)
-            return any(field.faults) or field.posterior.drift_probability > 0.5
+            return any(field.faults) or field.posterior.drift_probability > DRIFT_SUSPECTED
 
     def recheck(self) -> list[int]:
         """Arms at which another reading would settle a doubt about the probe."""
         field = self.field
         arms = list(field.screening.recheck)
         readings = field.readings
-        if field.posterior.drift_probability > 0.4 and len(field.revisited) < 2:
+        if field.posterior.drift_probability > DRIFT_SUSPECTED and len(field.revisited) < 2:
             old = readings.timed & (readings.elapsed < 0.5 * readings.elapsed.max(initial=0.0))
             arms += np.setdiff1d(readings.arm[old], field.revisited).tolist()
         return arms

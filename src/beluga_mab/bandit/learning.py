@@ -23,7 +23,7 @@ from beluga_mab.bandit.posterior import Posterior
 from beluga_mab.bandit.readings import Readings, spans_by_arm
 from beluga_mab.bandit.rounding import most_worth, resolution
 from beluga_mab.bandit.settings import PolicySettings
-from beluga_mab.common.kernels import KERNELS, Floats
+from beluga_mab.common.kernels import EXPONENTIAL, KERNELS, Floats
 
 NOISE_FLOOR = 1e-4
 """The least noise assumed, as a share of the readings' range."""
@@ -31,6 +31,9 @@ NOISE_FLOOR = 1e-4
 MAX_LAGGED_READINGS = 5000
 FEWEST_FOR_FAULTS = 10
 MOST_CHANGES = 4
+FAINT_ODDS = 3.0
+"""A faint field's smoothness cannot be learnt. It is given fewer kernels, and the rough ones lead."""
+
 MOST_HIDING_PLACES = 900
 
 
@@ -45,6 +48,11 @@ class Assumptions(NamedTuple):
     def shapes(self) -> list[Shape]:
         """The kernels and length scales that the settings leave open."""
         shapes = [shape._replace(length=shape.length * self.layout.extent) for shape in SHAPES]
+        if self.settings.faint:
+            rough = [
+                s._replace(odds=s.odds * FAINT_ODDS) for s in shapes if s.kernel == EXPONENTIAL
+            ]
+            shapes = rough + shapes[len(rough) + 1 :: 3]
         if kernel := self.settings.kernel:
             shapes = [shape._replace(kernel=KERNELS.index(kernel)) for shape in shapes]
         if length := self.settings.length_scale:

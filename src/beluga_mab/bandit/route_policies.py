@@ -11,6 +11,7 @@ from scipy.spatial.distance import cdist
 
 from beluga_mab.bandit.answer import square_root
 from beluga_mab.bandit.belief import Ints
+from beluga_mab.bandit.hidden_peaks import peak_width
 from beluga_mab.bandit.learning import LearntField
 from beluga_mab.bandit.readings import Flags
 from beluga_mab.bandit.touring import Costs, Gains, plan_route
@@ -19,16 +20,16 @@ from beluga_mab.common.kernels import Floats
 MAX_CANDIDATES = 256
 DRAWS, CONTENDERS = 384, 96
 
-FIND_PEAK_WORTH, MAP_PEAK_WORTH = 0.6, 1.0
+FIND_PEAK_WORTH, BLANK_PEAK_WORTH, MAP_PEAK_WORTH = 1.0, 10.0, 1.0
 """The worth of revealing a hidden peak, beside that of the variance removed."""
 
-FIND_LEAST_RATE, MAP_LEAST_RATE = 0.3, 0.2
+FIND_LEAST_RATE, MAP_LEAST_RATE = 0.35, 0.2
 """See `Costs.least_rate`. Without it, find would take poor readings first and good ones later."""
 
 EDGE_POWER = 2.5
 """A long length scale puts the maximum on the rim far more often than real fields have it there."""
 
-CLOSING_CROSSINGS = 5.0
+CLOSING_CROSSINGS = 4.0
 """With less time left than it takes to cross so often, arms that are far behind are given up."""
 
 OTHERS_SHARE = 0.3
@@ -37,8 +38,6 @@ OTHERS_SHARE = 0.3
 SURE = 0.9
 """So sure, find reads its answer again after each quarter of the time, to notice a change."""
 
-SD = 0.6
-PW = 1.0
 
 
 class Trip(NamedTuple):
@@ -69,11 +68,13 @@ def next_stop(field: LearntField, trip: Trip, *, finding: bool) -> int:
     if finding:
         inside = np.exp(-((apart / (0.12 * layout.extent)) ** 2).clip(0, 50)).sum(axis=1)
         care *= trip.in_play[arms] * (inside / inside.max()) ** EDGE_POWER
-        reach = min(trip.seconds * trip.speed / (CLOSING_CROSSINGS * layout.extent), 1.0) ** 0.5
+        crossings = trip.seconds * trip.speed / layout.extent
+        reach = min(crossings / CLOSING_CROSSINGS, 1.0) ** 0.5
         live, chance = _contenders(mean / reach, covariance)
         if chance[0] * (1 - odds.sum()) > SURE and _is_due(field, trip, lead := int(arms[live[0]])):
             return lead
-        interest, worth = _contrasts(covariance, live, chance, care), FIND_PEAK_WORTH * care * odds
+        interest = _contrasts(covariance, live, chance, care)
+        worth = _urgency(field, trip, mean) * care * odds
     else:
         interest = np.sqrt(care / len(arms))[:, None] * covariance
         worth = MAP_PEAK_WORTH / 225 * care * odds
@@ -134,8 +135,17 @@ def _contrasts(covariance: Floats, live: Ints, chance: Floats, care: Floats) -> 
     centre = chance @ covariance[live]
     spread = covariance.diagonal()[live] - 2 * centre[live] + chance @ centre[live]
     usual = max(float(chance @ spread), 1e-30)
-    weight = care[live] * chance**PW / np.sqrt(spread.clip(1e-3 * usual) ** SD * usual ** (1 - SD))
-    return np.asarray(np.sqrt(weight)[:, None] * (covariance[live] - centre))
+    weight = care[live] * chance**0.7 / (spread.clip(1e-3 * usual) ** 0.2 * usual**0.3)
+    return np.asarray(np.sqrt(weight / (chance**0.7).sum())[:, None] * (covariance[live] - centre))
+
+
+def _urgency(field: LearntField, trip: Trip, mean: Floats) -> float:
+    """The worth of a hidden peak. It is high while there is time to look, and nothing has shown."""
+    pitch, noise = 3 * peak_width(field.layout), field.posterior.noise
+    looks = np.prod(np.ptp(field.layout.places, axis=0) / pitch + 1)
+    sweep = looks * (pitch / trip.speed) / (len(trip.pending) + 1)
+    blank = noise / (noise + 10 * mean[np.isfinite(mean)].var())
+    return float(min(trip.seconds / sweep, 3.0) * (FIND_PEAK_WORTH + BLANK_PEAK_WORTH * blank**2))
 
 
 def _is_due(field: LearntField, trip: Trip, arm: int) -> bool:

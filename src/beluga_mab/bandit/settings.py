@@ -83,6 +83,11 @@ class PolicySettings(Settings):
         untold = any(getattr(self, name) is None for name in NEEDS["ucl"])
         return self.policy in LEARNING_POLICIES or (untold and self.policy not in NEEDS)
 
+    @property
+    def faint(self) -> bool:
+        """Whether the user says that the field stands little above the noise, as in the thesis."""
+        return bool(self.noise_sd and self.prior_sd and self.prior_sd < 2.5 * self.noise_sd)
+
     def search_options(self) -> dict[str, Any]:
         """These settings as keyword arguments of `Search`, but for the sequence's file."""
         names = PolicySettings.model_fields.keys() - {"sequence"}
