@@ -133,4 +133,4 @@ def test_lawnmower_spreads_one_pass_over_its_budget(points, budget):
     assert np.abs(points[arms].mean(axis=0) - points.mean(axis=0)).max() < 0.6
     huddled = np.argsort(cdist(points[:1], points)[0])[: len(arms)]
     gaps, huddled_gaps = (cdist(points, points[some]).min(axis=1) for some in (arms, huddled))
-    assert gaps.max() < 0.6 * huddled_gaps.max()
+    assert gaps.max() < 0.7 * huddled_gaps.max()

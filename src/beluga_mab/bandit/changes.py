@@ -31,13 +31,15 @@ def is_unsteady(arm: Ints, values: Floats) -> bool:
     return bool(errors[1:] @ errors[:-1] * math.sqrt(len(errors)) > 3 * (errors @ errors))
 
 
-def change_point(arm: Ints, time: Floats, residuals: Floats, least_noise: float) -> int:
-    """How many readings came before the field changed, or 0.
+def likeliest_change(
+    arm: Ints, time: Floats, values: Floats, least_noise: float
+) -> tuple[int, float]:
+    """How many readings came before the likeliest change of the field, and the support for it.
 
-    A step at each arm must explain the repeated readings far better than one drift at all of them.
+    That is twice the log odds of a step at each arm, against one drift at all of them.
     """
     arm = np.unique(arm, return_inverse=True)[1]
-    errors, times, visits = _about_arms(arm, residuals), _about_arms(arm, time), np.bincount(arm)
+    errors, times, visits = _about_arms(arm, values), _about_arms(arm, time), np.bincount(arm)
     freedom, floor = len(arm) - len(visits), len(arm) * least_noise**2
     drifting = errors @ errors - (errors @ times) ** 2 / (times @ times or 1.0) + floor
 
@@ -54,4 +56,4 @@ def change_point(arm: Ints, time: Floats, residuals: Floats, least_noise: float)
     stride = len(arm) // CUTS + 1
     cut = max(range(1, len(arm), stride), key=support, default=0)
     cut = max(range(min(cut + stride, len(arm) - 1), max(cut - stride, 0), -1), key=support)
-    return cut if support(cut) > 25 else 0
+    return cut, support(cut)

@@ -30,6 +30,7 @@ class Screening(NamedTuple):
 
     wild: Flags
     recheck: list[int]  # arms at which one more reading would settle a doubt
+    unsettled: list[int]  # arms whose last two readings are far apart, though neither is wild
     credence: float  # that the readings in doubt were judged rightly
 
 
@@ -39,19 +40,17 @@ def screen(readings: Readings, layout: Layout) -> Screening:
     wild, credence = np.zeros(count, bool), 1.0
     recheck: list[int] = []
     if count < FEWEST_READINGS:
-        return Screening(wild, recheck, credence)
+        return Screening(wild, recheck, [], credence)
     order = np.argsort(readings.vehicle, kind="stable")
     series, firsts = values[order], np.unique(readings.arm, return_index=True)[1]
     bulk = max(_bulk(values), _bulk(values[firsts]))
     noise = np.sort(np.abs(np.diff(series)))[(count - 2) // 2] * (1.05 + 12 / count)
-    margin = max(NOISE_SDS * noise, bulk / 2)
+    margin = max(NOISE_SDS * noise, bulk / 2, 2.5 * resolution(values))
     turns = np.arange(count)[:, None] + np.array([-2, -1, 1, 2])
     turns = np.where((turns < 0) | (turns >= count), turns + 5 * np.sign(1 - turns), turns)
     around = np.sort(series[turns], axis=1)
     excess = np.maximum(series - around[:, -2], around[:, 1] - series)
-    if excess.max() <= margin:
-        return Screening(wild, recheck, credence)
-    suspects = np.flatnonzero(excess > max(margin, 2.5 * resolution(values)))
+    suspects = np.flatnonzero(excess > margin)
     for turn in suspects[np.argsort(-excess[suspects], kind="stable")[:MOST_SUSPECTS]]:
         index = int(order[turn])
         pool = np.union1d(firsts, np.arange(max(index - RECENT, 0), min(index + RECENT, count)))
@@ -60,7 +59,15 @@ def screen(readings: Readings, layout: Layout) -> Screening:
         wild[index], credence = verdict.wild, min(credence, verdict.credence)
         if verdict.recheck:
             recheck.append(int(readings.arm[index]))
-    return Screening(wild, recheck, credence)
+    at_arms = ~wild & readings.timed & (readings.place == layout.places[readings.arm]).all(axis=1)
+    return Screening(wild, recheck, _unsettled(readings.take(at_arms), margin), credence)
+
+
+def _unsettled(readings: Readings, margin: float) -> list[int]:
+    order = np.argsort(readings.arm, kind="stable")
+    arm, leaps = readings.arm[order], np.abs(np.diff(readings.value[order])) > margin
+    last_pair = (arm[1:] == arm[:-1]) & (np.diff(arm, append=-1)[1:] != 0)
+    return list(arm[1:][last_pair & leaps].tolist())
 
 
 def _bulk(values: Floats) -> float:

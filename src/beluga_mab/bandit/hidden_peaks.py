@@ -15,7 +15,7 @@ from beluga_mab.common.kernels import Floats, distances
 WIDTH = 0.05
 """The peak's SD as a share of the layout's extent, unless the arms are too coarse to show that."""
 
-PRIOR_ODDS = 1.5
+PRIOR_ODDS = 1.1
 """That there is such a peak anywhere, with a height of a few times the readings' range."""
 
 MOST_ODDS = 0.25
@@ -25,6 +25,7 @@ MARGIN = 0.1
 """The share of the range by which a peak must beat the answer. Lesser ones count as the field."""
 
 TAIL = 3.0
+"""The power by which the odds fall with the evidence against a peak."""
 
 _HEIGHTS = np.array([1.0, 1.25, 1.7, 2.6, 10.0])[:, None]
 

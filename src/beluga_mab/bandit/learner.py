@@ -76,7 +76,8 @@ class Learner:
     def _inspect(self, count: int) -> bool:
         readings, settings = self.log.first(count), self.assumptions.settings
         screening = screen(readings, self.assumptions.layout)
-        if settings.probe_lag or settings.probe_drift or screening.wild.any() or screening.recheck:
+        doubts = screening.wild.any() or screening.recheck or screening.unsettled
+        if settings.probe_lag or settings.probe_drift or doubts:
             return True
         if not is_unsteady(readings.arm, readings.value):
             return False
@@ -87,7 +88,7 @@ class Learner:
     def recheck(self) -> list[int]:
         """Arms at which another reading would settle a doubt about the probe."""
         field = self.field
-        arms = list(field.screening.recheck)
+        arms = field.screening.recheck + field.screening.unsettled * (not field.faults.lag)
         readings = field.readings
         if field.posterior.drift_probability > DRIFT_SUSPECTED and len(field.revisited) < 2:
             old = readings.timed & (readings.elapsed < 0.5 * readings.elapsed.max(initial=0.0))

@@ -9,17 +9,18 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from beluga_mab.bandit.answer import Gaussian
 from beluga_mab.bandit.belief import Ints
-from beluga_mab.bandit.changes import change_point
+from beluga_mab.bandit.changes import likeliest_change
 from beluga_mab.bandit.evidence import SHAPES, Guesses, Shape
 from beluga_mab.bandit.glitches import screen
 from beluga_mab.bandit.hidden_peaks import HiddenPeaks
 from beluga_mab.bandit.lag import learn_lag
 from beluga_mab.bandit.layout import Layout
 from beluga_mab.bandit.observations import VALUE, Observations, Path, direct
-from beluga_mab.bandit.posterior import Posterior
+from beluga_mab.bandit.posterior import Posterior, clarity
 from beluga_mab.bandit.readings import Readings, spans_by_arm
 from beluga_mab.bandit.rounding import most_worth, resolution
 from beluga_mab.bandit.settings import PolicySettings
@@ -30,9 +31,11 @@ NOISE_FLOOR = 1e-4
 
 MAX_LAGGED_READINGS = 5000
 FEWEST_FOR_FAULTS = 10
-MOST_CHANGES = 4
+MOST_CHANGES, CHANGE_SUPPORT = 4, 25.0
+"""The support that a change needs is twice its log odds."""
+
 FAINT_ODDS = 3.0
-"""A faint field's smoothness cannot be learnt. It is given fewer kernels, and the rough ones lead."""
+"""A faint field's smoothness cannot be learnt. It has fewer kernels, and the rough ones lead."""
 
 MOST_HIDING_PLACES = 900
 
@@ -109,20 +112,20 @@ class LearntField:
         return np.flatnonzero(spans > self._span / 4)
 
     @cached_property
-    def _path(self) -> Path:
-        return Path(self.readings, self.layout)
-
-    @cached_property
     def posterior(self) -> Posterior:
         """Of the field less its prior mean."""
-        if not self._weight.any():  # the prior, as if its mean had been read somewhere far away
-            far = self.layout.places[:1] + 1e3 * self.layout.extent
+        return self._fit(self.readings)
+
+    def _fit(self, readings: Readings) -> Posterior:
+        layout, columns, weight = self.layout, self._columns, self._weight
+        if not weight.any():  # the prior, as if its mean had been read somewhere far away
+            far = layout.places[:1] + 1e3 * layout.extent
             seen = Observations(far, np.ones(1), np.array([[0.0, 1.0, 0.0]]), np.zeros((3, 3)), 1)
         elif self.faults.lag:
-            seen = self._path.observations(self.faults.lag, self._columns, self._weight)
+            seen = Path(readings, layout).observations(self.faults.lag, columns, weight)
         else:
-            worth = most_worth(self.readings.take(self._weight > 0), self._step)
-            seen = direct(self.readings, self.layout, self._columns, self._weight, worth)
+            worth = most_worth(readings.take(weight > 0), self._step)
+            seen = direct(readings, layout, columns, weight, worth)
         shapes = self.assumptions.shapes()
         return Posterior(seen, shapes, self._guesses, revisited=len(self.revisited) > 0)
 
@@ -143,6 +146,14 @@ class LearntField:
         """Each arm's mean and variance."""
         mean, variance = self.posterior.marginals(self.layout.places)
         return self._restore(mean, slice(None)), self.unit**2 * variance
+
+    def stated_sd(self) -> Floats:
+        """Each arm's SD, widened far from all readings: smooth kernels extrapolate too boldly."""
+        if not self._weight.any():
+            return np.sqrt(self.marginals[1])
+        gaps = KDTree(self.posterior.seen.sites).query(self.layout.places)[0] / self.layout.extent
+        bend = 2 * self.unit * np.minimum(gaps, 0.5) ** 2 * clarity(self.posterior.noise)
+        return np.asarray(np.sqrt(self.marginals[1] + bend**2))
 
     def mixture(self, arms: Ints) -> Iterator[Gaussian]:
         """The joint distribution of some arms."""
@@ -203,17 +214,22 @@ class LearntField:
     def change_point(self) -> int:
         """How many of these readings came before a change of the field, or 0."""
         used = np.flatnonzero(self._weight > 0)[-MAX_LAGGED_READINGS:]
-        readings, residuals = self.readings.take(used), self._columns[used, VALUE]
+        readings, values = self.readings.take(used), self._columns[used, VALUE]
         if len(used) < FEWEST_FOR_FAULTS:
             return 0
-        if self.faults.lag:
-            at_sites = self.posterior.marginals(self._path.sites)[0]
-            residuals = residuals - self._path.weights(self.faults.lag)[used] @ at_sites
-        elif (readings.place != self.layout.places[readings.arm]).any():
-            residuals = residuals - self.posterior.marginals(readings.place)[0]
         moment = readings.elapsed / (self._span or 1.0)
-        cut = change_point(readings.arm, moment, residuals, self._guesses.least_noise)
-        return int(used[cut]) if cut else 0
+        cut, support = likeliest_change(readings.arm, moment, values, self._guesses.least_noise)
+        if not self.faults.lag and (readings.place == self.layout.places[readings.arm]).all():
+            return int(used[cut]) if support > CHANGE_SUPPORT else 0
+        # A lag, or a reading beside its arm, can also make a step. The field's model must decide.
+        if support < 0:
+            return 0
+        later = np.arange(len(self._weight)) >= used[cut]
+        vehicle, place = self.readings.vehicle, self.readings.place.copy()
+        steady = self.readings._replace(vehicle=2 * vehicle + later)
+        place[later, 1] += 1e3 * self.layout.extent  # so far away that the two fields are unrelated
+        changed, same = (self._fit(r).log_evidence for r in (steady._replace(place=place), steady))
+        return int(used[cut]) if changed - same > CHANGE_SUPPORT / 2 else 0
 
 
 def learn_faults(readings: Readings, assumptions: Assumptions) -> Faults:
@@ -231,10 +247,14 @@ def learn_faults(readings: Readings, assumptions: Assumptions) -> Faults:
             starts.append(len(readings.arm) - len(field.readings.arm) + cut)
         return list(map(slice, starts, [*starts[1:], len(readings.arm)]))
 
+    def variety(stretch: slice) -> float:
+        values = readings.value[stretch]
+        return float(len(values) * np.ptp(np.percentile(values, [5, 95])))
+
     overall = lag_in(slice(None))
     for guess in dict.fromkeys([overall, 0.0]):
         if len(steady := stretches(guess)) > 1:
-            lag = lag_in(max(steady, key=lambda stretch: stretch.stop - stretch.start))
+            lag = lag_in(max(steady, key=variety)) or (0.0 if guess else overall)
             if forgotten := (steady if lag == guess else stretches(lag))[-1].start:
                 return Faults(lag, forgotten)
     return Faults(overall)

@@ -26,13 +26,18 @@ It matters, and is added, only while the noise is a small share of the readings'
 BLOCK = 4096
 
 
+def clarity(noise: float) -> float:
+    """From 1 for exact readings to 0 where their variance hides the errors of the model."""
+    return 1 / (1 + noise / LOW_NOISE**2)
+
+
 class Component:
     """The exact posterior under one hypothesis. Rasmussen and Williams, equation 2.41."""
 
     def __init__(
         self, seen: Observations, prior: Floats, ratio: float, drift: float, amplitude: float
     ) -> None:
-        self.amplitude = amplitude * (1 + CAUTION / (1 + ratio * amplitude / LOW_NOISE**2))
+        self.amplitude = amplitude * (1 + CAUTION * clarity(ratio * amplitude))
         failed, jitter = 1, ratio
         while failed:  # rounding can outweigh a tiny noise
             factor, failed = lapack.dpotrf(prior + jitter * np.eye(len(prior)), lower=1, clean=1)
@@ -78,7 +83,8 @@ class Posterior:
         log_odds, amplitude = weigh(seen, shapes, guesses)
         if not revisited:
             log_odds[:, 1:] -= max(log_total(log_odds[:, 1:]) - log_total(log_odds[:, 0]), 0.0)
-        weights = np.exp(log_odds - log_total(log_odds))
+        self.log_evidence = log_total(log_odds)
+        weights = np.exp(log_odds - self.log_evidence)
         self.drift_probability = float(weights[:, 1:].sum())
         self.length_scale = math.exp(weights.sum(axis=(1, 2)) @ np.log([s.length for s in shapes]))
         self.noise = math.exp((weights * np.log(amplitude * RATIOS)).sum())

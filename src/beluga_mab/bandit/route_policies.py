@@ -20,7 +20,7 @@ from beluga_mab.common.kernels import Floats
 MAX_CANDIDATES = 256
 DRAWS, CONTENDERS = 384, 96
 
-FIND_PEAK_WORTH, BLANK_PEAK_WORTH, MAP_PEAK_WORTH = 1.0, 10.0, 1.0
+FIND_PEAK_WORTH, BLANK_PEAK_WORTH, MAP_PEAK_WORTH = 1.3, 13.0, 1.3
 """The worth of revealing a hidden peak, beside that of the variance removed."""
 
 FIND_LEAST_RATE, MAP_LEAST_RATE = 0.35, 0.2
@@ -37,7 +37,6 @@ OTHERS_SHARE = 0.3
 
 SURE = 0.9
 """So sure, find reads its answer again after each quarter of the time, to notice a change."""
-
 
 
 class Trip(NamedTuple):

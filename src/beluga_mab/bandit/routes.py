@@ -2,8 +2,10 @@
 
 from bisect import bisect
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from beluga_mab.bandit.belief import Ints
 from beluga_mab.bandit.clock import Timing
@@ -35,8 +37,6 @@ def lawnmower(layout: Layout, timing: Timing) -> Ints:
 
 def _densest_lanes(points: Floats, spacing: float, fits: Callable[[Ints], bool]) -> Ints:
     """Of the grids that fit, laid on the nearest arms, the one that passes closest to all arms."""
-    from scipy.spatial import KDTree
-
     tree, low, sides = KDTree(points), points.min(axis=0), np.ptp(points, axis=0)
 
     def lanes(counts: Ints | list[int]) -> Ints:
@@ -48,11 +48,14 @@ def _densest_lanes(points: Floats, spacing: float, fits: Callable[[Ints], bool])
         near = gaps <= max(np.linalg.norm(sides / counts) / 2, gaps.min())
         return np.array(list(dict.fromkeys(arms[near].tolist())))
 
+    def too_many(across: list[int], along: int) -> bool:
+        return not fits(lanes([*across, along + 1]))
+
     counts, most = np.ones(len(sides), np.int64), np.rint(sides / spacing).astype(np.int64) + 1
     most, paths = np.minimum(most, len(points)), [lanes(counts)]
     while fits(lanes(counts)) and counts.prod() < 4 * len(points):
         across = counts[:-1].tolist()
-        along = bisect(range(most[-1]), False, key=lambda n, a=across: not fits(lanes([*a, n + 1])))
+        along = bisect(range(most[-1]), False, key=partial(too_many, across))
         paths.append(lanes([*across, max(along, 1)]))
         if not (room := np.flatnonzero(counts[:-1] < most[:-1])).size:
             break

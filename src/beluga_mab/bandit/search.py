@@ -266,7 +266,9 @@ class Search:
             probability = probability_best(mixture, mean, sd, arm, rivals)
             if self._learner and len(rivals):
                 probability *= self._learner.field.credence(arm, rivals)
-                scale = self._learner.field.posterior.length_scale
+            if self._learner:
+                field = self._learner.field
+                sd, scale = field.stated_sd(), field.posterior.length_scale
         return Answer(arm, self.points[arm].copy(), probability, self._sign * mean, sd, scale)
 
     def write_map(self, path: str | Path) -> None:
