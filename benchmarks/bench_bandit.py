@@ -15,6 +15,7 @@ from harness import Row, timed
 from scipy.spatial.distance import cdist
 
 from beluga_mab import Search
+from beluga_mab.bandit.settings import LEARNING_POLICIES
 from beluga_mab.common.kernels import EXPONENTIAL, draw_fields
 from beluga_mab.field.layouts import box, disc
 
@@ -91,7 +92,7 @@ class Session:
             noise_sd=NOISE_SD,
             prior_mean=PRIOR_MEAN,
             prior_sd=PRIOR_SD,
-            length_scale=LENGTH_SCALE,
+            length_scale=None if policy in LEARNING_POLICIES else LENGTH_SCALE,
             horizon=5000,
         )
         self.history = []
@@ -99,6 +100,11 @@ class Session:
             self.history.append((arm, self.field[arm] + self.rng.normal(0, NOISE_SD)))
             self.search.tell(*self.history[-1])
         self.search.ask()
+
+    def answer(self):
+        """The answer after one more reading, since a repeated one would reuse the fit."""
+        self.search.tell(*self.history[self.rng.integers(len(self.history))])
+        return self.search.answer()
 
     def seconds_a_step(self, steps):
         """The mean time of an ask and a tell."""
@@ -151,7 +157,13 @@ def rows():
             row = Row(f"{policy}: ask and tell", "Python", size, session.seconds_a_step(steps))
             yield beside_peers(row, points, session.history, distinct) if policy == "ucl" else row
             if policy == "adaptive_ucl":
-                yield Row("adaptive_ucl: answer", "Python", size, timed(session.search.answer))
+                yield Row("adaptive_ucl: tell and answer", "Python", size, timed(session.answer))
+        yield Row(
+            "find: ask and tell",
+            "Python",
+            size,
+            Session(points, "find", distinct).seconds_a_step(40),
+        )
     points = box([39.9, 24.9], 0.1)
     session = Session(points, "ucl", 500)
     size, note = "100,000 arms, 500 sampled", f"belief {session.search.belief.rows.nbytes >> 20} MB"

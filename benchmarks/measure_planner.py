@@ -6,6 +6,7 @@ to the measured fields. The seed is one that the policy's constants were not fit
 
 import sys
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -39,17 +40,22 @@ def means(problems):
 
 def in_tank(policy, steps, trials):
     description = {"field": {"length_scale": SCALES}, "steps": steps, "trials": trials}
+    description["answers"] = False
     return prepare(grid.cells({**description, "seed": SEED, "policy": policy}))
 
 
 def tank():
-    table("Steps", "Regret", "at λ* = 1", "5", "25", "Distance")
-    for steps, known in ((1000, True), (120, True), (1000, False), (120, False)):
-        ours = means(in_tank({"knows_horizon": known}, steps, 10_000 if known else 1000))
-        ucl = means(in_tank("ucl", steps, 10_000 if known else 1000))
+    table("Steps", "Not told", "Regret", "at λ* = 1", "5", "25", "Distance")
+    withheld = {
+        "λ*": {},
+        "λ* or the horizon": {"knows_horizon": False},
+        "λ*, noise, mean or SD": dict.fromkeys(("noise_sd", "prior_mean", "prior_sd")),
+    }
+    for (name, policy), steps in product(withheld.items(), (1000, 120)):
+        trials = 1000 if policy else 10_000
+        ours, ucl = (means(in_tank(each, steps, trials)) for each in (policy, "ucl"))
         regret, distance = ours.sum(axis=0) / ucl.sum(axis=0)
-        name = f"{steps:,}" + ("" if known else ", not told")
-        row(name, f"{regret:.3f}", *(ours / ucl)[:, 0], f"{distance:.3f}")
+        row(f"{steps:,}", name, f"{regret:.3f}", *(ours / ucl)[:, 0], f"{distance:.3f}")
 
 
 def wrong_priors():
@@ -77,8 +83,7 @@ def calibration():
                 played = play_compiled(problem, draws)
                 for arms, field, noise in zip(played.arms, draws.fields, draws.noise, strict=True):
                     search = problem.search()
-                    for arm, reward in zip(arms.tolist(), field[arms] + noise, strict=True):
-                        search.tell(arm, reward)
+                    search.tell_all(arms, field[arms] + noise)
                     stated.append(search.answer().probability)
                     right.append(search.best() == field.argmax())
     stated, right = np.array(stated), np.array(right)
@@ -102,6 +107,7 @@ def made_up(kind, rng):
 def against_ucl(make, rng, *, fields=100, trials=15):
     """Regret and distance over those of `ucl`, on sets of 100 points scaled to the tank."""
     description = {"steps": 500, "trials": trials, "policy": ["adaptive_ucl", "ucl"]}
+    description["answers"] = False
     sums = np.zeros((2, 2))
     for seed in range(SEED, SEED + fields):
         places, values = make(rng)

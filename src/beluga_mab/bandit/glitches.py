@@ -29,7 +29,7 @@ class Screening(NamedTuple):
     """What was made of the readings."""
 
     wild: Flags
-    recheck: list[int]  # arms at which one more reading would settle a doubt
+    recheck: list[int]  # arms at which one more reading would settle a doubt; the gravest first
     unsettled: list[int]  # arms whose last two readings are far apart, though neither is wild
     credence: float  # that the readings in doubt were judged rightly
 
@@ -58,7 +58,7 @@ def screen(readings: Readings, layout: Layout) -> Screening:
         verdict = _judge(readings, layout, index, witnesses, margin, bulk)
         wild[index], credence = verdict.wild, min(credence, verdict.credence)
         if verdict.recheck:
-            recheck.append(int(readings.arm[index]))
+            recheck.insert(0 if verdict.credence < 1 else len(recheck), int(readings.arm[index]))
     at_arms = ~wild & readings.timed & (readings.place == layout.places[readings.arm]).all(axis=1)
     return Screening(wild, recheck, _unsettled(readings.take(at_arms), margin), credence)
 

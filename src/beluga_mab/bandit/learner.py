@@ -8,9 +8,11 @@ from typing import cast
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from beluga_mab.bandit.assumptions import Assumptions
 from beluga_mab.bandit.changes import is_unsteady
 from beluga_mab.bandit.glitches import screen
-from beluga_mab.bandit.learning import Assumptions, Faults, LearntField, learn_faults
+from beluga_mab.bandit.lag_or_change import learn_faults
+from beluga_mab.bandit.learnt_field import Faults, LearntField
 from beluga_mab.bandit.readings import ReadingLog
 
 DRIFT_SUSPECTED = 0.4

@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 from beluga_mab.bandit.answer import square_root
 from beluga_mab.bandit.belief import Ints
 from beluga_mab.bandit.hidden_peaks import peak_width
-from beluga_mab.bandit.learning import LearntField
+from beluga_mab.bandit.learnt_field import LearntField
 from beluga_mab.bandit.readings import Flags
 from beluga_mab.bandit.touring import Costs, Gains, plan_route
 from beluga_mab.common.kernels import Floats
@@ -20,8 +20,8 @@ from beluga_mab.common.kernels import Floats
 MAX_CANDIDATES = 256
 DRAWS, CONTENDERS = 384, 96
 
-FIND_PEAK_WORTH, BLANK_PEAK_WORTH, MAP_PEAK_WORTH = 1.3, 13.0, 1.3
-"""The worth of revealing a hidden peak, beside that of the variance removed."""
+FIND_PEAK_WORTH, BLANK_PEAK_WORTH, MAP_PEAK_WORTH = 1.3, 13.0, 1.3 / 225
+"""The worth of revealing a hidden peak: as shortfall for find, and as mean variance for map."""
 
 FIND_LEAST_RATE, MAP_LEAST_RATE = 0.35, 0.2
 """See `Costs.least_rate`. Without it, find would take poor readings first and good ones later."""
@@ -76,7 +76,7 @@ def next_stop(field: LearntField, trip: Trip, *, finding: bool) -> int:
         worth = _urgency(field, trip, mean) * care * odds
     else:
         interest = np.sqrt(care / len(arms))[:, None] * covariance
-        worth = MAP_PEAK_WORTH / 225 * care * odds
+        worth = MAP_PEAK_WORTH * care * odds
     peaks = _least(-worth, int((worth > 1e-3 * worth.max()).sum()))
     noise = np.where(trip.open_arms[arms], field.noise_at(arms, covariance.diagonal()), np.inf)
     gains = Gains(covariance, interest, noise, worth[peaks], hidden.surprises(peaks, apart))

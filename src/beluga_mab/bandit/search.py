@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from beluga_mab.bandit import checks, policies
 from beluga_mab.bandit.answer import Answer, Mixture, probability_best, recursive_mixture, write_map
 from beluga_mab.bandit.assembly import make_belief, make_policy
+from beluga_mab.bandit.assumptions import Assumptions
 from beluga_mab.bandit.belief import (
     LENGTH,
     ORIGIN,
@@ -27,7 +28,6 @@ from beluga_mab.bandit.clock import Clock, Timing
 from beluga_mab.bandit.compiled import Shortcut
 from beluga_mab.bandit.layout import Layout
 from beluga_mab.bandit.learner import Learner, one_thread
-from beluga_mab.bandit.learning import Assumptions
 from beluga_mab.bandit.own import OwnPolicy, Scorer, Situation
 from beluga_mab.bandit.policies import adaptive_index, choose, highest, schedule
 from beluga_mab.bandit.priors import reserve

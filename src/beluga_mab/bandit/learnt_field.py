@@ -12,55 +12,28 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from beluga_mab.bandit.answer import Gaussian
+from beluga_mab.bandit.assumptions import Assumptions
 from beluga_mab.bandit.belief import Ints
 from beluga_mab.bandit.changes import likeliest_change
-from beluga_mab.bandit.evidence import SHAPES, Guesses, Shape
+from beluga_mab.bandit.evidence import Guesses
 from beluga_mab.bandit.glitches import screen
 from beluga_mab.bandit.hidden_peaks import HiddenPeaks
 from beluga_mab.bandit.lag import learn_lag
-from beluga_mab.bandit.layout import Layout
 from beluga_mab.bandit.observations import VALUE, Observations, Path, direct
 from beluga_mab.bandit.posterior import Posterior, clarity
 from beluga_mab.bandit.readings import Readings, spans_by_arm
 from beluga_mab.bandit.rounding import most_worth, resolution
-from beluga_mab.bandit.settings import PolicySettings
-from beluga_mab.common.kernels import EXPONENTIAL, KERNELS, Floats
+from beluga_mab.common.kernels import Floats
 
 NOISE_FLOOR = 1e-4
 """The least noise assumed, as a share of the readings' range."""
 
 MAX_LAGGED_READINGS = 5000
 FEWEST_FOR_FAULTS = 10
-MOST_CHANGES, CHANGE_SUPPORT = 4, 25.0
+CHANGE_SUPPORT = 25.0
 """The support that a change needs is twice its log odds."""
 
-FAINT_ODDS = 3.0
-"""A faint field's smoothness cannot be learnt. It has fewer kernels, and the rough ones lead."""
-
 MOST_HIDING_PLACES = 900
-
-
-class Assumptions(NamedTuple):
-    """What the user has said, with higher values better."""
-
-    layout: Layout
-    settings: PolicySettings
-    prior_mean: Floats
-    dwell: float
-
-    def shapes(self) -> list[Shape]:
-        """The kernels and length scales that the settings leave open."""
-        shapes = [shape._replace(length=shape.length * self.layout.extent) for shape in SHAPES]
-        if self.settings.faint:
-            rough = [
-                s._replace(odds=s.odds * FAINT_ODDS) for s in shapes if s.kernel == EXPONENTIAL
-            ]
-            shapes = rough + shapes[len(rough) + 1 :: 3]
-        if kernel := self.settings.kernel:
-            shapes = [shape._replace(kernel=KERNELS.index(kernel)) for shape in shapes]
-        if length := self.settings.length_scale:
-            shapes = [Shape(kernel, length, 1.0) for kernel in sorted({s.kernel for s in shapes})]
-        return shapes
 
 
 class Faults(NamedTuple):
@@ -91,9 +64,8 @@ class LearntField:
         scaled = np.where(sound, values - self._centre, 0.0) / self.unit
         self._columns = np.column_stack([scaled, np.ones(len(values)), moment])
         step, dwell = resolution(readings.value[sound]), assumptions.dwell
-        self._weight: Floats = sound.astype(float) * np.where(
-            readings.duration * dwell, readings.duration / (dwell or 1), 1
-        )
+        dwells = readings.duration / dwell if dwell else np.zeros(len(values))
+        self._weight: Floats = np.where(sound, np.where(dwells > 0, dwells, 1.0), 0.0)
         self._step = step
         noise_sd, prior_sd = settings.noise_sd, settings.prior_sd
         self._guesses = Guesses(
@@ -230,31 +202,3 @@ class LearntField:
         place[later, 1] += 1e3 * self.layout.extent  # so far away that the two fields are unrelated
         changed, same = (self._fit(r).log_evidence for r in (steady._replace(place=place), steady))
         return int(used[cut]) if changed - same > CHANGE_SUPPORT / 2 else 0
-
-
-def learn_faults(readings: Readings, assumptions: Assumptions) -> Faults:
-    """The lag and the last change. Each can mimic or hide the other, so each is checked twice."""
-
-    def lag_in(stretch: slice) -> float:
-        return LearntField(readings.take(stretch), assumptions, Faults()).learn_lag()
-
-    def stretches(lag: float) -> list[slice]:
-        starts = [0]
-        for _ in range(MOST_CHANGES):
-            field = LearntField(readings, assumptions, Faults(lag, starts[-1]))
-            if not (cut := field.change_point()):
-                break
-            starts.append(len(readings.arm) - len(field.readings.arm) + cut)
-        return list(map(slice, starts, [*starts[1:], len(readings.arm)]))
-
-    def variety(stretch: slice) -> float:
-        values = readings.value[stretch]
-        return float(len(values) * np.ptp(np.percentile(values, [5, 95])))
-
-    overall = lag_in(slice(None))
-    for guess in dict.fromkeys([overall, 0.0]):
-        if len(steady := stretches(guess)) > 1:
-            lag = lag_in(max(steady, key=variety)) or (0.0 if guess else overall)
-            if forgotten := (steady if lag == guess else stretches(lag))[-1].start:
-                return Faults(lag, forgotten)
-    return Faults(overall)
