@@ -158,12 +158,8 @@ def rows():
             yield beside_peers(row, points, session.history, distinct) if policy == "ucl" else row
             if policy == "adaptive_ucl":
                 yield Row("adaptive_ucl: tell and answer", "Python", size, timed(session.answer))
-        yield Row(
-            "find: ask and tell",
-            "Python",
-            size,
-            Session(points, "find", distinct).seconds_a_step(40),
-        )
+        seconds = Session(points, "find", distinct).seconds_a_step(40)
+        yield Row("find: ask and tell", "Python", size, seconds)
     points = box([39.9, 24.9], 0.1)
     session = Session(points, "ucl", 500)
     size, note = "100,000 arms, 500 sampled", f"belief {session.search.belief.rows.nbytes >> 20} MB"
