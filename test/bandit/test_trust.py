@@ -27,6 +27,21 @@ def test_exact_repeats_at_a_lesser_peak_leave_the_rest_in_doubt():
     assert np.mean(np.abs(answer.mean - values) < 1.96 * answer.sd) > 0.85
 
 
+@pytest.mark.parametrize("options", [{}, {"prior_sd": 0.3, "noise_sd": 0.01}])
+def test_readings_that_fit_yesterdays_map_do_not_rule_out_a_new_source(options):
+    search = start("adaptive_ucl", prior_mean=0.7 * bump(0.24, 0.31, 0.2)(GRID), **options)
+    fly(search, two_clear_peaks, 200, noise=0.01)
+    assert is_right(search, two_clear_peaks) or search.answer().probability < 0.7
+
+
+def test_one_distant_arm_does_not_make_the_others_seem_known():
+    search, values = Search([*GRID, [120, 0]]), np.append(two_peaks(GRID), 0.5)
+    for _ in range(200):
+        arm = search.ask()
+        search.tell(arm, values[arm])
+    assert values[search.best()] > 0.9 or search.answer().probability < 0.7
+
+
 def test_repeats_at_one_arm_do_not_shrink_the_sd_elsewhere():
     search, values, rng = Search(GRID), two_peaks(GRID), np.random.default_rng(0)
     arms = rng.permutation(len(GRID))[:25]
@@ -88,6 +103,22 @@ def test_a_wild_reading_is_left_out_and_named(policy, step, value):
     assert np.abs(search.answer().mean - source(GRID)).max() < 0.3
 
 
+@pytest.mark.parametrize("policy", [*STEERING, "lawnmower"])
+@pytest.mark.parametrize("value", [85, -127])
+def test_a_burst_of_wild_readings_is_left_out(policy, value):
+    search, seconds = start(policy), 550 if policy == "lawnmower" else 250
+    fly(search, source, seconds, noise=0.005, wild=dict.fromkeys([20, 21, 22], value))
+    assert is_right(search, source)
+    assert figure(search, "wild readings") == 3
+
+
+@pytest.mark.parametrize("options", [{}, {"length_scale": 0.2}])
+def test_a_front_between_two_lanes_is_not_taken_for_a_lag(options):
+    search = start("lawnmower", **options)
+    fly(search, lambda p: (p[..., 0] > 3.1) + p[..., 1] / 30, 550, noise=0.002)
+    assert search.warnings == []
+
+
 def test_one_arm_far_above_the_rest_is_believed_once_it_is_read_again():
     search = Search(np.arange(12.0), policy="lawnmower")
     values = np.where(np.arange(12) == 7, 50.0, 0.0) + np.random.default_rng(0).normal(0, 0.1, 12)
@@ -107,10 +138,11 @@ def test_a_lag_is_learnt_and_the_source_found(policy, lag):
     assert figure(search, "lag") == pytest.approx(lag, rel=0.25)
 
 
-def test_faults_that_the_user_states_are_allowed_for_without_a_warning():
+@pytest.mark.parametrize("sign", [1, -1])
+def test_faults_that_the_user_states_are_allowed_for_without_a_warning(sign):
     faults = {"probe_lag": 8, "probe_drift": 0.002}
-    search = start("find", time_budget=250, **faults)
-    fly(search, source, 250, noise=0.005, **faults)
+    search = start("find", time_budget=250, minimise=sign < 0, **faults)
+    fly(search, lambda p: sign * source(p), 250, noise=0.005, **faults)
     assert (is_right(search, source), search.warnings) == (True, [])
     with pytest.raises(InputError, match="probe_lag and probe_drift need a belief that is learnt"):
         Search(GRID, policy="ucb", noise_sd=1, **faults)

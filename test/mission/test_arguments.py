@@ -123,7 +123,15 @@ def test_a_stated_correlation_is_used_and_an_unstated_one_is_learnt(flight, tmp_
 )
 def test_a_length_scale_that_was_stored_while_it_was_ignored_still_is(tmp_path, text, scale):
     config, _ = prepare(from_file(tmp_path, f"{text}\nlength_scale: 2\nkernel: matern32\n"))
-    assert (config.length_scale, config.kernel) == (scale, scale and "matern32")
+    options = config.search_options()
+    assert (options["length_scale"], options["kernel"]) == (scale, scale and "matern32")
+
+
+@pytest.mark.parametrize(("first", "then", "scale"), [("find", "ucl", 5), ("ucl", "find", None)])
+def test_a_stored_configuration_serves_another_policy(tmp_path, first, then, scale):
+    stored = prepare(load_config([f"policy:={first}"]))[0].as_yaml()
+    config, _ = prepare(from_file(tmp_path, stored, f"policy:={then}"))
+    assert config.search_options()["length_scale"] == scale
 
 
 def test_nothing_is_assumed_about_a_real_sensor():

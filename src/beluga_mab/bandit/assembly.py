@@ -79,7 +79,7 @@ def make_policy(
     return Policy(
         policies.CODES.get(name, policies.OTHER),
         settings.exploration * (BOLDNESS if bold else 1.0),
-        settings.travel_weight / layout.extent,
+        settings.travel_weight / layout.longest_side,
         *routes.turns_by_arm(route, len(layout)),
         factor,
         score=np.zeros(len(belief.visits)),

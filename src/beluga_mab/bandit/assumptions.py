@@ -12,23 +12,24 @@ FAINT_ODDS = 3.0
 
 
 class Assumptions(NamedTuple):
-    """What the user has said, with higher values better."""
+    """What the user has said."""
 
     layout: Layout
     settings: PolicySettings
     prior_mean: Floats
     dwell: float
+    sign: float  # -1 when minimising: the factor on the readings and the prior mean
 
-    def shapes(self) -> list[Shape]:
-        """The kernels and length scales that the settings leave open."""
+    def shapes(self, *, as_stated: bool = True) -> list[Shape]:
+        """The kernels and length scales to weigh: only any that are stated, if `as_stated`."""
         shapes = [shape._replace(length=shape.length * self.layout.extent) for shape in SHAPES]
         if self.settings.faint:
             rough = [
                 s._replace(odds=s.odds * FAINT_ODDS) for s in shapes if s.kernel == EXPONENTIAL
             ]
             shapes = rough + shapes[len(rough) + 1 :: 3]
-        if kernel := self.settings.kernel:
+        if as_stated and (kernel := self.settings.kernel):
             shapes = [shape._replace(kernel=KERNELS.index(kernel)) for shape in shapes]
-        if length := self.settings.length_scale:
+        if as_stated and (length := self.settings.length_scale):
             shapes = [Shape(kernel, length, 1.0) for kernel in sorted({s.kernel for s in shapes})]
         return shapes

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from beluga_mab.bandit.belief import Ints
+from beluga_mab.bandit.bursts import bursts, far_out
 from beluga_mab.bandit.layout import Layout
 from beluga_mab.bandit.readings import Flags, Readings
 from beluga_mab.bandit.rounding import resolution
@@ -50,15 +51,22 @@ def screen(readings: Readings, layout: Layout) -> Screening:
     turns = np.where((turns < 0) | (turns >= count), turns + 5 * np.sign(1 - turns), turns)
     around = np.sort(series[turns], axis=1)
     excess = np.maximum(series - around[:, -2], around[:, 1] - series)
-    suspects = np.flatnonzero(excess > margin)
+    suspects, far = np.flatnonzero(excess > margin), far_out(values, margin)
+    verdicts: list[tuple[Ints | int, _Verdict]] = []
     for turn in suspects[np.argsort(-excess[suspects], kind="stable")[:MOST_SUSPECTS]]:
         index = int(order[turn])
         pool = np.union1d(firsts, np.arange(max(index - RECENT, 0), min(index + RECENT, count)))
         witnesses = _witnesses(readings, index, pool[pool != index], order[turns[turn]])
-        verdict = _judge(readings, layout, index, witnesses, margin, bulk)
-        wild[index], credence = verdict.wild, min(credence, verdict.credence)
+        verdicts.append((index, _judge(readings, layout, index, witnesses, margin, far[index])))
+    for run, is_wild, in_doubt in bursts(readings, far, order):
+        high, over = values[run].max() > np.median(values), run[-1] < count - 1
+        doubt = (UNSUPPORTED if is_wild else UNCONFIRMED) if in_doubt and high and over else 1.0
+        verdicts.append((run, _Verdict(is_wild, in_doubt and bool(over or is_wild), doubt)))
+    for which, verdict in sorted(verdicts, key=lambda entry: entry[1].credence):
+        wild[which] |= verdict.wild
+        credence = min(credence, verdict.credence)
         if verdict.recheck:
-            recheck.insert(0 if verdict.credence < 1 else len(recheck), int(readings.arm[index]))
+            recheck.append(int(np.ravel(readings.arm[which])[0]))
     at_arms = ~wild & readings.timed & (readings.place == layout.places[readings.arm]).all(axis=1)
     return Screening(wild, recheck, _unsettled(readings.take(at_arms), margin), credence)
 
@@ -100,7 +108,7 @@ def _witnesses(readings: Readings, index: int, pool: Ints, in_time: Ints) -> _Wi
 
 
 def _judge(
-    readings: Readings, layout: Layout, index: int, by: _Witnesses, margin: float, bulk: float
+    readings: Readings, layout: Layout, index: int, by: _Witnesses, margin: float, far: bool
 ) -> _Verdict:
     values, value = readings.value, readings.value[index]
     heard = np.concatenate([by.in_time, by.twins, by.nearby[: WITNESSES * (len(by.twins) < 3)]])
@@ -119,5 +127,4 @@ def _judge(
     unsupported = len(beside) >= 3
     if better:
         return _Verdict(unsupported, True, UNSUPPORTED if unsupported else UNCONFIRMED)
-    plausible = 3 * bulk if len(by.nearby) == WITNESSES else np.inf
-    return _Verdict(unsupported or edge - value > plausible, latest)
+    return _Verdict(unsupported or bool(far), latest)

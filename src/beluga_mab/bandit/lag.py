@@ -42,8 +42,8 @@ def learn_lag(
     path, fewer = Path(readings, layout), shapes[2::3] if len(shapes) > 6 else shapes
     guesses = guesses._replace(least_noise=max(guesses.least_noise, PATH_ERROR))
 
-    def support(log_lag: float) -> float:
-        seen = path.observations(math.exp(log_lag), columns, weight)
+    def support(log_lag: float, path: Path = path, order: slice = slice(None)) -> float:
+        seen = path.observations(math.exp(log_lag), columns[order], weight[order])
         return log_total(weigh(seen, fewer, guesses).log_odds)
 
     without = log_total(weigh(direct(readings, layout, columns, weight), shapes, guesses).log_odds)
@@ -53,4 +53,8 @@ def learn_lag(
         if tried[best] < without + (0.0 if step > 0.3 else LOG_ODDS_NEEDED):
             return 0.0
         tried |= {log_lag: support(log_lag) for log_lag in (best - step, best + step)}
-    return math.exp(max(tried, key=tried.__getitem__))
+    # A front, or a field that runs along the lanes, suits a lag as well if played backwards.
+    best, backwards = max(tried, key=tried.__getitem__), slice(None, None, -1)
+    mirrored = readings._replace(time=readings.duration - readings.time).take(backwards)
+    is_causal = tried[best] > support(best, Path(mirrored, layout), backwards) + LOG_ODDS_NEEDED / 2
+    return math.exp(best) if is_causal else 0.0

@@ -8,6 +8,7 @@ from beluga_mab.bandit.belief import Ints
 from beluga_mab.common.kernels import Floats, distances, extent
 
 SPREAD_ARMS = 176
+WIDEST_GAP = 4.0  # spacings
 
 
 class Layout:
@@ -16,7 +17,7 @@ class Layout:
     def __init__(self, points: Floats) -> None:
         self.places = np.zeros((len(points), 3))
         self.places[:, : points.shape[1]] = points
-        self.extent = extent(points)
+        self.longest_side = extent(points)
 
     def __len__(self) -> int:
         return len(self.places)
@@ -29,7 +30,14 @@ class Layout:
     def spacing(self) -> float:
         """The usual distance from an arm to its nearest neighbour."""
         gaps = (self.away(place) for place in self.places[:: len(self) // 32 + 1])
-        return float(np.median([gap[gap > 0].min(initial=self.extent) for gap in gaps]))
+        return float(np.median([gap[gap > 0].min(initial=self.longest_side) for gap in gaps]))
+
+    @cached_property
+    def extent(self) -> float:
+        """The longest side less its wide gaps, since a far arm makes the field no coarser."""
+        gaps = np.diff(np.sort(self.places, axis=0), axis=0)
+        left_out = (gaps - WIDEST_GAP * self.spacing).clip(0).sum(axis=0)
+        return float((np.ptp(self.places, axis=0) - left_out).max()) or 1.0
 
     @cached_property
     def spread(self) -> Ints:

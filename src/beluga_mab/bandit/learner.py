@@ -32,10 +32,10 @@ def next_checkpoint(count: int) -> int:
 
 
 class Learner:
-    """`sign` is -1 when minimising; it turns values back into the user's for the warnings."""
+    """Nothing is fitted until it is needed, and then once for each number of readings."""
 
-    def __init__(self, assumptions: Assumptions, sign: float) -> None:
-        self.assumptions, self._sign = assumptions, sign
+    def __init__(self, assumptions: Assumptions) -> None:
+        self.assumptions = assumptions
         self.log = ReadingLog()
         self._checkpoint = self._next_checkpoint = self._inspect_at = 0
         self._range = math.inf, -math.inf
@@ -99,7 +99,7 @@ class Learner:
 
     def warnings(self) -> list[str]:
         """What was found wrong with the readings, and done about it."""
-        field, settings, sign = self.field, self.assumptions.settings, self._sign
+        field, settings, sign = self.field, self.assumptions.settings, self.assumptions.sign
         readings, (lag, forgotten), said = field.readings, field.faults, []
         if len(wild := np.flatnonzero(field.screening.wild)):
             example = f"{sign * readings.value[wild[0]] + 0.0:g} at arm {readings.arm[wild[0]]}"

@@ -50,15 +50,17 @@ class LearntField:
         self.assumptions, self.faults = assumptions, faults
         self.layout, settings = assumptions.layout, assumptions.settings
         oldest = max(faults.forgotten, len(readings.arm) - MAX_LAGGED_READINGS if faults.lag else 0)
-        drifted = (settings.probe_drift or 0.0) * readings.elapsed[oldest:]
+        drifted = assumptions.sign * (settings.probe_drift or 0.0) * readings.elapsed[oldest:]
         self.readings = readings = readings.take(slice(oldest, None))
         self.screening = screen(readings, self.layout)
         values = readings.value - assumptions.prior_mean[readings.arm] - drifted
         sound = ~self.screening.wild
         kept = values[sound] if sound.any() else np.zeros(1)
         self._centre = float(np.median(kept))
-        self.unit = float(np.ptp(kept)) or settings.prior_sd or 100 * abs(self._centre) or 1.0
-        """All but `marginals` and `mixture` count in this, which is the readings' range."""
+        # Readings that fit the prior mean do not show that the field has little to hide.
+        sizes = float(np.ptp(kept)), float(np.ptp(assumptions.prior_mean)), settings.prior_sd or 0.0
+        self.unit = max(sizes) or 100 * abs(self._centre) or 1.0
+        """All but `marginals` and `mixture` count in this, which is about the field's range."""
         self._span = float(readings.elapsed.max(initial=0.0))
         moment = readings.elapsed / (self._span or 1.0) * (settings.probe_drift is None)
         scaled = np.where(sound, values - self._centre, 0.0) / self.unit
@@ -91,7 +93,7 @@ class LearntField:
     def _fit(self, readings: Readings) -> Posterior:
         layout, columns, weight = self.layout, self._columns, self._weight
         if not weight.any():  # the prior, as if its mean had been read somewhere far away
-            far = layout.places[:1] + 1e3 * layout.extent
+            far = layout.places[:1] + 1e3 * layout.longest_side
             seen = Observations(far, np.ones(1), np.array([[0.0, 1.0, 0.0]]), np.zeros((3, 3)), 1)
         elif self.faults.lag:
             seen = Path(readings, layout).observations(self.faults.lag, columns, weight)
@@ -181,7 +183,7 @@ class LearntField:
         if timed.sum() < FEWEST_FOR_FAULTS:
             return 0.0
         data = self.readings.take(timed), self.layout, self._columns[timed], self._weight[timed]
-        return learn_lag(*data, self.assumptions.shapes(), self._guesses)
+        return learn_lag(*data, self.assumptions.shapes(as_stated=False), self._guesses)
 
     def change_point(self) -> int:
         """How many of these readings came before a change of the field, or 0."""
@@ -199,6 +201,6 @@ class LearntField:
         later = np.arange(len(self._weight)) >= used[cut]
         vehicle, place = self.readings.vehicle, self.readings.place.copy()
         steady = self.readings._replace(vehicle=2 * vehicle + later)
-        place[later, 1] += 1e3 * self.layout.extent  # so far away that the two fields are unrelated
+        place[later, 1] += 1e3 * self.layout.longest_side  # so far that the fields are unrelated
         changed, same = (self._fit(r).log_evidence for r in (steady._replace(place=place), steady))
         return int(used[cut]) if changed - same > CHANGE_SUPPORT / 2 else 0

@@ -107,7 +107,9 @@ class Path:
         starts = np.flatnonzero(first & timed[order])
         self._start = np.where(timed[order], -1, self._site)
         self._start[starts] = len(self.sites) + np.arange(len(starts))
-        far = layout.places[0] + 1e3 * layout.extent * np.arange(1.0, len(starts) + 1)[:, None]
+        far = (
+            layout.places[0] + 1e3 * layout.longest_side * np.arange(1.0, len(starts) + 1)[:, None]
+        )
         self.sites, self._duration = np.concatenate([self.sites, far]), duration
 
     def weights(self, lag: float) -> Floats:

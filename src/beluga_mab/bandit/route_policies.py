@@ -141,7 +141,7 @@ def _contrasts(covariance: Floats, live: Ints, chance: Floats, care: Floats) -> 
 def _urgency(field: LearntField, trip: Trip, mean: Floats) -> float:
     """The worth of a hidden peak. It is high while there is time to look, and nothing has shown."""
     pitch, noise = 3 * peak_width(field.layout), field.posterior.noise
-    looks = np.prod(np.ptp(field.layout.places, axis=0) / pitch + 1)
+    looks = np.prod(np.ptp(field.layout.places, axis=0).clip(0, field.layout.extent) / pitch + 1)
     sweep = looks * (pitch / trip.speed) / (len(trip.pending) + 1)
     blank = noise / (noise + 10 * mean[np.isfinite(mean)].var())
     return float(min(trip.seconds / sweep, 3.0) * (FIND_PEAK_WORTH + BLANK_PEAK_WORTH * blank**2))

@@ -25,7 +25,7 @@ def lawnmower(layout: Layout, timing: Timing) -> Ints:
     def fits(path: Ints) -> bool:
         if not timing.time_budget:
             return True
-        way = np.linalg.norm(np.diff(points[path], axis=0), axis=1).sum() + layout.extent / 2
+        way = np.linalg.norm(np.diff(points[path], axis=0), axis=1).sum() + layout.longest_side / 2
         stops = 0.0 if timing.continuous else len(path) * timing.dwell / timing.vehicles
         return bool(way / (timing.speed or np.inf) + stops <= timing.time_budget)
 

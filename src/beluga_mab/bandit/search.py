@@ -108,8 +108,8 @@ class Search:
         self.policy = make_policy(layout, settings, timing, self.belief, sequence)
         prior = self._sign * checks.per_arm("prior_mean", prior_mean, len(layout))
         reset(self.belief, prior)
-        assumptions = Assumptions(layout, settings, prior, timing.dwell)
-        self._learner = Learner(assumptions, self._sign) if settings.learns else None
+        assumptions = Assumptions(layout, settings, prior, timing.dwell, self._sign)
+        self._learner = Learner(assumptions) if settings.learns else None
         self._recursive = not self._learner or bool(self._own) or self._name == DEFAULT_POLICY
         width = len(self.belief.visits)
         self._taken = np.zeros(width)

@@ -84,6 +84,11 @@ class PolicySettings(Settings):
         return self.policy in LEARNING_POLICIES or (untold and self.policy not in NEEDS)
 
     @property
+    def left_open(self) -> set[str]:
+        """The unset ones of those settings that a learnt belief learns, and a fixed one assumes."""
+        return {"length_scale", "kernel"} - self.model_fields_set
+
+    @property
     def faint(self) -> bool:
         """Whether the user says that the field stands little above the noise, as in the thesis."""
         return bool(self.noise_sd and self.prior_sd and self.prior_sd < 2.5 * self.noise_sd)
@@ -91,6 +96,5 @@ class PolicySettings(Settings):
     def search_options(self) -> dict[str, Any]:
         """These settings as keyword arguments of `Search`, but for the sequence's file."""
         names = PolicySettings.model_fields.keys() - {"sequence"}
-        unset = {"length_scale", "kernel"} - self.model_fields_set
-        learnt = unset if self.learns else ()
+        learnt = self.left_open if self.learns else ()
         return {name: None if name in learnt else getattr(self, name) for name in names}

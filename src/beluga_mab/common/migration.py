@@ -32,7 +32,12 @@ def _with_exact_cameras(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _without_ignored_correlation(values: dict[str, Any]) -> dict[str, Any]:
-    """Up to format 2, a belief that was learnt ignored the file's length scale and kernel."""
+    """Up to format 2, a belief that was learnt ignored the file's length scale and kernel.
+
+    Every file held them, so their defaults are not taken as the user's choice either.
+    """
+    defaults = ("length_scale", 5.0), ("kernel", "exponential")
+    values = {key: value for key, value in values.items() if (key, value) not in defaults}
     untold = any(values.get(key, 0) is None for key in ("noise_sd", "prior_mean", "prior_sd"))
     if not (untold or str(values.get("policy", "adaptive_ucl")).lower() == "adaptive_ucl"):
         return values

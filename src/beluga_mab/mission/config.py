@@ -231,6 +231,11 @@ class Config(PolicySettings):
 
         return default_rng([self.seed, zlib.crc32(purpose.encode()), *keys])
 
+    def as_json(self, **selection: Any) -> str:
+        """Without the settings that are left to the policy, so that they suit any policy."""
+        exclude = selection.pop("exclude", set()) | self.left_open
+        return super().as_json(exclude=exclude, **selection)
+
     def as_yaml(self) -> str:
         """Every value, as a file for `config:=`."""
         from beluga_mab.common.files import dump_yaml

@@ -21,10 +21,8 @@ _SCALES = ("noise_sd", "prior_mean", "prior_sd")
 
 
 def fill_defaults(config: Config, values: np.ndarray, sequence: list[int], notes: Notes) -> Config:
-    """The configuration with every value stated, so that it means the same once it is stored."""
-    config = config.model_copy(update=_scales(config, values, notes) | _limit(config, sequence))
-    options = config.search_options()
-    return config.model_copy(update={key: options[key] for key in ("length_scale", "kernel")})
+    """The configuration with scales and limit stated, so that it means the same once stored."""
+    return config.model_copy(update=_scales(config, values, notes) | _limit(config, sequence))
 
 
 def _limit(config: Config, sequence: list[int]) -> dict[str, Any]:
