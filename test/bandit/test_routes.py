@@ -80,11 +80,11 @@ def test_find_is_sure_and_right_after_ten_minutes(field):
 def test_map_draws_a_better_map_than_find_and_find_reads_more_near_the_top():
     def flown(policy):
         search = start(policy, time_budget=150)
-        arms = fly(search, source, 150, noise=0.02)
+        arms = fly(search, source, 150, noise=0.06)
         return np.std(search.answer().mean - source(GRID)), np.mean(source(GRID[arms]) > 21.3)
 
     (map_error, map_share), (find_error, find_share) = flown("map"), flown("find")
-    assert map_error < min(find_error, 0.025)
+    assert map_error < min(find_error, 0.05)
     assert find_share > 2 * map_share
 
 

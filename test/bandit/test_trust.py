@@ -23,7 +23,7 @@ def test_exact_repeats_at_a_lesser_peak_leave_the_rest_in_doubt():
         arm = search.ask()
         search.tell(arm, values[arm])
     answer = search.answer()
-    assert is_right(search, two_peaks) or answer.probability < 0.6
+    assert is_right(search, two_peaks) or answer.probability < 0.5
     assert np.mean(np.abs(answer.mean - values) < 1.96 * answer.sd) > 0.85
 
 
@@ -172,7 +172,7 @@ def test_a_source_that_moves_is_found_again(policy):
     assert is_right(search, source)
     fly(search, moved, 400, noise=0.005)
     assert is_right(search, moved)
-    assert figure(search, "changed") == pytest.approx(before, abs=12)
+    assert figure(search, "changed") > before - 12  # one between visits may be dated later
 
 
 @pytest.mark.parametrize("policy", [*STEERING, "map", "lawnmower"])

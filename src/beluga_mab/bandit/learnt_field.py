@@ -138,8 +138,9 @@ class LearntField:
         """The probability that no hidden peak or misjudged reading overturns the answer."""
         mean, some = self.marginals[0], rivals[:: len(rivals) // MOST_HIDING_PLACES + 1]
         odds = self.hidden_peaks(some, (mean[best] - mean[some]).clip(0) / self.unit).odds
-        share = len(rivals) / len(self.layout)
-        return float(self.screening.credence / (1 + share * odds.sum()))
+        doubt = len(rivals) / len(self.layout) * float(odds.sum())
+        # While much is unseen, the field may differ from the belief in other ways too.
+        return self.screening.credence * math.exp(-doubt * (1 + doubt / 2))
 
     def expect(self, pending: Ints) -> Floats:
         """Each arm's variance once the readings under way are in, by the mixture's moments."""
