@@ -77,15 +77,16 @@ def test_find_is_sure_and_right_after_ten_minutes(field):
     assert search.answer().probability > 0.9
 
 
-def test_map_draws_a_better_map_than_find_and_find_reads_more_near_the_top():
+def test_map_knows_the_whole_field_better_and_find_its_top():
     def flown(policy):
-        search = start(policy, time_budget=150)
-        arms = fly(search, source, 150, noise=0.06)
-        return np.std(search.answer().mean - source(GRID)), np.mean(source(GRID[arms]) > 21.3)
+        search = start(policy, time_budget=180)
+        fly(search, source, 180, noise=0.06)
+        answer = search.answer()
+        return np.std(answer.mean - source(GRID)), answer.sd[source(GRID).argmax()]
 
-    (map_error, map_share), (find_error, find_share) = flown("map"), flown("find")
+    (map_error, map_top_sd), (find_error, find_top_sd) = flown("map"), flown("find")
     assert map_error < min(find_error, 0.05)
-    assert find_share > 2 * map_share
+    assert find_top_sd < 0.8 * map_top_sd
 
 
 def test_find_climbs_to_the_top_among_thousands_of_arms_in_layers():
