@@ -27,7 +27,10 @@ FIND_LEAST_RATE, MAP_LEAST_RATE = 0.35, 0.2
 """See `Costs.least_rate`. Without it, find would take poor readings first and good ones later."""
 
 EDGE_POWER = 2.5
-"""A long length scale puts the maximum on the rim far more often than real fields have it there."""
+"""A long length scale puts the maximum on the rim more often than sources are found there.
+
+A field that is stated to be faint is taken to be Gaussian, as the thesis's is, rim and all.
+"""
 
 CLOSING_CROSSINGS = 4.0
 """With less time left than it takes to cross so often, arms that are far behind are given up."""
@@ -66,7 +69,8 @@ def next_stop(field: LearntField, trip: Trip, *, finding: bool) -> int:
     odds = hidden.odds / (1 + hidden.odds.sum())
     if finding:
         inside = np.exp(-((apart / (0.12 * layout.extent)) ** 2).clip(0, 50)).sum(axis=1)
-        care *= trip.in_play[arms] * (inside / inside.max()) ** EDGE_POWER
+        faint = field.assumptions.settings.faint
+        care *= trip.in_play[arms] * (inside / inside.max()) ** (0 if faint else EDGE_POWER)
         crossings = trip.seconds * trip.speed / layout.extent
         reach = min(crossings / CLOSING_CROSSINGS, 1.0) ** 0.5
         live, chance = _contenders(mean / reach, covariance)
