@@ -49,7 +49,8 @@ def tank():
     withheld = {
         "λ*": {},
         "λ* or the horizon": {"knows_horizon": False},
-        "λ*, noise, mean or SD": dict.fromkeys(("noise_sd", "prior_mean", "prior_sd")),
+        "λ*, noise, mean or SD": (untold := dict.fromkeys(("noise_sd", "prior_mean", "prior_sd"))),
+        "Anything": untold | {"knows_horizon": False},
     }
     for (name, policy), steps in product(withheld.items(), (1000, 120)):
         trials = 1000 if policy else 10_000
