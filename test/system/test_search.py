@@ -54,7 +54,8 @@ def test_a_team_maps_with_a_lagging_virtual_probe(launch):
     assert (len(log.samples), {sample.vehicle for sample in log.samples}) == (30, {0, 1})
     values = log.last(topics.ARMS).value
     errors = [sample.value - values[sample.arm] for sample in log.samples]
-    assert 0 < np.std(errors) < 10  # the field's own roughness, half an arm's spacing away
+    # The field's own roughness between arms gives about half its SD, whichever path timing picks.
+    assert 0 < np.std(errors) < 0.75 * np.std(values)
 
 
 def test_a_played_bag_changes_nothing_in_a_live_simulation(launch, tmp_path):
