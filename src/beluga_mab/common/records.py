@@ -94,6 +94,11 @@ class State(NamedTuple):
     yaw_rate: float = 0.0
     variance: tuple[float, ...] = (0.0,) * 8
 
+    @property
+    def position(self) -> tuple[float, float, float]:
+        """x, y and z."""
+        return self.x, self.y, self.z
+
 
 class Waypoint(NamedTuple):
     """A place to hold for `dwell` seconds. Ids rise from 1; an arm of -1 means no sample."""
