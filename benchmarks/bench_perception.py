@@ -17,7 +17,7 @@ from beluga_mab.common.records import RATE, Command, Height, Sighting, State
 from beluga_mab.common.tank import Tank
 from beluga_mab.perception.camera_files import dump_camera, load_cameras
 from beluga_mab.perception.coverage import Coverage
-from beluga_mab.perception.estimator import Estimator
+from beluga_mab.perception.estimator import StateEstimator
 from beluga_mab.perception.images import encode_image
 from beluga_mab.perception.settings import EstimatorSettings, TrackerSettings
 from beluga_mab.perception.survey import Survey, fit_camera
@@ -104,7 +104,7 @@ _F, _Q = _SAME + np.eye(33, k=3) / RATE, 1e-4 * _SAME
 
 def estimation():
     for sightings in (2, 20):
-        estimator = Estimator(
+        estimator = StateEstimator(
             EstimatorSettings(), profile=Profile(), tank=TANK, coverage=Coverage(CAMERAS, TANK)
         )
         stamps = count(0, 1 / RATE)

@@ -21,7 +21,7 @@ from beluga_mab.vehicle.logs import read_run
 from beluga_mab.vehicle.pilot import Pilot
 from beluga_mab.vehicle.prediction import Windows, cut_windows, predict
 from beluga_mab.vehicle.route import find_route
-from beluga_mab.vehicle.settings import Controller, ControlSettings, Profile, SafetySettings
+from beluga_mab.vehicle.settings import ControlSettings, LawName, Profile, SafetySettings
 
 STEPS = 3000
 
@@ -31,7 +31,7 @@ def make_world(vehicles: int, **settings: float) -> World:
     return World(world, profile=Profile(), tank=Tank(), vehicles=vehicles, rng=rng)
 
 
-def fly(controller: Controller, vehicles: int) -> None:
+def fly(controller: LawName, vehicles: int) -> None:
     """Random waypoints, on true states."""
     world, rng = make_world(vehicles), np.random.default_rng(1)
     settings = {"control": ControlSettings(), "safety": SafetySettings(), "tank": Tank()}

@@ -15,7 +15,7 @@ from beluga_mab.common.angles import wrap
 from beluga_mab.common.records import RATE, Height, State
 from beluga_mab.common.tank import Tank
 from beluga_mab.perception.coverage import Coverage
-from beluga_mab.perception.estimator import Estimator
+from beluga_mab.perception.estimator import StateEstimator
 from beluga_mab.perception.finder import BlobFinder
 from beluga_mab.perception.images import read_image
 from beluga_mab.perception.marker import Marker
@@ -101,7 +101,7 @@ def fly_over(cameras, backgrounds, z, rng, *, seconds=60):
     renderer = Renderer(vision, cameras=cameras, tank=TANK, rng=rng)
     tracker = Tracker(TrackerSettings(), cameras=cameras, tank=TANK, vehicles=1)
     exact, coverage = EstimatorSettings(camera_error=0), Coverage(cameras, TANK)
-    estimator = Estimator(exact, profile=Profile(), tank=TANK, coverage=coverage)
+    estimator = StateEstimator(exact, profile=Profile(), tank=TANK, coverage=coverage)
     found, fused, flat, start = [], [], [], rng.uniform(0, 100)
     for tick in range(round(seconds * RATE * len(cameras))):
         index, stamp = tick % len(cameras), start + tick / RATE / len(cameras)

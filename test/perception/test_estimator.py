@@ -10,7 +10,7 @@ from beluga_mab.common.records import Cameras, Command, Height, Level, Sighting
 from beluga_mab.common.tank import Tank
 from beluga_mab.perception.camera_files import load_cameras
 from beluga_mab.perception.coverage import Coverage
-from beluga_mab.perception.estimator import Estimator
+from beluga_mab.perception.estimator import StateEstimator
 from beluga_mab.perception.settings import EstimatorSettings, TrackerSettings
 from beluga_mab.sim.ideal import IdealVision
 from beluga_mab.sim.vision_settings import VisionSettings
@@ -25,7 +25,7 @@ UNLIKE = Profile(
 
 def fresh(**settings):
     coverage = Coverage(load_cameras(TrackerSettings()), Tank())
-    return Estimator(
+    return StateEstimator(
         EstimatorSettings(**settings), profile=Profile(), tank=Tank(), coverage=coverage
     )
 

@@ -26,8 +26,8 @@ from beluga_mab.sim.fault_settings import Fault
 from beluga_mab.sim.vision_settings import VisionSettings
 from beluga_mab.sim.world_settings import WorldSettings
 from beluga_mab.vehicle.settings import (
-    Controller,
     ControlSettings,
+    LawName,
     Profile,
     SafetySettings,
     load_profile,
@@ -85,7 +85,7 @@ class Config(PolicySettings):
     pass_radius: float = param(
         0.35, "m", "With find and map, how near to a goal the next is chosen", ge=0, le=5
     )
-    controller: Controller = param("compensated", "", "Control law")
+    controller: LawName = param("compensated", "", "Control law")
     profile: Path | None = param(None, "", "Vehicle model from `identify`; null for the lab's")
     vehicles: int = param(1, "", "Vehicles that search together", ge=1, le=MAX_VEHICLES)
     allocation: Allocation = param(DEFAULT_ALLOCATION, "", "How a team shares out the arms")

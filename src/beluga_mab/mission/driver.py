@@ -27,7 +27,7 @@ from beluga_mab.mission.recording import Recording, recorded_topics
 from beluga_mab.mission.sensor import Sensor
 from beluga_mab.mission.stage import Stage
 from beluga_mab.mission.virtual_field import VirtualField
-from beluga_mab.sim.simulator import Simulator
+from beluga_mab.sim.simulator import SimulatedTank
 
 FLUSH_PERIOD_S = 30.0
 
@@ -125,7 +125,7 @@ class Mission:
 class _Tether:
     """A bridge whose serial line is a pair of function calls."""
 
-    def __init__(self, bus: Bus, config: Config, simulator: Simulator, vehicle: int) -> None:
+    def __init__(self, bus: Bus, config: Config, simulator: SimulatedTank, vehicle: int) -> None:
         self._bus, self._simulator, self._vehicle = bus, simulator, vehicle
         self._session = session = Session(config.link)
         self._publish = bus.sender(topics.HEIGHT, vehicle)

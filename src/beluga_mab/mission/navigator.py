@@ -8,7 +8,7 @@ from beluga_mab.common.wire import Wire
 from beluga_mab.mission.config import Config
 from beluga_mab.perception.camera_files import load_cameras
 from beluga_mab.perception.coverage import Coverage
-from beluga_mab.perception.estimator import Estimator
+from beluga_mab.perception.estimator import StateEstimator
 
 PERIOD = 1 / RATE
 SILENT_S = 1.0
@@ -24,7 +24,7 @@ class Navigator:
     def __init__(self, wire: Wire, config: Config, vehicle: int) -> None:
         self._wire = wire
         coverage = Coverage(load_cameras(config.tracker), config.tank, config.field.heights)
-        self._estimator = Estimator(
+        self._estimator = StateEstimator(
             config.estimator, profile=config.model, tank=config.tank, coverage=coverage
         )
         self._publish = wire.sender(topics.ODOMETRY, vehicle)

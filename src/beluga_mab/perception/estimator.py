@@ -43,7 +43,7 @@ _SHARP_HEADING = 0.06  # rad; a vaguer sighting teaches the model nothing
 _LOST_HEADING = 1.0  # rad; with a larger SD the vehicle cannot be steered
 
 
-class Estimator:
+class StateEstimator:
     """Sightings may come late and a little out of order; each counts at its own stamp."""
 
     def __init__(

@@ -20,7 +20,7 @@ class _Checkpoint(Settings):
 
 
 def read_checkpoint(path: Path, *, vehicles: int) -> str:
-    """The text for `Simulator.restore`, once it has been checked."""
+    """The text for `SimulatedTank.restore`, once it has been checked."""
     text = read_text(path, max_bytes=MAX_CHECKPOINT_BYTES)
     try:
         state = _Checkpoint.parse(json.loads(text))

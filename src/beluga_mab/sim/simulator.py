@@ -17,7 +17,7 @@ NOISY_BYTES = 0.02
 DECOY_RADIUS = 0.15
 
 
-class Simulator:
+class SimulatedTank:
     """A world, a board for each vehicle and the cameras, advanced a control period at a time."""
 
     def __init__(

@@ -12,7 +12,7 @@ from beluga_mab.vehicle.leg import Verdict
 from beluga_mab.vehicle.motor_check import MotorCheck
 from beluga_mab.vehicle.route import Circle
 from beluga_mab.vehicle.safety_filter import SafetyFilter
-from beluga_mab.vehicle.settings import Controller, ControlSettings, Profile, SafetySettings
+from beluga_mab.vehicle.settings import ControlSettings, LawName, Profile, SafetySettings
 from beluga_mab.vehicle.surroundings import Surroundings
 from beluga_mab.vehicle.tether import Tether
 from beluga_mab.vehicle.thesis import ThesisLaw
@@ -39,7 +39,7 @@ class Pilot:
         self,
         *,
         index: int,
-        controller: Controller,
+        controller: LawName,
         control: ControlSettings,
         safety: SafetySettings,
         profile: Profile,

@@ -7,7 +7,7 @@ from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import read_yaml
 from beluga_mab.common.settings import Settings, param
 
-Controller = Literal["thesis", "compensated"]
+LawName = Literal["thesis", "compensated"]
 
 PROFILE_FORMAT = 1
 
