@@ -20,8 +20,8 @@ from beluga_mab.analysis import motion, shapes
 from beluga_mab.analysis.bag_reader import read_bag, read_search
 from beluga_mab.analysis.outputs import write_outputs
 from beluga_mab.analysis.sampling import Sampling
+from beluga_mab.bringup.replay_graph import prepare_replay
 from beluga_mab.common import codec, topics
-from beluga_mab.mission.replay_graph import prepare_replay
 from beluga_mab.mission.rerun import Rerun
 from beluga_mab.nodes.markers import marker_array
 
@@ -125,7 +125,7 @@ def rerun_rows(folder):
         rerun = Rerun(config, folder)
         for message in read_search(folder, settings.source):
             rerun.feed(*message)
-        return rerun.lookout.frames
+        return rerun.tracker.frames
 
     frames = track()
     seconds = timed(track, repeat=3) / frames

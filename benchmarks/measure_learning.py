@@ -48,9 +48,9 @@ class Watched(Mission):
 
     def run(self, seconds: float) -> None:
         while len(self.states) < seconds * RATE and not (self.ended or self.named()):
-            self.states.append(self.simulator.world.state(0))
+            self.states.append(self.tank.world.state(0))
             self.step()
-            self.commands.append(self.simulator.boards[0].output(self.simulator.elapsed))
+            self.commands.append(self.tank.boards[0].output(self.tank.elapsed))
             if self.commands[-1].thrust:
                 self.first_move = min(self.first_move, self.states[-1].stamp)
 

@@ -60,7 +60,7 @@ def measure(changes, seed):
         return summary | figures
     errors, variances = errors_and_variances(mission.log)
     squares = errors**2 / variances
-    true_model = vars(mission.simulator.world.model)
+    true_model = vars(mission.tank.world.model)
     return summary | figures | {
         "seconds": seconds,
         "perfect": perfect_seconds(world, true_model, summary["sequence"]),

@@ -1,7 +1,7 @@
 """A run played back for rviz: `bag:=FOLDER`. `--show-args` lists the other arguments."""
 
-from beluga_mab.mission.replay_graph import describe_replay, replay_graph
-from beluga_mab.nodes.launching import describe
+from beluga_mab.bringup.replay_graph import describe_replay, replay_graph
+from beluga_mab.bringup.ros_launch import describe
 from launch import LaunchDescription
 
 

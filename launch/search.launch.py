@@ -1,8 +1,8 @@
 """A search, in the simulator or on the tank. `--show-args` lists the arguments."""
 
+from beluga_mab.bringup.ros_launch import describe
+from beluga_mab.bringup.search_graph import search_graph
 from beluga_mab.mission.arguments import describe_arguments
-from beluga_mab.mission.search_graph import search_graph
-from beluga_mab.nodes.launching import describe
 from launch import LaunchDescription
 
 

@@ -6,19 +6,24 @@ from pathlib import Path
 import pytest
 
 SOURCE = Path(__file__).parents[1] / "src" / "beluga_mab"
-CORE = {"bandit", "field", "vehicle", "perception", "link"}
+LAYERS = [
+    {"common"},
+    {"bandit", "field", "vehicle", "link"},
+    {"perception"},
+    {"sim", "analysis"},
+    {"planning", "sensing"},
+    {"components"},
+    {"mission"},
+    {"study", "bringup"},
+    {"nodes"},
+    {"cli"},
+]
 MAY_IMPORT = {
-    "common": set(),
-    **{layer: {"common"} for layer in CORE},
-    "perception": {"common", "vehicle"},
-    "sim": {"common", *CORE},
-    "analysis": {"common", *CORE},
-    "mission": {"common", *CORE, "sim", "analysis"},
-    "study": {"common", *CORE, "sim", "analysis", "mission"},
-    "nodes": {"common", *CORE, "sim", "analysis", "mission", "msg"},
-    "cli": {"common", *CORE, "sim", "analysis", "mission", "study", "nodes"},
+    layer: set().union(*LAYERS[:rank]) for rank, peers in enumerate(LAYERS) for layer in peers
 }
-ROS = ("rclpy", "launch", "launch_ros", "rcl_interfaces", "builtin_interfaces")
+MAY_IMPORT["perception"] = {"common", "vehicle"}
+MAY_IMPORT["nodes"] |= {"msg", "action"}
+ROS = ("rclpy", "rcl_interfaces", "builtin_interfaces")
 
 
 def imports(layer):

@@ -15,13 +15,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from beluga_mab.bringup.replay_graph import ReplaySettings
 from beluga_mab.cli.main import COMMANDS, main
 from beluga_mab.common.records import State
 from beluga_mab.common.settings import Settings
 from beluga_mab.common.tank import Tank
 from beluga_mab.mission.arguments import SHORTHANDS
 from beluga_mab.mission.config import Config
-from beluga_mab.mission.replay_graph import ReplaySettings
 from beluga_mab.perception.camera_files import dump_camera, load_cameras
 from beluga_mab.perception.images import encode_image
 from beluga_mab.perception.settings import TrackerSettings

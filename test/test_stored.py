@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from beluga_mab.bringup.replay_graph import prepare_replay
 from beluga_mab.cli.main import main
 from beluga_mab.common.share import SHARE
 from beluga_mab.mission.arguments import load_config
-from beluga_mab.mission.replay_graph import prepare_replay
 
 STORED = Path(__file__).parent / "stored" / "format_1"
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from beluga_mab.common.settings import Settings
 from beluga_mab.common.topics import SERVICES, TOPICS
+from beluga_mab.components.planner import Planner
 from beluga_mab.mission.arguments import SHORTHANDS
 from beluga_mab.mission.config import Config
-from beluga_mab.mission.planner import Planner
 from beluga_mab.sim.fault_settings import Fault
 from beluga_mab.vehicle.settings import Profile
 

@@ -9,9 +9,9 @@ from analysis.made_up import make_bag, script
 
 from beluga_mab.analysis.bag_reader import read_bag, read_search
 from beluga_mab.analysis.footage import SIZE, Footage
+from beluga_mab.bringup.replay_graph import prepare_replay
 from beluga_mab.common import topics
 from beluga_mab.common.errors import InputError
-from beluga_mab.mission.replay_graph import prepare_replay
 from beluga_mab.mission.rerun import Rerun
 
 

@@ -97,7 +97,7 @@ def fly_with_faults(seed, *, vision="ideal", vehicles=1, steps=30, faults=None, 
     faults = faults or random_faults(rng, vehicles=vehicles, steps=steps)
     config, inputs = prepare(load_config([*arguments, *fault_arguments(faults), *extra]))
     mission = Mission(config, inputs)
-    simulator, breaches = mission.simulator, set()
+    simulator, breaches = mission.tank, set()
 
     def running(vehicle):
         output = simulator.boards[vehicle].output(simulator.elapsed)

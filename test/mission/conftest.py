@@ -7,7 +7,7 @@ from beluga_mab.mission import driver
 from beluga_mab.mission.arguments import load_config
 from beluga_mab.mission.driver import Mission
 from beluga_mab.mission.inputs import prepare
-from beluga_mab.mission.instrument import Instrument
+from beluga_mab.sensing.real_probes import RealProbes
 
 
 class Flight(Mission):
@@ -21,7 +21,7 @@ class Flight(Mission):
         return self
 
     def motors(self, vehicle=0):
-        output = self.simulator.boards[vehicle].output(self.simulator.elapsed)
+        output = self.tank.boards[vehicle].output(self.tank.elapsed)
         return abs(output.thrust) + abs(output.vertical)
 
     @property
@@ -81,7 +81,7 @@ def real_probes(monkeypatch):
 
     def connect(send):
         def instrument(bus, config, *_):
-            probes = Instrument(bus, config)
+            probes = RealProbes(bus, config)
             bus.every(0.1, lambda: send(probes, bus))
             return probes
 

@@ -7,8 +7,8 @@ import math
 import pytest
 
 from beluga_mab.cli.main import main
-from beluga_mab.mission.sensor import Reading
-from beluga_mab.mission.virtual_field import VirtualField
+from beluga_mab.components.sensor import Reading
+from beluga_mab.sensing.virtual_field import VirtualField
 
 
 def bump(x, y, centre, width):

@@ -11,9 +11,9 @@ from beluga_mab.analysis.summary import summarise
 from beluga_mab.common import topics
 from beluga_mab.common.records import Height, Phase, State
 from beluga_mab.common.tank import Tank
+from beluga_mab.components.tracker import TrackerComponent
 from beluga_mab.mission.arguments import load_config
 from beluga_mab.mission.bus import Bus
-from beluga_mab.mission.lookout import Lookout
 from beluga_mab.sim.renderer import Renderer
 from beluga_mab.sim.vision_settings import VisionSettings
 
@@ -84,7 +84,7 @@ def test_exact_cameras_give_a_close_pose(flight, vision, allowed, metres):
 def test_an_automatic_start_turns_a_hull_that_lies_unseen_along_the_strip(flight, vision):
     afloat = "world.start_height:=2.3", "world.buoyancy:=1", "world.camera_error:=0"
     mission = flight(*afloat, f"vision:={vision}", "steps:=2")
-    mission.simulator.world.place(0, State(0.0, -1.75, 0.04, 2.3, 0.0))
+    mission.tank.world.place(0, State(0.0, -1.75, 0.04, 2.3, 0.0))
     assert mission.run(5).status.phase == Phase.WAITING
     assert not mission.log.records(topics.SIGHTING)
     assert_flown_well(mission.run())
@@ -139,7 +139,7 @@ def test_camera_info_never_misplaces_a_hull(change, roi, step, warnings):
     bus, sightings, events = Bus(), [], []
     bus.listen(topics.SIGHTING, 0, sightings.append)
     bus.listen(topics.EVENTS, 0, events.append)
-    lookout = Lookout(bus, load_config([f"tracker.cameras:={TILTED}"]))
+    lookout = TrackerComponent(bus, load_config([f"tracker.cameras:={TILTED}"]))
     cameras, rng = lookout.cameras, np.random.default_rng(0)
     renderer = Renderer(VisionSettings(glare=0), cameras=cameras, tank=Tank(), rng=rng)
     left, top, width, height = roi if any(roi) else (0, 0, 640, 480)

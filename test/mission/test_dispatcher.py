@@ -9,8 +9,8 @@ from beluga_mab import Search
 from beluga_mab.analysis.summary import summarise
 from beluga_mab.common import topics
 from beluga_mab.common.records import Phase
-from beluga_mab.mission.sensor import Reading
-from beluga_mab.mission.virtual_field import VirtualField
+from beluga_mab.components.sensor import Reading
+from beluga_mab.sensing.virtual_field import VirtualField
 
 
 def test_the_flight_takes_the_arms_that_search_alone_would(flight):

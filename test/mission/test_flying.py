@@ -25,7 +25,7 @@ def turns(mission, vehicle=0):
 
 def assert_clean(mission):
     assert mission.status.phase == Phase.COMPLETED
-    assert mission.simulator.world.contacts == 0
+    assert mission.tank.world.contacts == 0
     assert not {"stall", "unreachable"} & {event.kind for event in mission.log.events}
     assert turns(mission) < 2
 
@@ -44,7 +44,7 @@ def test_a_vehicle_unlike_its_profile_is_learnt_and_stays_off_the_wall(flight, r
     world = f"world.mass_factor:={mass}", f"world.drag_factor:={drag}", "world.camera_delay:=0.25"
     mission = flight(QUICK_VEHICLE, *world, *arms).run()
     assert_clean(mission)
-    assert mission.helms[0].pilot.handling.learnt
+    assert mission.controllers[0].pilot.handling.learnt
 
 
 @pytest.mark.parametrize("profile", [f"profile:={PROFILE_2013}", QUICK_VEHICLE], ids=["own", "lab"])
@@ -68,11 +68,11 @@ def test_a_motor_that_acts_the_wrong_way_is_stopped_within_5_s_and_named(flight,
     mission.run(5)
     for _ in range(60):
         mission.step()
-        assert not any(mission.motors(vehicle) for vehicle in range(len(mission.helms)))
+        assert not any(mission.motors(vehicle) for vehicle in range(len(mission.controllers)))
     health = reports["beluga1/controller"]
     assert (health.level, health.values) == (Level.ERROR, (("fatal", health.message),))
     assert [name for name in MOTORS if name in health.message] == [motor]
-    assert mission.simulator.world.contacts == 0
+    assert mission.tank.world.contacts == 0
 
 
 def test_ten_minutes_in_the_blind_strip_are_one_dwell_with_few_turns(flight, route):
@@ -97,17 +97,17 @@ def test_a_tank_that_zones_split_winds_no_tether_up(flight):
 def test_a_vehicle_finds_its_way_out_from_under_a_lost_camera(flight, route):
     lost = "faults:=[{kind: dropout, at: 20, duration: 1000, index: 0}]"
     mission = flight(lost, "dwell:=8", *route((1.6, 1.6), (-1.6, -1.6))).run(20)
-    assert math.dist(mission.simulator.world.state(0)[1:3], (1.6, 1.6)) < 0.4
-    mission.run(60, until=lambda: mission.simulator.world.state(0).y < -1.4)
-    assert math.dist(mission.simulator.world.state(0)[1:3], (-1.6, -1.6)) < 0.5
-    assert mission.simulator.world.contacts == 0
+    assert math.dist(mission.tank.world.state(0)[1:3], (1.6, 1.6)) < 0.4
+    mission.run(60, until=lambda: mission.tank.world.state(0).y < -1.4)
+    assert math.dist(mission.tank.world.state(0)[1:3], (-1.6, -1.6)) < 0.5
+    assert mission.tank.world.contacts == 0
 
 
 def test_an_interrupted_motor_check_is_not_finished_at_the_wall(flight):
     mission = flight("steps:=3", QUICK_VEHICLE)
     mission.run(until=lambda: mission.motors() > 0).run(0.1).planner.manual()
     mission.run(0.3).planner.go_to(0, 2.75, 0.0)
-    assert mission.run(30).simulator.world.state(0).x > 2.5
+    assert mission.run(30).tank.world.state(0).x > 2.5
     mission.planner.resume()
     assert mission.run().status.phase == Phase.COMPLETED
     assert np.hypot(*truth(mission, "x", "y")).max() < 2.8

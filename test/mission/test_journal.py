@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.records import Sample, Waypoint
-from beluga_mab.mission.journal import Journal, Mask, Order, read_journal
+from beluga_mab.planning.journal import Journal, Mask, Order, read_journal
 
 ENTRIES = [
     Order(1, Waypoint(1.0, 1, 5, 0.8, 0.0, 2.0, 1.0), 0.5),

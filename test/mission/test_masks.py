@@ -60,9 +60,9 @@ def test_a_sampled_arm_that_goes_out_of_view_can_still_be_the_answer(flight, rou
     (tmp_path / "f.csv").write_text("x,y,value\n" + "".join("{},{},{}\n".format(*r) for r in rows))
     field = f"field:={tmp_path / 'f.csv'}", "noise_sd:=1", "policy:=lawnmower", "steps:=100"
     mission = flight(*field)
-    mission.run(until=lambda: mission.status.step >= 4 and mission.simulator.world.state(0).x < -1)
-    lost = flight(*field, camera_out(mission.simulator.elapsed, 1e5))
-    summary = lost.run(mission.simulator.elapsed + 4).summary
+    mission.run(until=lambda: mission.status.step >= 4 and mission.tank.world.state(0).x < -1)
+    lost = flight(*field, camera_out(mission.tank.elapsed, 1e5))
+    summary = lost.run(mission.tank.elapsed + 4).summary
     assert summary["answer"]["true_value"] == 100
     assert summary["answer"]["arm"] in summary["masked"]
 

@@ -7,15 +7,15 @@ import pytest
 
 from beluga_mab.common import topics
 from beluga_mab.common.records import Health, Level, Phase
-from beluga_mab.mission.sensor import Reading
-from beluga_mab.mission.virtual_field import VirtualField
+from beluga_mab.components.sensor import Reading
+from beluga_mab.sensing.virtual_field import VirtualField
 
 
 def test_a_clean_run_has_no_warnings(flight):
     mission = flight("steps:=12").run()
     summary = mission.summary
     assert (summary["outcome"], summary["warnings"], summary["masked"]) == ("completed", [], [])
-    assert summary["time_s"] < summary["elapsed_s"] < mission.simulator.elapsed
+    assert summary["time_s"] < summary["elapsed_s"] < mission.tank.elapsed
     assert 0.3 < summary["max_speed_mps"] < 0.6
 
 
@@ -35,7 +35,7 @@ def test_a_time_budget_runs_out_on_a_vehicle_that_is_lost(flight, kind, cause):
     assert (summary["outcome"], summary["steps"] > 0) == ("failed", True)
     assert cause in summary["reason"]
     assert summary["elapsed_s"] == pytest.approx(60, abs=0.5)
-    lost = 0 if kind == "snag" else mission.simulator.elapsed - 15
+    lost = 0 if kind == "snag" else mission.tank.elapsed - 15
     assert summary["longest_pose_gap_s"] == pytest.approx(lost, abs=1)
 
 

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from beluga_mab.common.records import RATE
-from beluga_mab.mission.pacer import Pacer
+from beluga_mab.sim.pacer import Pacer
 
 
 def steps_taken(pacer, answer, seconds=3.0):

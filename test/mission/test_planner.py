@@ -7,8 +7,8 @@ import pytest
 from beluga_mab.analysis.summary import summarise
 from beluga_mab.common import topics
 from beluga_mab.common.records import Phase
+from beluga_mab.components.planner import RefusalError
 from beluga_mab.link.messages import AIR, FLOOR
-from beluga_mab.mission.planner import RefusalError
 from beluga_mab.sim.board import BLANK_COUNTS
 
 
@@ -41,7 +41,7 @@ def test_start_names_what_is_missing(flight, fault, named):
 @pytest.mark.parametrize("counts", [BLANK_COUNTS, {AIR: 140, FLOOR: 140}, {AIR: 900, FLOOR: 1000}])
 def test_an_uncalibrated_pressure_sensor_prevents_arming(flight, counts):
     mission = flight()
-    mission.simulator.boards[0].calibration = dict(counts)
+    mission.tank.boards[0].calibration = dict(counts)
     assert mission.run(5).status.phase == Phase.WAITING
     assert "calibrate the pressure sensor" in mission.status.reason
     assert not mission.log.records(topics.ODOMETRY)
@@ -116,15 +116,15 @@ def test_manual_driving_stays_inside_the_geofence_and_stops_with_its_input(fligh
         mission.planner.go_to(0, 1.0, 1.0)
     mission.planner.manual()
     mission.run(1).planner.go_to(0, 1.0, -1.0)
-    state = mission.run(30).simulator.world.state(0)
+    state = mission.run(30).tank.world.state(0)
     assert math.hypot(state.x - 1, state.y + 1) < 0.2
     for _ in range(150):
-        mission.helms[0].drive(0.5, 0.0, 0.5)
+        mission.controllers[0].drive(0.5, 0.0, 0.5)
         mission.run(0.2)
-    state = mission.simulator.world.state(0)
+    state = mission.tank.world.state(0)
     assert 2.3 < math.hypot(state.x, state.y) < 2.85
     assert state.z < 2.3
-    assert mission.simulator.world.contacts == 0
+    assert mission.tank.world.contacts == 0
     assert mission.run(0.6).motors() == 0
     mission.planner.resume()
     assert len(mission.run().log.samples) == 5
@@ -159,7 +159,7 @@ def test_a_snag_puts_an_arm_off_and_a_lasting_one_fails_the_search(flight):
 def test_the_search_goes_on_after_the_clock_jumps(flight, jump):
     mission = flight("steps:=10", f"faults:=[{{kind: clock_jump, at: 10, duration: {jump}}}]").run()
     assert (mission.status.phase, len(mission.log.samples)) == (Phase.COMPLETED, 10)
-    assert mission.simulator.elapsed < 90
+    assert mission.tank.elapsed < 90
     assert summarise(mission.log)["pose_rms_m"] < 0.1
 
 

@@ -73,7 +73,7 @@ def test_a_slow_probes_sample_lies_where_its_message_came(flight, real_probes):
 
     def send(probes, _):
         if next(count) % 23 == 0:
-            probes.add(0, mission.simulator.world.state(0).x)
+            probes.add(0, mission.tank.world.state(0).x)
 
     real_probes(send)
     mission = flight("sensor:=/probe", "policy:=map", "steps:=15")

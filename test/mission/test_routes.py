@@ -15,8 +15,8 @@ from beluga_mab.common.kernels import distances
 from beluga_mab.common.records import Phase
 from beluga_mab.mission.arguments import load_config
 from beluga_mab.mission.inputs import prepare, read_inputs
-from beluga_mab.mission.journal import read_journal
-from beluga_mab.mission.ledger import Ledger
+from beluga_mab.planning.journal import read_journal
+from beluga_mab.planning.search_state import SearchState
 
 
 def simulate(folder, *arguments):
@@ -96,11 +96,11 @@ def test_a_snagged_vehicle_is_found_to_be_stuck(flight):
 
 def test_a_resumed_run_has_the_same_belief_and_the_rest_of_the_budget(tmp_path):
     first = simulate(tmp_path, "policy:=find", "time_budget:=20")
-    ledger = Ledger(load_config([f"config:={tmp_path}"]), read_inputs(tmp_path))
+    state = SearchState(load_config([f"config:={tmp_path}"]), read_inputs(tmp_path))
     for entry in read_journal(tmp_path / "journal.jsonl"):
-        ledger.apply(entry)
+        state.apply(entry)
     live = read_bag(tmp_path).last(topics.BELIEF)
-    assert ledger.belief(live.stamp, np.ones(37, bool)) == live
+    assert state.belief(live.stamp, np.ones(37, bool)) == live
 
     second = simulate(tmp_path, f"resume:={tmp_path}", "time_budget:=35")
     log = read_bag(tmp_path)

@@ -12,6 +12,7 @@ import pytest
 
 from beluga_mab.analysis.bag_reader import read_bag
 from beluga_mab.analysis.footage import Footage
+from beluga_mab.bringup.replay_graph import prepare_replay
 from beluga_mab.cli.main import main
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import parse_yaml
@@ -21,7 +22,6 @@ from beluga_mab.mission.arguments import load_config
 from beluga_mab.mission.folder import RunFolder
 from beluga_mab.mission.inputs import prepare
 from beluga_mab.mission.params_file import plain_params
-from beluga_mab.mission.replay_graph import prepare_replay
 from beluga_mab.perception.images import encode_image
 
 GAINS = "/**/controller:\n  ros__parameters:\n    max_speed: 0.1\n"

@@ -19,7 +19,7 @@ from beluga_mab.common.errors import InputError
 from beluga_mab.common.records import Sample
 from beluga_mab.mission.arguments import load_config
 from beluga_mab.mission.inputs import prepare
-from beluga_mab.mission.journal import read_journal
+from beluga_mab.planning.journal import read_journal
 
 COMMAND = [sys.executable, "-m", "beluga_mab", "simulate", "vision:=ideal"]
 

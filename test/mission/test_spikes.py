@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from beluga_mab.mission.spikes import find_wild
+from beluga_mab.common.spikes import find_wild
 
 
 def wild_in(stream, window=10):

@@ -20,9 +20,9 @@ from std_srvs.srv import Trigger
 
 from beluga_mab.common import codec, topics
 from beluga_mab.common.records import Sample
-from beluga_mab.mission.journal import read_journal
 from beluga_mab.nodes import qos
 from beluga_mab.nodes.base import message_class
+from beluga_mab.planning.journal import read_journal
 
 SEARCH = [sys.executable, "-m", "beluga_mab", "search"]
 CALL = [sys.executable, "-m", "beluga_mab", "call"]

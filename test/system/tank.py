@@ -11,9 +11,9 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from beluga_mab.common import codec
 from beluga_mab.common.records import RATE
 from beluga_mab.common.share import SHARE
+from beluga_mab.components.simulator import Simulator
 from beluga_mab.mission.arguments import load_config
 from beluga_mab.mission.bus import Bus
-from beluga_mab.mission.stage import Stage
 from beluga_mab.sim.board import FULL_RATE
 from beluga_mab.sim.terminal import Terminal
 
@@ -34,7 +34,7 @@ class Tank(threading.Thread):
         self.early = [0.0] * 4 if plain else [0.98, 0.13, 0.55, 0.8]
         self._raw, self._size = (4, (640, 480)) if plain else (2, (320, 240))
         self._bus, self._frames, self._publishers = Bus(), [], []
-        self._stage = Stage(
+        self._simulator = Simulator(
             self._bus, load_config([]), on_frame=self._expose, folder=None, height_rate=FULL_RATE
         )
 
@@ -59,15 +59,15 @@ class Tank(threading.Thread):
         return self.terminal.read()
 
     def run(self):
-        simulator, due = self._stage.simulator, time.monotonic()
+        tank, due = self._simulator.tank, time.monotonic()
         while not self.ending:
-            simulator.write(0, self.take())
-            for exposure in self._stage.step():
+            tank.write(0, self.take())
+            for exposure in self._simulator.step():
                 if exposure.camera in self.cameras:
-                    self._stage.show(exposure)
-            self.terminal.write(simulator.read(0))
+                    self._simulator.show(exposure)
+            self.terminal.write(tank.read(0))
             self._bus.deliver()
-            output = simulator.boards[0].output(simulator.elapsed)
+            output = tank.boards[0].output(tank.elapsed)
             self.motors.append(abs(output.thrust) + abs(output.vertical))
             self._publish()
             due = max(due + 1 / RATE, time.monotonic())

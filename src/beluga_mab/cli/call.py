@@ -62,7 +62,7 @@ def _call_elsewhere(args: argparse.Namespace, running: list[Address]) -> Answer:
     namespace = "tank" if args.namespace is None else args.namespace.strip("/")
     if not _NAMESPACE.fullmatch(namespace):
         raise InputError(f"--namespace: {args.namespace!r} is not a ROS namespace, such as /tank")
-    from beluga_mab.nodes.supervisor import require_ros
+    from beluga_mab.bringup.supervisor import require_ros
 
     require_ros("or use `ros2 service call`")
     from beluga_mab.nodes.client import trigger

@@ -39,9 +39,9 @@ def run(args: argparse.Namespace) -> int:
     from beluga_mab.analysis.coverage_map import draw_coverage
     from beluga_mab.field.scene import build_arms
     from beluga_mab.mission.arguments import load_config
-    from beluga_mab.mission.feasibility import check_arms
     from beluga_mab.perception.camera_files import load_cameras
     from beluga_mab.perception.coverage import Coverage
+    from beluga_mab.planning.feasibility import check_arms
 
     if args.out.suffix.lower() != ".png":
         raise InputError(f"--out {args.out}: the picture's name should end in .png")

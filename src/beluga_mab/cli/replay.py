@@ -24,8 +24,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Start the nodes and wait for the bag to end."""
-    from beluga_mab.mission.replay_graph import replay_graph
-    from beluga_mab.nodes.supervisor import require_ros, supervise
+    from beluga_mab.bringup.replay_graph import replay_graph
+    from beluga_mab.bringup.supervisor import require_ros, supervise
 
     require_ros("the report from `analyze` has a replay that needs neither")
     return supervise(replay_graph([f"bag:={args.bag.removeprefix('bag:=')}", *args.arguments]))

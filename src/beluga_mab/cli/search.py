@@ -7,8 +7,8 @@ from beluga_mab.cli.mission_arguments import configure as configure
 
 def run(args: argparse.Namespace) -> int:
     """Start the nodes and wait for the search to end."""
-    from beluga_mab.mission.search_graph import search_graph
-    from beluga_mab.nodes.supervisor import require_ros, supervise
+    from beluga_mab.bringup.search_graph import search_graph
+    from beluga_mab.bringup.supervisor import require_ros, supervise
 
     require_ros("`simulate` needs neither")
     return supervise(search_graph(args.arguments))

@@ -15,10 +15,10 @@ def run(args: argparse.Namespace) -> int:
     from beluga_mab.common import topics
     from beluga_mab.common.records import Phase
     from beluga_mab.common.signals import catching_signals
-    from beluga_mab.mission.console import Console
     from beluga_mab.mission.driver import Mission, check_simulable
     from beluga_mab.mission.folder import RunFolder
     from beluga_mab.mission.inputs import prepare
+    from beluga_mab.mission.progress_display import ProgressDisplay
     from beluga_mab.mission.results import write_results
 
     config, inputs = prepare(config)
@@ -29,9 +29,9 @@ def run(args: argparse.Namespace) -> int:
         config = folder.config
         mission = Mission(config, inputs, folder=folder.path)
         signals = stack.enter_context(catching_signals())
-        with Console() as console:
-            mission.bus.listen(topics.STATUS, 0, console.show)
-            mission.bus.listen(topics.EVENTS, 0, console.tell)
+        with ProgressDisplay() as display:
+            mission.bus.listen(topics.STATUS, 0, display.show)
+            mission.bus.listen(topics.EVENTS, 0, display.tell)
             while not (mission.ended or signals):
                 mission.step()
             mission.planner.end(Phase.STOPPED, "interrupted")

@@ -113,6 +113,6 @@ DIAGNOSTICS = Topic(
 )
 
 SERVICES = ("start", "pause", "resume", "manual", "stop", "emergency_stop", "reset")
-"""The operator's services, each a method of `mission.planner.Planner`."""
+"""The operator's services, each a method of `components.planner.Planner`."""
 
 TOPICS = tuple(value for value in list(globals().values()) if isinstance(value, Topic))

@@ -1,1 +1,1 @@
-"""The search as a state machine, its configuration, and the one-process driver."""
+"""A search's arguments, inputs, folder and results, and the one-process driver."""

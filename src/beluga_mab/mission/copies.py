@@ -12,7 +12,7 @@ from beluga_mab.common.files import read_bytes, write_atomic
 from beluga_mab.common.named_files import CODE_PARAMETERS, map_files
 from beluga_mab.mission.config import Config
 from beluga_mab.mission.inputs import INPUTS
-from beluga_mab.mission.journal import JOURNAL
+from beluga_mab.planning.journal import JOURNAL
 
 COPIES = "files"
 MAX_COPY_BYTES = 1_000_000_000

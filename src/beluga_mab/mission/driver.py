@@ -14,19 +14,19 @@ from beluga_mab.common.errors import InputError
 from beluga_mab.common.kernels import FieldFunction
 from beluga_mab.common.records import OUTCOMES, RATE, Command, Health, Height, Level
 from beluga_mab.common.topics import Topic
+from beluga_mab.components.controller import Controller
+from beluga_mab.components.estimator import Estimator
+from beluga_mab.components.planner import Planner
+from beluga_mab.components.recorder import Recorder, recorded_topics
+from beluga_mab.components.sensor import Sensor
+from beluga_mab.components.simulator import Simulator
 from beluga_mab.link.session import Session
 from beluga_mab.mission.bus import Bus
 from beluga_mab.mission.config import Config
 from beluga_mab.mission.folder import stored_config
-from beluga_mab.mission.helm import Helm
 from beluga_mab.mission.inputs import Inputs, prepare
-from beluga_mab.mission.journal import JOURNAL, Journal
-from beluga_mab.mission.navigator import Navigator
-from beluga_mab.mission.planner import Planner
-from beluga_mab.mission.recording import Recording, recorded_topics
-from beluga_mab.mission.sensor import Sensor
-from beluga_mab.mission.stage import Stage
-from beluga_mab.mission.virtual_field import VirtualField
+from beluga_mab.planning.journal import JOURNAL, Journal
+from beluga_mab.sensing.virtual_field import VirtualField
 from beluga_mab.sim.simulator import SimulatedTank
 
 FLUSH_PERIOD_S = 30.0
@@ -49,7 +49,7 @@ class Mission:
     ) -> None:
         self.bus = bus = Bus()
         self.log = RunLog()
-        self.recording = Recording(folder, config) if folder else None
+        self.recorder = Recorder(folder, config) if folder else None
         for topic, index in recorded_topics(config):
             if topic.record:
                 self._keep(topic, index)
@@ -58,22 +58,22 @@ class Mission:
         bus.sender(topics.CONFIG)(stored_config(folder, config) if folder else config.as_json())
         bus.sender(topics.SOURCE)(inputs.source)
         if config.vision == "images":
-            from beluga_mab.mission.lookout import Lookout
+            from beluga_mab.components.tracker import TrackerComponent
 
-            self.lookout = Lookout(bus, config)
-        self.stage = Stage(bus, config, on_frame=self._see, folder=folder, height_rate=RATE)
-        self.simulator = self.stage.simulator
-        bus.time = self.simulator.world.time
+            self.tracker = TrackerComponent(bus, config)
+        self.simulator = Simulator(bus, config, on_frame=self._see, folder=folder, height_rate=RATE)
+        self.tank = self.simulator.tank
+        bus.time = self.tank.world.time
         vehicles = range(config.vehicles)
-        self._tethers = [_Tether(bus, config, self.simulator, vehicle) for vehicle in vehicles]
+        self._tethers = [_Tether(bus, config, self.tank, vehicle) for vehicle in vehicles]
         for vehicle in vehicles:
-            Navigator(bus, config, vehicle)
-        self.helms = [Helm(bus, config, vehicle) for vehicle in vehicles]
+            Estimator(bus, config, vehicle)
+        self.controllers = [Controller(bus, config, vehicle) for vehicle in vehicles]
         Sensor(bus, config, inputs, VirtualField(bus, config, inputs, field))
         journal = Journal(folder and folder / JOURNAL)
         self.planner = Planner(bus, config, inputs.without_truth(), journal, wall=wall)
-        if self.recording:
-            bus.every(FLUSH_PERIOD_S, self.recording.flush)
+        if self.recorder:
+            bus.every(FLUSH_PERIOD_S, self.recorder.flush)
 
     @property
     def ended(self) -> bool:
@@ -82,11 +82,11 @@ class Mission:
 
     def step(self) -> None:
         """Advance by one control period."""
-        bus, stage = self.bus, self.stage
-        exposures = stage.step()
-        bus.time, bus.elapsed = self.simulator.world.time, bus.elapsed + 1 / RATE
+        bus, simulator = self.bus, self.simulator
+        exposures = simulator.step()
+        bus.time, bus.elapsed = self.tank.world.time, bus.elapsed + 1 / RATE
         for exposure in exposures:
-            stage.show(exposure)
+            simulator.show(exposure)
         for tether in self._tethers:
             tether.read()
         bus.deliver()
@@ -95,17 +95,17 @@ class Mission:
     def close(self) -> RunLog:
         """Finish the bag, if there is one, and return the log of this part of the run."""
         self.bus.deliver()
-        self.stage.save()
-        if self.recording:
-            self.recording.close()
+        self.simulator.save()
+        if self.recorder:
+            self.recorder.close()
         return self.log
 
     def _see(self, camera: int, stamp: float, image: np.ndarray) -> None:
-        self.lookout.see(camera, stamp, image)
+        self.tracker.see(camera, stamp, image)
 
     def _keep(self, topic: Topic, index: int) -> None:
         self.bus.listen(topic, index, partial(self.log.add, topic, index))
-        if recording := self.recording:
+        if recording := self.recorder:
             bus = self.bus
 
             def write(record: Any) -> None:
@@ -115,11 +115,11 @@ class Mission:
 
     def _keep_health(self, health: Health) -> None:
         self.log.add_health([health], self.bus.time)
-        if self.recording:
-            self.recording.note_health(health, self.bus.time)
+        if self.recorder:
+            self.recorder.note_health(health, self.bus.time)
 
     def _recorder_health(self) -> list[Health]:
-        return [self.recording.health() if self.recording else Health("recorder", Level.OK, "off")]
+        return [self.recorder.health() if self.recorder else Health("recorder", Level.OK, "off")]
 
 
 class _Tether:

@@ -9,7 +9,7 @@ from beluga_mab.common.errors import InputError
 from beluga_mab.common.records import Sample
 from beluga_mab.field.settings import SAME_ARM_M
 from beluga_mab.mission.inputs import INPUTS, Inputs, read_inputs
-from beluga_mab.mission.journal import JOURNAL, read_journal
+from beluga_mab.planning.journal import JOURNAL, read_journal
 
 
 def with_earlier_run(inputs: Inputs, folder: Path) -> Inputs:

@@ -14,7 +14,7 @@ from beluga_mab.common.named_files import CODE_PARAMETERS, map_files, named_file
 from beluga_mab.mission.config import CONFIG, Config
 from beluga_mab.mission.copies import store_copies
 from beluga_mab.mission.inputs import INPUTS, Inputs
-from beluga_mab.mission.journal import JOURNAL, Journal
+from beluga_mab.planning.journal import JOURNAL, Journal
 
 BAG = "bag"
 
@@ -24,9 +24,9 @@ class RunFolder:
 
     def __init__(self, config: Config, inputs: Inputs) -> None:
         if config.policy not in POLICIES:
-            from beluga_mab.mission.ledger import Ledger
+            from beluga_mab.planning.search_state import SearchState
 
-            Ledger(config, inputs)  # tries a user's policy once, before anything is written
+            SearchState(config, inputs)  # tries a user's policy once, before anything is written
         self.path = config.resume or config.out or _fresh_folder()
         with removed_if_refused(self.path):
             self.path.mkdir(parents=True, exist_ok=True)

@@ -15,8 +15,8 @@ from beluga_mab.common.records import Arms
 from beluga_mab.common.source import Source
 from beluga_mab.mission.config import Config
 from beluga_mab.mission.defaults import fill_defaults
-from beluga_mab.mission.feasibility import check_arms, check_safety
 from beluga_mab.mission.preflight import check_faults, check_files
+from beluga_mab.planning.feasibility import check_arms, check_safety
 
 if TYPE_CHECKING:
     from beluga_mab.field.measured import Placed

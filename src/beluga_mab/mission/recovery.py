@@ -10,7 +10,7 @@ from beluga_mab.common.errors import InputError
 from beluga_mab.common.records import Sample, Waypoint
 from beluga_mab.mission.config import Config
 from beluga_mab.mission.inputs import INPUTS, Inputs
-from beluga_mab.mission.journal import JOURNAL, Journal, Order, read_journal
+from beluga_mab.planning.journal import JOURNAL, Journal, Order, read_journal
 from beluga_mab.sim.checkpoint import CHECKPOINT, read_checkpoint
 
 

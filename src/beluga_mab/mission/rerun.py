@@ -27,10 +27,10 @@ from beluga_mab.common.codec import to_seconds
 from beluga_mab.common.files import dump_yaml, write_atomic
 from beluga_mab.common.named_files import map_files
 from beluga_mab.common.topics import Topic
+from beluga_mab.components.estimator import Estimator
+from beluga_mab.components.tracker import TrackerComponent
 from beluga_mab.mission.bus import Bus
 from beluga_mab.mission.config import Config
-from beluga_mab.mission.lookout import Lookout
-from beluga_mab.mission.navigator import Navigator
 
 REMADE = (topics.SIGHTING, topics.ODOMETRY)
 
@@ -40,7 +40,7 @@ class Rerun:
 
     def __init__(self, config: Config, bag: Path, *, namespace: str | None = None) -> None:
         self.bus = bus = Bus()
-        self.lookout = Lookout(bus, config)
+        self.tracker = TrackerComponent(bus, config)
         self.log = log = read_bag(bag, namespace=namespace)
         """The run as it was, but for its sightings and estimates."""
         self._config, self._run_folder = config, run_folder(bag)
@@ -51,14 +51,14 @@ class Rerun:
         streams = (zip(log.records(*key), repeat(bus.sender(*key))) for key in inputs)
         self._inputs = deque(heapq.merge(*streams, key=lambda item: item[0].stamp))
         for vehicle in fleet:
-            Navigator(bus, config, vehicle)
+            Estimator(bus, config, vehicle)
             for topic in REMADE:
                 log.discard(topic, vehicle)
                 bus.listen(topic, vehicle, partial(log.add, topic, vehicle))
 
     def feed(self, topic: Topic, camera: int, logged: float, data: bytes) -> None:
         """Take one message. One that cannot be used is skipped, and the log's damage says why."""
-        if topic.qos != "camera" or camera >= len(self.lookout.cameras):
+        if topic.qos != "camera" or camera >= len(self.tracker.cameras):
             return
         try:
             self._look(topic, camera, logged, unpack_standard(data, topic.type))
@@ -68,7 +68,7 @@ class Rerun:
 
     def _look(self, topic: Topic, camera: int, logged: float, message: Any) -> None:
         if topic not in FRAMES:
-            self.lookout.take_info(camera, message)
+            self.tracker.take_info(camera, message)
             return
         stamp = to_seconds(message.header.stamp)
         self._latencies[camera] = min(logged - stamp, self._latencies.get(camera, math.inf))
@@ -79,7 +79,7 @@ class Rerun:
             send(record)
             self.bus.deliver()
         self._move_to(arrival)
-        self.lookout.take_frame(camera, message)
+        self.tracker.take_frame(camera, message)
         self.bus.deliver()
 
     def _move_to(self, time: float) -> None:
@@ -101,7 +101,7 @@ class Rerun:
             figures["difference"] = _spread(motion.differences(after, before))
             vehicles.append(figures)
         notes = self.log.damage
-        return {"format": 1, "frames": self.lookout.frames, "notes": notes, "vehicles": vehicles}
+        return {"format": 1, "frames": self.tracker.frames, "notes": notes, "vehicles": vehicles}
 
     def as_text(self) -> str:
         """The comparison, for a terminal."""

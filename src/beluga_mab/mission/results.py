@@ -10,15 +10,15 @@ import numpy as np
 from beluga_mab.analysis.bag_writer import BagWriter
 from beluga_mab.analysis.errors import BagError
 from beluga_mab.analysis.log import RunLog
+from beluga_mab.bringup.graph import NOT_COMPLETED
 from beluga_mab.common import topics
 from beluga_mab.common.records import Phase, Sample, Status
 from beluga_mab.common.topics import Topic
+from beluga_mab.components.recorder import RESERVE
 from beluga_mab.mission.config import Config
 from beluga_mab.mission.folder import BAG, stored_config
-from beluga_mab.mission.graph import NOT_COMPLETED
 from beluga_mab.mission.inputs import read_inputs
-from beluga_mab.mission.journal import JOURNAL, read_journal
-from beluga_mab.mission.recording import RESERVE
+from beluga_mab.planning.journal import JOURNAL, read_journal
 
 
 def write_results(folder: Path, config: Config, status: Status, log: RunLog | None = None) -> int:
@@ -103,13 +103,13 @@ def _missed(
     unrecorded = [sample for sample in samples if sample.key not in recorded]
     yield from ((topics.SAMPLES, sample) for sample in unrecorded)
     if status.step and getattr(log.last(topics.BELIEF), "step", None) != status.step:
-        from beluga_mab.mission.ledger import Ledger
+        from beluga_mab.planning.search_state import SearchState
 
-        ledger, reachable = Ledger(config, inputs), np.ones(len(inputs.points), bool)
+        state, reachable = SearchState(config, inputs), np.ones(len(inputs.points), bool)
         for entry in entries:
-            ledger.apply(entry)
+            state.apply(entry)
         reachable[log.masked] = False
-        yield topics.BELIEF, ledger.belief(status.stamp, reachable)
+        yield topics.BELIEF, state.belief(status.stamp, reachable)
     last = log.last(topics.STATUS)
     if not last or (last.phase, last.reason) != (status.phase, status.reason):
         yield topics.STATUS, status

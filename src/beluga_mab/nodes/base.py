@@ -18,13 +18,13 @@ from rclpy.experimental import EventsExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
+from beluga_mab.bringup.graph import GAVE_UP
 from beluga_mab.common import codec, topics
 from beluga_mab.common.errors import BelugaError
 from beluga_mab.common.records import Health, Level
 from beluga_mab.common.signals import catching_signals
 from beluga_mab.common.topics import Topic
 from beluga_mab.mission.config import read_resolved
-from beluga_mab.mission.graph import GAVE_UP
 from beluga_mab.nodes import qos
 from beluga_mab.nodes.provenance import SimulatedStamps, TankStamps
 

@@ -6,7 +6,7 @@ from rclpy.parameter import Parameter
 
 from beluga_mab.common import topics
 from beluga_mab.common.errors import InputError
-from beluga_mab.mission.helm import Helm
+from beluga_mab.components.controller import Controller
 from beluga_mab.nodes.base import BelugaNode, run
 from beluga_mab.vehicle.settings import ControlSettings
 
@@ -16,7 +16,7 @@ class ControllerNode(BelugaNode):
 
     def __init__(self) -> None:
         super().__init__("controller")
-        self._helm = Helm(self, self.config, self.vehicle)
+        self._controller = Controller(self, self.config, self.vehicle)
         self.listen(topics.TWIST, self.vehicle, self._on_twist)
         for name, value in self.config.control:
             meaning = ControlSettings.model_fields[name].description
@@ -44,14 +44,14 @@ class ControllerNode(BelugaNode):
         return SetParametersResult(successful=True)
 
     def _apply(self, changes: list[Parameter]) -> None:
-        self._helm.pilot.set_gains(self._gains(changes))
+        self._controller.pilot.set_gains(self._gains(changes))
 
     def _on_twist(self, twist: Twist) -> None:
-        self._helm.drive(twist.linear.x, twist.angular.z, twist.linear.z)
+        self._controller.drive(twist.linear.x, twist.angular.z, twist.linear.z)
 
     def close(self) -> None:
         """Leave the motors off."""
-        self._helm.stop()
+        self._controller.stop()
 
 
 if __name__ == "__main__":

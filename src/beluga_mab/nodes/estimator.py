@@ -1,6 +1,6 @@
 """The estimator node: sightings and heights in, odometry out."""
 
-from beluga_mab.mission.navigator import Navigator
+from beluga_mab.components.estimator import Estimator
 from beluga_mab.nodes.base import BelugaNode, run
 
 
@@ -9,7 +9,7 @@ class EstimatorNode(BelugaNode):
 
     def __init__(self) -> None:
         super().__init__("estimator")
-        Navigator(self, self.config, self.vehicle)
+        Estimator(self, self.config, self.vehicle)
 
 
 if __name__ == "__main__":

@@ -13,12 +13,12 @@ from rosgraph_msgs.msg import Clock
 
 from beluga_mab.analysis import cdr
 from beluga_mab.analysis.bag_reader import UNREADABLE, read_search
+from beluga_mab.bringup.replay_graph import ReplaySettings
 from beluga_mab.common import codec, topics
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.progress import progress_bar
 from beluga_mab.common.records import Command
 from beluga_mab.common.topics import Topic
-from beluga_mab.mission.replay_graph import ReplaySettings
 from beluga_mab.nodes.base import BelugaNode, run
 from beluga_mab.nodes.overlay import publish_overlay
 
@@ -139,11 +139,11 @@ class PlayerNode(BelugaNode):
         for topic in REMADE:
             for vehicle in range(self.config.vehicles):
                 rerun.bus.listen(topic, vehicle, self._outlet(topic, vehicle))
-        publish_overlay(self, rerun.lookout.overlays)
+        publish_overlay(self, rerun.tracker.overlays)
         return rerun
 
     def _conclude(self, rerun: "Rerun") -> None:
-        if not rerun.lookout.frames:
+        if not rerun.tracker.frames:
             raise InputError(
                 "; ".join(["the bag has no images that can be tracked", *rerun.log.damage])
             )

@@ -8,20 +8,20 @@ from builtin_interfaces.msg import Time
 
 from beluga_mab.analysis.bag_reader import locate
 from beluga_mab.analysis.storage import Connection
+from beluga_mab.bringup.graph import FINISHING, interruption
 from beluga_mab.common import topics
 from beluga_mab.common.records import OUTCOMES, Event, Phase, Status
 from beluga_mab.common.source import Source
 from beluga_mab.common.topics import Topic
-from beluga_mab.mission.clocks import AwakeClock
-from beluga_mab.mission.console import Console
+from beluga_mab.components.recorder import Recorder, recorded_topics
 from beluga_mab.mission.folder import stored_config
-from beluga_mab.mission.graph import FINISHING, interruption
 from beluga_mab.mission.inputs import read_inputs
-from beluga_mab.mission.readiness import SILENT_S, START_WITHIN_S
-from beluga_mab.mission.recording import Recording, recorded_topics
+from beluga_mab.mission.progress_display import ProgressDisplay
 from beluga_mab.mission.results import write_results
 from beluga_mab.nodes.base import BelugaNode, run
 from beluga_mab.nodes.probe_topics import ProbeSubscriber, ProbeTopic
+from beluga_mab.planning.clocks import AwakeClock
+from beluga_mab.planning.readiness import SILENT_S, START_WITHIN_S
 
 FLUSH_PERIOD_S = 1.0
 DRAIN_S = 0.2
@@ -39,8 +39,8 @@ class RecorderNode(BelugaNode):
     def __init__(self) -> None:
         super().__init__("recorder")
         config = self.config
-        self._recording = Recording(self.folder, config)
-        self._console = Console()
+        self._recorder = Recorder(self.folder, config)
+        self._display = ProgressDisplay()
         self._status = Status(0.0, Phase.WAITING)
         self._awake = AwakeClock(self)
         self._deadline, self._caught_up = math.inf, 0.0
@@ -55,7 +55,7 @@ class RecorderNode(BelugaNode):
             if topic not in (topics.CONFIG, topics.SOURCE, topics.ARMS):
                 self.listen(topic, index, partial(self._store, topic, index), raw=True)
         self.listen(topics.STATUS, 0, self._on_status)
-        self.listen(topics.EVENTS, 0, self._console.tell)
+        self.listen(topics.EVENTS, 0, self._display.tell)
         inputs = read_inputs(self.folder)
         self._publish_source = self.sender(topics.SOURCE)
         self._set_source(Source.from_json(inputs.source))
@@ -63,11 +63,11 @@ class RecorderNode(BelugaNode):
             ProbeSubscriber(self, self._store_probe, raw=True)
         text = stored_config(self.folder, config)
         self.sender(topics.CONFIG)(text)
-        self._recording.write(topics.CONFIG, 0, text, self.stamp())
+        self._recorder.write(topics.CONFIG, 0, text, self.stamp())
         arms = inputs.arms(config)
-        self._recording.write(topics.ARMS, 0, arms, self.stamp())
-        self.report(lambda: [self._recording.health()])
-        self.every(FLUSH_PERIOD_S, self._recording.flush)
+        self._recorder.write(topics.ARMS, 0, arms, self.stamp())
+        self.report(lambda: [self._recorder.health()])
+        self.every(FLUSH_PERIOD_S, self._recorder.flush)
         self.every(0.05, self._finish_when_due)
         self.every(0.5, self._watch_planner)
 
@@ -79,12 +79,12 @@ class RecorderNode(BelugaNode):
             self._time.sec, self._time.nanosec = STAMP.unpack_from(data)
             ours = self.stamps.is_live(self._time)
         if ours:
-            self._recording.write_raw(topic, index, data, self.stamp())
+            self._recorder.write_raw(topic, index, data, self.stamp())
 
     def _set_source(self, source: Source) -> None:
         self._source = source
         self._publish_source(source.as_json())
-        self._recording.write(topics.SOURCE, 0, source.as_json(), self.stamp())
+        self._recorder.write(topics.SOURCE, 0, source.as_json(), self.stamp())
 
     def _store_probe(self, probe: ProbeTopic, data: bytes) -> None:
         """Keep every message of a real probe, wild and stale ones too, under its own name."""
@@ -92,13 +92,13 @@ class RecorderNode(BelugaNode):
             self._set_source(self._source._replace(unit=probe.unit))
         if not locate(Connection(probe.name, probe.type)):  # else it is recorded as one of ours
             topic = Topic(probe.name, probe.type, "stream", None, "A real probe's messages")
-            self._recording.write_raw(topic, 0, data, self.stamp())
+            self._recorder.write_raw(topic, 0, data, self.stamp())
 
     def _on_status(self, status: Status) -> None:
         if self._status.phase in OUTCOMES:
             return
         self._status, self._planner_heard = status, self._awake.now()
-        self._console.show(status)
+        self._display.show(status)
         if status.phase in OUTCOMES:
             self._deadline = min(self._deadline, self._awake.now() + DRAIN_S)
 
@@ -116,8 +116,8 @@ class RecorderNode(BelugaNode):
         elif not self._planner_missed:
             self._planner_missed = True
             event = Event(self.stamp(), -1, "health", "planner: it has fallen silent")
-            self._recording.write(topics.EVENTS, 0, event, event.stamp)
-            self._console.tell(event)
+            self._recorder.write(topics.EVENTS, 0, event, event.stamp)
+            self._display.tell(event)
 
     def interrupt(self) -> None:
         """Record on for a moment, which shows whether the other nodes are ending too."""
@@ -126,7 +126,7 @@ class RecorderNode(BelugaNode):
     def _settle(self, outcome: Phase, reason: str) -> None:
         """Give the search an outcome in the planner's place."""
         self._status = self._status._replace(phase=outcome, reason=reason)
-        self._recording.write(topics.STATUS, 0, self._status, self.stamp())
+        self._recorder.write(topics.STATUS, 0, self._status, self.stamp())
 
     def _finish_when_due(self) -> None:
         now = self._awake.now()
@@ -134,16 +134,16 @@ class RecorderNode(BelugaNode):
             self._caught_up = now + CATCH_UP_S
         if now < max(self._deadline, self._caught_up) or self.exit_status is not None:
             return
-        self._console.close()
+        self._display.close()
         if self._status.phase not in OUTCOMES:
             heard = self._planner_heard
             if heard is not None and now - heard < LINGER_S / 2:  # the search goes on without us
-                self._recording.close()
+                self._recorder.close()
                 self.exit_status = 1
                 return
             self._settle(*interruption(self.scratch))
         (self.scratch / FINISHING).touch()
-        self._recording.close()
+        self._recorder.close()
         self.exit_status = write_results(self.folder, self.config, self._status)
 
 

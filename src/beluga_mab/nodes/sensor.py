@@ -4,12 +4,12 @@ from functools import partial
 from typing import Any
 
 from beluga_mab.common import codec
+from beluga_mab.components.sensor import Sensor, Source
 from beluga_mab.mission.inputs import read_inputs
-from beluga_mab.mission.instrument import Instrument
-from beluga_mab.mission.sensor import Sensor, Source
-from beluga_mab.mission.virtual_field import VirtualField
 from beluga_mab.nodes.base import BelugaNode, run
 from beluga_mab.nodes.probe_topics import ProbeSubscriber, ProbeTopic
+from beluga_mab.sensing.real_probes import RealProbes
+from beluga_mab.sensing.virtual_field import VirtualField
 
 
 class SensorNode(BelugaNode):
@@ -20,7 +20,7 @@ class SensorNode(BelugaNode):
         inputs = read_inputs(self.folder)
         source: Source
         if self.config.sensor.topic:
-            source = self._instrument = Instrument(self, self.config)
+            source = self._probes = RealProbes(self, self.config)
             ProbeSubscriber(self, self._take, on_problem=partial(setattr, source, "problem"))
         else:
             source = VirtualField(self, self.config, inputs)
@@ -29,7 +29,7 @@ class SensorNode(BelugaNode):
     def _take(self, probe: ProbeTopic, message: Any) -> None:
         stamp = codec.to_seconds(message.header.stamp) if hasattr(message, "header") else 0.0
         if not stamp or self.is_fresh(stamp):
-            self._instrument.add(probe.vehicle, float(getattr(message, probe.field)))
+            self._probes.add(probe.vehicle, float(getattr(message, probe.field)))
 
 
 if __name__ == "__main__":

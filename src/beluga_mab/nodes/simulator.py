@@ -10,10 +10,10 @@ from std_msgs.msg import Header
 
 from beluga_mab.common import codec, topics
 from beluga_mab.common.records import RATE, Phase, Status
-from beluga_mab.mission.pacer import Pacer
-from beluga_mab.mission.stage import Stage
+from beluga_mab.components.simulator import Simulator
 from beluga_mab.nodes.base import BelugaNode, run
 from beluga_mab.sim.board import FULL_RATE
+from beluga_mab.sim.pacer import Pacer
 from beluga_mab.sim.terminal import Terminal
 
 
@@ -23,14 +23,14 @@ class SimulatorNode(BelugaNode):
     def __init__(self) -> None:
         super().__init__("simulator")
         config = self.config
-        self._stage = Stage(
+        self._simulator = Simulator(
             self,
             config,
             on_frame=self._on_frame,
             folder=self.folder,
             height_rate=FULL_RATE if config.pace <= 1 else 2 * RATE,
         )
-        self._simulator = self._stage.simulator
+        self._tank = self._simulator.tank
         self._terminals = [
             Terminal(self.scratch / topics.vehicle_name(vehicle))
             for vehicle in range(config.vehicles)
@@ -41,7 +41,7 @@ class SimulatorNode(BelugaNode):
         self._pacer = Pacer(config.pace, followers=config.vehicles + images)
         self._frames = {}
         if images:
-            for index, camera in enumerate(self._stage.cameras):
+            for index, camera in enumerate(self._simulator.cameras):
                 frame = Image(width=camera.width, height=camera.height, encoding="rgb8")
                 frame.step, frame.header.frame_id = 3 * camera.width, topics.camera_frame(index)
                 frame.data = array("B", bytes(frame.step * frame.height))
@@ -55,26 +55,26 @@ class SimulatorNode(BelugaNode):
         wait = self._pacer.wait(time.monotonic())
         if wait > 0:
             return wait
-        simulator = self._simulator
-        exposures = self._stage.step()
-        stamp = simulator.world.time
+        tank = self._tank
+        exposures = self._simulator.step()
+        stamp = tank.world.time
         self.hear(stamp)
         codec.set_time(self._clock_message.clock, stamp)
         self._publish_clock(self._clock_message)
         for exposure in exposures:
-            self._stage.show(exposure)
+            self._simulator.show(exposure)
         for vehicle, terminal in enumerate(self._terminals):
-            terminal.write(simulator.read(vehicle))
-            self._motors[vehicle](simulator.boards[vehicle].output(simulator.elapsed))
+            terminal.write(tank.read(vehicle))
+            self._motors[vehicle](tank.boards[vehicle].output(tank.elapsed))
         self._pacer.stepped(stamp, time.monotonic())
         return 0.0
 
     def _read_terminals(self) -> None:
-        simulator = self._simulator
+        tank = self._tank
         for vehicle, terminal in enumerate(self._terminals):
             if data := terminal.read():
-                simulator.write(vehicle, data)
-                self._pacer.answered(vehicle, simulator.boards[vehicle].output(0.0).stamp)
+                tank.write(vehicle, data)
+                self._pacer.answered(vehicle, tank.boards[vehicle].output(0.0).stamp)
 
     def _on_frame(self, camera: int, stamp: float, pixels: np.ndarray) -> None:
         frame, publish = self._frames[camera]
@@ -90,7 +90,7 @@ class SimulatorNode(BelugaNode):
 
     def close(self) -> None:
         """Leave a checkpoint and take the ports away."""
-        self._stage.save()
+        self._simulator.save()
         for terminal in self._terminals:
             terminal.unplug()
 

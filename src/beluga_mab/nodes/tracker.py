@@ -8,7 +8,7 @@ from std_msgs.msg import Header
 
 from beluga_mab.common import codec, topics
 from beluga_mab.common.errors import InputError
-from beluga_mab.mission.lookout import Lookout
+from beluga_mab.components.tracker import TrackerComponent
 from beluga_mab.nodes.base import BelugaNode, run
 from beluga_mab.nodes.overlay import publish_overlay
 from beluga_mab.perception.camera_clocks import MAX_LATENCY
@@ -19,17 +19,17 @@ class TrackerNode(BelugaNode):
 
     def __init__(self) -> None:
         super().__init__("tracker")
-        self._lookout = Lookout(self, self.config)
+        self._tracker = TrackerComponent(self, self.config)
         self._tracked = self.sender(topics.TRACKED) if self.config.pace > 1 else None
         self._reached = 0.0
         for camera in range(self.config.cameras):
             for topic, use in (
-                (topics.IMAGE, self._lookout.take_frame),
-                (topics.COMPRESSED, self._lookout.take_frame),
-                (topics.CAMERA_INFO, self._lookout.take_info),
+                (topics.IMAGE, self._tracker.take_frame),
+                (topics.COMPRESSED, self._tracker.take_frame),
+                (topics.CAMERA_INFO, self._tracker.take_info),
             ):
                 self.listen(topic, camera, partial(self._take, use, camera))
-        publish_overlay(self, self._lookout.overlays)
+        publish_overlay(self, self._tracker.overlays)
 
     def work(self) -> float:
         """In a hurried simulation, say how far the tracker has got."""
@@ -47,7 +47,7 @@ class TrackerNode(BelugaNode):
                 raise InputError("its stamps are not of the present; check the driver's clock")
             use(camera, message)
         except InputError as error:
-            self._lookout.monitor.problems[camera] = str(error)
+            self._tracker.monitor.problems[camera] = str(error)
 
 
 if __name__ == "__main__":

@@ -13,9 +13,9 @@ from beluga_mab.common.records import Phase
 from beluga_mab.mission.arguments import load_config
 from beluga_mab.mission.config import Config
 from beluga_mab.mission.driver import Mission, check_simulable
-from beluga_mab.mission.feasibility import check_arms, check_safety
 from beluga_mab.mission.inputs import Inputs
 from beluga_mab.mission.preflight import check_faults
+from beluga_mab.planning.feasibility import check_arms, check_safety
 from beluga_mab.study.marks import checkpoints, moments, steps_taken
 from beluga_mab.study.probes import field_anywhere
 from beluga_mab.study.problem import DISC_HEIGHT, Draws, Problem

@@ -12,15 +12,15 @@ from beluga_mab.common import topics
 from beluga_mab.common.records import NOTE, Event, Leg, Phase, Progress, Sample, Waypoint
 from beluga_mab.common.wire import Wire
 from beluga_mab.common.wording import gist
-from beluga_mab.mission.budget import Budget
+from beluga_mab.components.sensor import Place
 from beluga_mab.mission.config import Config
-from beluga_mab.mission.feasibility import HOLDING_MARGIN
-from beluga_mab.mission.fly_through import FlyThrough
 from beluga_mab.mission.inputs import Inputs
-from beluga_mab.mission.journal import Entry, Journal, Order
-from beluga_mab.mission.ledger import Ledger
-from beluga_mab.mission.masks import Masks
-from beluga_mab.mission.sensor import Place
+from beluga_mab.planning.budget import Budget
+from beluga_mab.planning.feasibility import HOLDING_MARGIN
+from beluga_mab.planning.fly_through import FlyThrough
+from beluga_mab.planning.journal import Entry, Journal, Order
+from beluga_mab.planning.masks import Masks
+from beluga_mab.planning.search_state import SearchState
 
 STUCK_AFTER = 3
 """Arms given up at one place, after which the vehicle is taken to be at fault and not the arms.
@@ -66,7 +66,7 @@ class Dispatcher:
     ) -> None:
         self._wire, self._config, self._journal, self._end = wire, config, journal, end
         self._points = np.array(inputs.points)
-        self._ledger = ledger = Ledger(config, inputs)
+        self._state = state = SearchState(config, inputs)
         self._masks = Masks(wire, config, self._points)
         self._vehicles = [
             _Vehicle(wire.sender(topics.WAYPOINT, v), FlyThrough(config))
@@ -78,15 +78,15 @@ class Dispatcher:
         self._phase = Phase.WAITING
         self._mentioned: set[str] = set()
         for entry in journal.earlier:
-            ledger.apply(entry)
+            state.apply(entry)
             if isinstance(entry, Sample):
                 self._publish_sample(entry)
-        self.budget = Budget(wire, config, flown=ledger.flown, sampled_at=ledger.sampled_at)
+        self.budget = Budget(wire, config, flown=state.flown, sampled_at=state.sampled_at)
         self._reachable = self._masks.usable()
         self._update_belief(wire.stamp())
         for index, vehicle in enumerate(self._vehicles):
-            if index in ledger.under_way:
-                vehicle.send(ledger.under_way[index])
+            if index in state.under_way:
+                vehicle.send(state.under_way[index])
             wire.listen(topics.PROGRESS, index, partial(self._on_progress, index))
             wire.listen(topics.READING, index, self._on_reading)
         wire.listen(topics.EVENTS, 0, self._on_event)
@@ -94,11 +94,11 @@ class Dispatcher:
     @property
     def step(self) -> int:
         """Samples taken so far."""
-        return self._ledger.step
+        return self._state.step
 
     def obstacle(self) -> str:
         """Why no vehicle has anywhere to go, if that is so."""
-        if self._ledger.wants_any(self._reachable):
+        if self._state.wants_any(self._reachable):
             return ""
         return "every arm is left out: out of view, outside the geofence or with no way there"
 
@@ -110,7 +110,7 @@ class Dispatcher:
         """Follow the cameras, and call off the waypoints that they no longer see."""
         if self._masks.survey():
             usable = self._masks.usable()
-            for index, waypoint in list(self._ledger.under_way.items()):
+            for index, waypoint in list(self._state.under_way.items()):
                 if not usable[waypoint.arm]:
                     self._hold(index)
             self._review_masks()
@@ -132,7 +132,7 @@ class Dispatcher:
                 name = topics.vehicle_name(index)
                 self._event(index, "vehicle_out", f"{name} dropped out of the search: {cause}")
                 self._hold(index)
-                self._ledger.team.retire(index)
+                self._state.team.retire(index)
                 self._review_masks()
 
     def write_off(self, index: int, cause: str) -> None:
@@ -149,7 +149,7 @@ class Dispatcher:
         vehicle = self._vehicles[index]
         if vehicle.retired and not vehicle.broken:
             vehicle.retired = False
-            self._ledger.team.rejoin(index)
+            self._state.team.rejoin(index)
             self._event(index, NOTE, "working again")
             self._review_masks()
 
@@ -160,30 +160,30 @@ class Dispatcher:
 
     def dispatch(self) -> None:
         """End the search if it is over; else give a waypoint to each vehicle that needs one."""
-        ledger, flown = self._ledger, self.budget.flown
+        state, flown = self._state, self.budget.flown
         if ending := self.budget.outcome(self._belief):
             self.budget.follow(counting=False, obstacle="")
-            if self.budget.out_of_time and flown > ledger.flown:
+            if self.budget.out_of_time and flown > state.flown:
                 self._hold(0)  # the journal then shows that no time is left
             self._end(*ending)
         for index, vehicle in enumerate(self._vehicles):
-            goal, route = ledger.under_way.get(index), vehicle.route
+            goal, route = state.under_way.get(index), vehicle.route
             busy = vehicle.retired or (goal and not route.is_due(goal))
             if busy or not vehicle.place or self._phase != Phase.RUNNING:
                 continue
             if goal:
                 self._note_reached(index, goal.arm)
             for other in range(len(self._vehicles)):
-                ledger.team.limit(other, self._open_to(other))
+                state.team.limit(other, self._open_to(other))
             origin, route.has_news = route.ahead if goal else vehicle.place, False
-            arm = ledger.choose(index, origin, self._clear_of_traffic(index), flown)
+            arm = state.choose(index, origin, self._clear_of_traffic(index), flown)
             if arm is not None and not (goal and goal.arm == arm and route.is_near(goal)):
                 self._order(index, arm, self._points[arm].tolist())
 
     def _open_to(self, index: int) -> NDArray[np.bool_]:
         """A vehicle with nowhere else to go need not wait to try again where it stalled."""
         arms = self._masks.open_to(index, self.budget.flown)
-        return arms if self._ledger.wants_any(arms) else arms | self._masks.reachable([index])
+        return arms if self._state.wants_any(arms) else arms | self._masks.reachable([index])
 
     def _review_masks(self) -> None:
         everyone = list(range(len(self._vehicles)))
@@ -194,7 +194,7 @@ class Dispatcher:
             self._update_belief(self._wire.stamp())
 
     def _update_belief(self, stamp: float) -> None:
-        self._belief = self._ledger.belief(stamp, self._reachable)
+        self._belief = self._state.belief(stamp, self._reachable)
         self._publish_belief(self._belief)
         for warning in self._belief.warnings.splitlines():
             self._mention(-1, warning)
@@ -212,7 +212,7 @@ class Dispatcher:
         own.blocked = {arm: end for arm, end in own.blocked.items() if end > self.budget.flown}
         allowed[list(own.blocked)] = False
         for other, vehicle in enumerate(self._vehicles):
-            goal = self._ledger.under_way.get(other)
+            goal = self._state.under_way.get(other)
             place = (goal.x, goal.y) if goal else vehicle.place
             if other != index and place:
                 gaps = np.hypot(self._points[:, 0] - place[0], self._points[:, 1] - place[1])
@@ -231,7 +231,7 @@ class Dispatcher:
         self.budget.tick()
         if vehicle.held_at and math.dist(vehicle.place, vehicle.held_at) > FREED_BEYOND:
             self._note_freed(index)
-        waypoint = self._ledger.under_way.get(index)
+        waypoint = self._state.under_way.get(index)
         if waypoint and waypoint.id == progress.waypoint:
             if progress.leg == Leg.BLOCKED:
                 vehicle.blocked[waypoint.arm] = self.budget.flown + AVOID_BLOCKED_S
@@ -266,7 +266,7 @@ class Dispatcher:
         self._review_masks()
 
     def _on_reading(self, sample: Sample) -> None:
-        if self._phase != Phase.RUNNING or not self._ledger.expects(sample):
+        if self._phase != Phase.RUNNING or not self._state.expects(sample):
             return
         if sample.en_route and self._vehicles[sample.vehicle].retired:
             return  # a vehicle that drifts is not at work, and must not keep the search waiting
@@ -275,7 +275,7 @@ class Dispatcher:
             return
         self.budget.tick()
         age = max(self._wire.stamp() - sample.stamp, 0.0)
-        sample = sample._replace(flown=max(self.budget.flown - age, self._ledger.told_at))
+        sample = sample._replace(flown=max(self.budget.flown - age, self._state.told_at))
         if not self._commit(sample):
             return
         index, vehicle = sample.vehicle, self._vehicles[sample.vehicle]
@@ -309,13 +309,13 @@ class Dispatcher:
 
     def _hold(self, index: int) -> None:
         """Call off a vehicle's sample, and have it hold where it is."""
-        goal = self._ledger.under_way.get(index)
+        goal = self._state.under_way.get(index)
         if place := self._vehicles[index].place or (goal and (goal.x, goal.y, goal.z)):
             self._order(index, -1, place)
 
     def _order(self, index: int, arm: int, place: tuple[float, ...] | list[float]) -> None:
         x, y, z = place
-        number = self._ledger.last_id + 1
+        number = self._state.last_id + 1
         dwell = 0.0 if self._config.follows_routes else self._config.dwell
         waypoint = Waypoint(self._wire.stamp(), number, arm, x, y, z, dwell)
         if self._commit(Order(index, waypoint, self.budget.flown)):
@@ -328,7 +328,7 @@ class Dispatcher:
         except OSError as error:
             self._end(Phase.STOPPED, f"cannot write the journal: {error.strerror}")
             return False
-        self._ledger.apply(entry)
+        self._state.apply(entry)
         return True
 
     def _event(self, index: int, kind: str, text: str) -> None:

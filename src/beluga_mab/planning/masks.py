@@ -11,9 +11,9 @@ from beluga_mab.common.records import NOTE, Cameras, Event, Masked
 from beluga_mab.common.wire import Wire
 from beluga_mab.common.wording import name_arms
 from beluga_mab.mission.config import Config
-from beluga_mab.mission.feasibility import inside_geofence
 from beluga_mab.perception.camera_files import load_cameras
 from beluga_mab.perception.coverage import Coverage
+from beluga_mab.planning.feasibility import inside_geofence
 
 RETRY_AFTER_S = 30.0
 """Flying time before a vehicle may try an arm that it gave up. Each failure doubles it."""

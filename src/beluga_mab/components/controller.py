@@ -40,7 +40,7 @@ _CURES = {
 }
 
 
-class Helm:
+class Controller:
     """Answers each estimate with a command, which is zero unless the planner says otherwise."""
 
     def __init__(self, wire: Wire, config: Config, vehicle: int) -> None:

@@ -9,16 +9,16 @@ import numpy as np
 
 from beluga_mab.common import topics
 from beluga_mab.common.records import Health, Level, State
+from beluga_mab.common.spikes import find_wild
 from beluga_mab.common.wire import Wire
+from beluga_mab.components.sensor import Place, Reading, mean_place
 from beluga_mab.mission.config import Config
-from beluga_mab.mission.sensor import Place, Reading, mean_place
-from beluga_mab.mission.spikes import find_wild
 
 RECENT_MESSAGES = 200
 """From so many a probe's noise and resolution are judged."""
 
 
-class Instrument:
+class RealProbes:
     """A `Source` with a real probe on each vehicle."""
 
     def __init__(self, wire: Wire, config: Config) -> None:

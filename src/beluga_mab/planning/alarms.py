@@ -4,8 +4,8 @@ from beluga_mab.common import topics
 from beluga_mab.common.records import Event, Level
 from beluga_mab.common.wire import Wire
 from beluga_mab.common.wording import gist
-from beluga_mab.mission.clocks import AwakeClock
-from beluga_mab.mission.readiness import SILENT_S, Readiness
+from beluga_mab.planning.clocks import AwakeClock
+from beluga_mab.planning.readiness import SILENT_S, Readiness
 
 
 class Alarms:

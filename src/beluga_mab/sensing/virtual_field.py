@@ -8,10 +8,10 @@ from beluga_mab.common import topics
 from beluga_mab.common.kernels import FieldFunction
 from beluga_mab.common.records import Health, Level, State
 from beluga_mab.common.wire import Wire
+from beluga_mab.components.sensor import Reading
 from beluga_mab.field.continuous import ContinuousField
 from beluga_mab.mission.config import Config
 from beluga_mab.mission.inputs import Inputs
-from beluga_mab.mission.sensor import Reading
 from beluga_mab.sim.probe import VirtualProbe
 
 

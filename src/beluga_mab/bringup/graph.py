@@ -1,4 +1,4 @@
-"""The node graph, described once as data. `nodes.supervisor` and `nodes.launching` run it."""
+"""The node graph, described once as data. `bringup.supervisor` and `bringup.ros_launch` run it."""
 
 import os
 import shutil
@@ -11,11 +11,11 @@ from pathlib import Path
 from signal import Signals
 from typing import Any, Literal
 
+from beluga_mab.bringup import dds
 from beluga_mab.common import topics
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.records import Phase
 from beluga_mab.common.share import SHARE
-from beluga_mab.mission import dds
 from beluga_mab.mission.config import Config
 
 PACKAGE = "beluga_mab"

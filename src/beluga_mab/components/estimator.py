@@ -14,7 +14,7 @@ PERIOD = 1 / RATE
 SILENT_S = 1.0
 
 
-class Navigator:
+class Estimator:
     """A sighting sets off each control step, which keeps the delay from camera to motor short.
 
     Where none comes in time, a height does so instead, until the estimator calls the pose stale.

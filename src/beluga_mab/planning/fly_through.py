@@ -3,8 +3,8 @@
 import math
 
 from beluga_mab.common.records import Leg, Progress, Waypoint
+from beluga_mab.components.sensor import Place
 from beluga_mab.mission.config import Config
-from beluga_mab.mission.sensor import Place
 
 LOOK_AHEAD_S = 2.0
 """The policy plans as if turns were free. Asked from so far ahead, it favours gentle ones."""

@@ -25,7 +25,7 @@ def recorded_topics(config: Config) -> Iterator[tuple[Topic, int]]:
             yield from ((topic, index) for index in range(count))
 
 
-class Recording:
+class Recorder:
     """A `BagWriter` that turns a failed write into bad health, on which the planner stops."""
 
     def __init__(self, folder: Path, config: Config) -> None:

@@ -11,15 +11,15 @@ from beluga_mab.common import topics
 from beluga_mab.common.codec import to_seconds
 from beluga_mab.common.records import Event, Health, Status
 from beluga_mab.common.wire import Wire
-from beluga_mab.mission.camera_monitor import LOST_AFTER_S, CameraMonitor
 from beluga_mab.mission.config import Config
 from beluga_mab.perception.camera_files import load_cameras
 from beluga_mab.perception.camera_info import binning, cropped, is_same_lens
+from beluga_mab.perception.camera_monitor import LOST_AFTER_S, CameraMonitor
 from beluga_mab.perception.frames import is_raw, pixels
 from beluga_mab.perception.tracker import Tracker
 
 
-class Lookout:
+class TrackerComponent:
     """One tracker for all cameras and vehicles."""
 
     def __init__(self, wire: Wire, config: Config) -> None:

@@ -7,12 +7,12 @@ from pathlib import Path
 from beluga_mab.analysis.bag_reader import read_bag
 from beluga_mab.analysis.log import RunLog
 from beluga_mab.analysis.storage import run_folder
+from beluga_mab.bringup.graph import Graph
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import absolute_path
 from beluga_mab.common.settings import Settings, param
 from beluga_mab.mission.arguments import anchor, describe_arguments, load_config
 from beluga_mab.mission.config import Config
-from beluga_mab.mission.graph import Graph
 from beluga_mab.mission.preflight import check_files
 
 NAMESPACE = "replay"

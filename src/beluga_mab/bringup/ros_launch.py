@@ -7,8 +7,8 @@ from typing import Any
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
+from beluga_mab.bringup.graph import Graph, NodeSpec
 from beluga_mab.common.errors import BelugaError
-from beluga_mab.mission.graph import Graph, NodeSpec
 from launch import LaunchDescription
 
 _UNSET = ""

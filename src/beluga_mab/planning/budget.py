@@ -2,8 +2,8 @@
 
 from beluga_mab.common.records import Belief, Phase
 from beluga_mab.common.wire import Wire
-from beluga_mab.mission.clocks import FlightClock
 from beluga_mab.mission.config import Config
+from beluga_mab.planning.clocks import FlightClock
 
 NO_SAMPLE_WITHIN_S = 600.0
 

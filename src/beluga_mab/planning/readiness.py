@@ -3,8 +3,8 @@
 from beluga_mab.common.records import Health, Level
 from beluga_mab.common.topics import vehicle_name
 from beluga_mab.common.wire import Wire
-from beluga_mab.mission.clocks import AwakeClock
 from beluga_mab.mission.config import Config
+from beluga_mab.planning.clocks import AwakeClock
 
 SILENT_S = 2.0
 START_WITHIN_S = 180.0

@@ -8,9 +8,9 @@ import sys
 import time
 from importlib.util import find_spec
 
+from beluga_mab.bringup.graph import FINISHING, PACKAGE, Graph, NodeSpec, describe_exit
 from beluga_mab.common.errors import BelugaError
 from beluga_mab.common.signals import catching_signals
-from beluga_mab.mission.graph import FINISHING, PACKAGE, Graph, NodeSpec, describe_exit
 
 POLL_S = 0.02
 RESTART_DELAY_S = 0.5

@@ -15,7 +15,7 @@ from beluga_mab.common.records import Belief, Sample, SampleKey, Waypoint
 from beluga_mab.field.settings import SAME_ARM_M
 from beluga_mab.mission.config import Config
 from beluga_mab.mission.inputs import Inputs
-from beluga_mab.mission.journal import Entry, Order
+from beluga_mab.planning.journal import Entry, Order
 
 REHEARSED_STEPS = 10
 
@@ -26,7 +26,7 @@ TOP_SPEED_SHARE = 0.8
 """Of `control.max_speed`, the most that is left after the turns."""
 
 
-class Ledger:
+class SearchState:
     """The belief, the samples under way and the budget."""
 
     def __init__(self, config: Config, inputs: Inputs) -> None:

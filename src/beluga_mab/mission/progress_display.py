@@ -15,7 +15,7 @@ SETTLED_S = 10.0
 """How long a state that has been shown before must last to be shown again."""
 
 
-class Console:
+class ProgressDisplay:
     """On a terminal, a bar. In a log or under `ros2 launch`, a line for each tenth of the way.
 
     Trouble that comes and goes is mentioned once. The warnings at the end give its count.

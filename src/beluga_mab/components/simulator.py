@@ -11,9 +11,9 @@ from beluga_mab.common import topics
 from beluga_mab.common.files import write_atomic
 from beluga_mab.common.records import RATE, State
 from beluga_mab.common.wire import Wire
-from beluga_mab.mission.camera_monitor import CameraMonitor
 from beluga_mab.mission.config import Config
 from beluga_mab.perception.camera_files import load_cameras
+from beluga_mab.perception.camera_monitor import CameraMonitor
 from beluga_mab.sim.board import SimulatedBoard
 from beluga_mab.sim.cameras import CameraRig, Exposure
 from beluga_mab.sim.checkpoint import CHECKPOINT, read_checkpoint
@@ -25,7 +25,7 @@ from beluga_mab.vehicle.settings import load_profile
 CHECKPOINT_PERIOD_S = 5.0
 
 
-class Stage:
+class Simulator:
     """Publishes the truth, and either hands on rendered frames or publishes ideal sightings."""
 
     def __init__(
@@ -52,7 +52,7 @@ class Stage:
         boards = [
             SimulatedBoard(rng=config.rng("board", v), height_rate=height_rate) for v in vehicles
         ]
-        self.simulator = SimulatedTank(
+        self.tank = SimulatedTank(
             world,
             boards,
             rig=rig,
@@ -63,7 +63,7 @@ class Stage:
         self._checkpoint = folder and folder / CHECKPOINT
         if self._checkpoint and self._checkpoint.exists():
             state = read_checkpoint(self._checkpoint, vehicles=config.vehicles)
-            self.simulator.restore(state, pause=2 * CHECKPOINT_PERIOD_S)
+            self.tank.restore(state, pause=2 * CHECKPOINT_PERIOD_S)
         self._saved = -math.inf
         self._on_frame = on_frame
         self._truth = [wire.sender(topics.TRUTH, vehicle) for vehicle in vehicles]
@@ -84,22 +84,22 @@ class Stage:
 
     def step(self) -> list[Exposure]:
         """Advance by one control period. Pass each frame that arrives to `show`."""
-        simulator = self.simulator
-        exposures = simulator.step()
+        tank = self.tank
+        exposures = tank.step()
         for vehicle, publish in enumerate(self._truth):
-            publish(simulator.world.state(vehicle))
-        while simulator.events:
-            self._event(simulator.events.pop(0))
-        if simulator.elapsed - self._saved > CHECKPOINT_PERIOD_S:
+            publish(tank.world.state(vehicle))
+        while tank.events:
+            self._event(tank.events.pop(0))
+        if tank.elapsed - self._saved > CHECKPOINT_PERIOD_S:
             self.save()
         return exposures
 
     def save(self) -> None:
         """Leave a checkpoint, from which a restarted simulator goes on a little later."""
-        self._saved = self.simulator.elapsed
+        self._saved = self.tank.elapsed
         if self._checkpoint:
             with contextlib.suppress(OSError):  # the planner reports a full disk
-                write_atomic(self._checkpoint, self.simulator.checkpoint())
+                write_atomic(self._checkpoint, self.tank.checkpoint())
 
     def _render(self, exposure: Exposure) -> None:
         camera, stamp, states, decoys = exposure

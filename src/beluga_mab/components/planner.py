@@ -11,14 +11,14 @@ from beluga_mab.common.errors import BelugaError
 from beluga_mab.common.files import write_atomic
 from beluga_mab.common.records import OUTCOMES, Event, Phase, Status
 from beluga_mab.common.wire import Wire
-from beluga_mab.mission.alarms import Alarms
-from beluga_mab.mission.clocks import AwakeClock
 from beluga_mab.mission.config import Config
-from beluga_mab.mission.dispatcher import Dispatcher
 from beluga_mab.mission.inputs import Inputs
-from beluga_mab.mission.journal import Journal
-from beluga_mab.mission.readiness import START_WITHIN_S, Readiness
-from beluga_mab.mission.roll_call import RollCall
+from beluga_mab.planning.alarms import Alarms
+from beluga_mab.planning.clocks import AwakeClock
+from beluga_mab.planning.dispatcher import Dispatcher
+from beluga_mab.planning.journal import Journal
+from beluga_mab.planning.readiness import START_WITHIN_S, Readiness
+from beluga_mab.planning.roll_call import RollCall
 
 HEARTBEAT_S = 0.2
 RETIRE_AFTER_S = 3.0

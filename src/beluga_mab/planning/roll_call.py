@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from beluga_mab.mission.readiness import Readiness
+from beluga_mab.planning.readiness import Readiness
 from beluga_mab.vehicle.roll_call import ROLL_CALL_SECONDS
 
 TRIES = 3

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from functools import partial
 
+from beluga_mab.bringup.graph import Graph
 from beluga_mab.common.operator_socket import Address, Listing
 from beluga_mab.mission.arguments import load_config
 from beluga_mab.mission.folder import RunFolder
-from beluga_mab.mission.graph import Graph
 from beluga_mab.mission.inputs import prepare
 from beluga_mab.mission.params_file import plain_params
 from beluga_mab.mission.results import salvage

@@ -1,0 +1,1 @@
+"""The planner's parts: the state machine, dispatch, the journal and readiness."""

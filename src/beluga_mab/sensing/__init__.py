@@ -1,0 +1,1 @@
+"""The sensor's parts: real probes and the virtual field."""
