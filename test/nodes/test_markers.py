@@ -1,6 +1,7 @@
 """The messages for rviz, as rclpy builds and serialises them."""
 
 from array import array
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -15,9 +16,12 @@ from beluga_mab.common import codec, topics
 from beluga_mab.common.tank import Tank
 from beluga_mab.nodes.base import message_class
 from beluga_mab.nodes.markers import camera_transform, marker_array
+from beluga_mab.perception.camera_files import load_cameras
+from beluga_mab.perception.settings import TrackerSettings
 
 pytestmark = pytest.mark.ros
 
+CAMERAS = load_cameras(TrackerSettings())
 RUN = list(script(steps=2))
 LOG = make_log(RUN)
 ARMS, BELIEF = LOG.last(topics.ARMS), LOG.last(topics.BELIEF)
@@ -51,8 +55,7 @@ def test_markers_for_50_samples_and_then_for_5():
 
 
 def test_every_picture_is_valid():
-    cameras = [(np.array([1.0, 2.0, 5.5]), np.diag([1.0, -1, -1]))]
-    drawn = [*shapes.scene(Tank(), cameras), *shapes.Maps(ARMS).field()]
+    drawn = [*shapes.scene(Tank(), CAMERAS), *shapes.Maps(ARMS).field()]
     for index in range(4):
         drawn += shapes.vehicle(index, LOG.last(topics.TRUTH), [(0, 0, 2)], stale=index == 1)
         drawn.append(shapes.waypoint(index, LOG.last(topics.WAYPOINT)))
@@ -71,7 +74,7 @@ def test_a_picture_of_many_arms_is_bounded():
 
 def test_a_camera_s_quaternion_is_its_rotation():
     for rotation in (np.diag([1.0, -1, -1]), np.eye(3), *Rotation.random(20, 0).as_matrix()):
-        q = camera_transform(0, np.zeros(3), rotation).transform.rotation
+        q = camera_transform(0, replace(CAMERAS[0], rotation=rotation)).transform.rotation
         assert Rotation.from_quat([q.x, q.y, q.z, q.w]).as_matrix() == pytest.approx(rotation)
 
 

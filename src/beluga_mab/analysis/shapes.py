@@ -8,10 +8,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from beluga_mab.analysis import drawing
-from beluga_mab.analysis.log import Array
 from beluga_mab.common.records import Arms, Belief, State, Status, Waypoint
 from beluga_mab.common.tank import Tank
 from beluga_mab.common.topics import camera_name, vehicle_name
+from beluga_mab.perception.camera import Camera
 
 MAX_ARMS = 2500
 """More arms than this are drawn more coarsely."""
@@ -32,7 +32,7 @@ Vector = tuple[float, float, float]
 _WHITE, _STEEL, _WATER, _RED = "ffffff", "9aa8b6", "4aa3df", "ff5a4d"
 
 
-class Shape(NamedTuple):
+class Glyph(NamedTuple):
     """A marker. `group` and `id` identify it; `colours` has a row for each point."""
 
     group: str
@@ -48,19 +48,19 @@ class Shape(NamedTuple):
     text: str = ""
 
 
-def _label(group: str, id: int, text: str, at: Any, size: float, colour: str = _WHITE) -> Shape:
+def _label(group: str, id: int, text: str, at: Any, size: float, colour: str = _WHITE) -> Glyph:
     scale = (0.4 * size, 0.0, size)  # x is the width of a space
-    return Shape(group, id, "TEXT_VIEW_FACING", scale, colour, position=at, text=text)
+    return Glyph(group, id, "TEXT_VIEW_FACING", scale, colour, position=at, text=text)
 
 
-def _ring(group: str, id: int, at: Any, radius: float, colour: str, width: float = 0.03) -> Shape:
+def _ring(group: str, id: int, at: Any, radius: float, colour: str, width: float = 0.03) -> Glyph:
     turn = np.linspace(0, math.tau, 49)
     points = np.column_stack([np.cos(turn), np.sin(turn), 0 * turn]) * radius
-    return Shape(group, id, "LINE_STRIP", (width, 0.0, 0.0), colour, position=at, points=points)
+    return Glyph(group, id, "LINE_STRIP", (width, 0.0, 0.0), colour, position=at, points=points)
 
 
-def scene(tank: Tank, cameras: Sequence[tuple[Array, Array]]) -> list[Shape]:
-    """The tank, its water, and the cameras, given as position and rotation."""
+def scene(tank: Tank, cameras: Sequence[Camera]) -> list[Glyph]:
+    """The tank, its water and the cameras."""
     floor = _ring("tank", 0, (0, 0, 0), tank.radius, _STEEL)
     up = np.array([0, 0, tank.water_level])
     posts = [end for foot in floor.points[:-1:4] for end in (foot, foot + up)]
@@ -68,14 +68,14 @@ def scene(tank: Tank, cameras: Sequence[tuple[Array, Array]]) -> list[Shape]:
     shapes = [
         floor,
         floor._replace(id=1, position=up.tolist()),
-        Shape("tank", 2, "LINE_LIST", (0.01, 0.0, 0.0), _STEEL, points=posts),
-        Shape("water", 0, "CYLINDER", disc, _WATER, 0.08, up.tolist()),
+        Glyph("tank", 2, "LINE_LIST", (0.01, 0.0, 0.0), _STEEL, points=posts),
+        Glyph("water", 0, "CYLINDER", disc, _WATER, 0.08, up.tolist()),
     ]
     corners = np.array([(-1, -0.75, 1.5), (1, -0.75, 1.5), (1, 0.75, 1.5), (-1, 0.75, 1.5)]) * 0.16
-    for index, (position, rotation) in enumerate(cameras):
-        rim = corners @ rotation.T + position
+    for index, camera in enumerate(cameras):
+        position, rim = camera.position, corners @ camera.rotation.T + camera.position
         edges = [end for k in range(4) for end in (position, rim[k], rim[k], rim[k - 1])]
-        shapes.append(Shape("cameras", index, "LINE_LIST", (0.015, 0, 0), _STEEL, points=edges))
+        shapes.append(Glyph("cameras", index, "LINE_LIST", (0.015, 0, 0), _STEEL, points=edges))
         at = np.add(position, (0, 0, 0.15))
         shapes.append(_label("camera names", index, camera_name(index), at, 0.15, _STEEL))
     return shapes
@@ -91,7 +91,7 @@ class Maps:
         self._cell = drawing.cell_size(self._points) * math.sqrt(self._stride)
         self._layered = len(drawing.layers(self._points)[1]) > 1
 
-    def field(self) -> list[Shape]:
+    def field(self) -> list[Glyph]:
         """The true field: on the floor, or as beads at the arms if they are at several heights."""
         if self._truth is None:
             return []
@@ -99,9 +99,9 @@ class Maps:
         colours = drawing.shade(self._truth[:: self._stride], drawing.span(self._truth))
         scale = (edge / 5,) * 3 if self._layered else (edge, edge, 0.01)
         points = points if self._layered else points * (1, 1, 0)
-        return [Shape("field", 0, "CUBE_LIST", scale, points=points, colours=colours)]
+        return [Glyph("field", 0, "CUBE_LIST", scale, points=points, colours=colours)]
 
-    def belief(self, belief: Belief, visited: Sequence[int]) -> list[Shape]:
+    def belief(self, belief: Belief, visited: Sequence[int]) -> list[Glyph]:
         """The mean as tiles, its SD as rods below them, the visits and the answer."""
         if len(belief.mean) != len(self._points) or not 0 <= belief.best < len(self._points):
             return []
@@ -115,7 +115,7 @@ class Maps:
         )
         width, size = min(self._cell / 12, 0.06), min(max(self._cell / 3, 0.08), 0.25)
         shapes = [
-            Shape(
+            Glyph(
                 "mean",
                 0,
                 "CUBE_LIST",
@@ -124,7 +124,7 @@ class Maps:
                 points=points,
                 colours=colours,
             ),
-            Shape("uncertainty", 0, "LINE_LIST", (width, 0, 0), drawing.DOUBT[2], points=rods),
+            Glyph("uncertainty", 0, "LINE_LIST", (width, 0, 0), drawing.DOUBT[2], points=rods),
             _ring("answer", 0, self._points[belief.best] - (0, 0, 0.1), max(edge / 2, 0.2), _WHITE),
         ]
         arms, counts = np.unique(
@@ -137,9 +137,9 @@ class Maps:
         return shapes
 
 
-def vehicle(index: int, state: State, path: Sequence[Vector], *, stale: bool) -> list[Shape]:
+def vehicle(index: int, state: State, path: Sequence[Vector], *, stale: bool) -> list[Glyph]:
     """A vehicle's hull, name and recent path, and the ellipsoid of three SDs of its position."""
-    colour, at = drawing.vehicle_colour(index), state[1:4]
+    colour, at = drawing.vehicle_colour(index), state.position
     edges = pairwise([*drawing.HULL, drawing.HULL[0]])
     faces = [
         corner
@@ -153,21 +153,21 @@ def vehicle(index: int, state: State, path: Sequence[Vector], *, stale: bool) ->
     x, y, z = (max(6 * math.sqrt(abs(variance)), 0.001) for variance in state.variance[:3])
     name = vehicle_name(index) + ("\nlost" if stale else "")
     shapes = [
-        Shape("hulls", index, "TRIANGLE_LIST", (1, 1, 1), colour, 1.0, at, state.yaw, faces),
-        Shape("covariance", index, "SPHERE", (x, y, z), _WHITE, 0.4, np.add(at, (0, 0, 0.05))),
+        Glyph("hulls", index, "TRIANGLE_LIST", (1, 1, 1), colour, 1.0, at, state.yaw, faces),
+        Glyph("covariance", index, "SPHERE", (x, y, z), _WHITE, 0.4, np.add(at, (0, 0, 0.05))),
         _label("names", index, name, np.add(at, (0, 0, 0.35)), 0.16, _RED if stale else colour),
     ]
     if path:
-        shapes.append(Shape("paths", index, "LINE_STRIP", (0.02, 0, 0), colour, points=[*path, at]))
+        shapes.append(Glyph("paths", index, "LINE_STRIP", (0.02, 0, 0), colour, points=[*path, at]))
     return shapes
 
 
-def waypoint(index: int, goal: Waypoint) -> Shape:
+def waypoint(index: int, goal: Waypoint) -> Glyph:
     """Where a vehicle is heading."""
-    return _ring("waypoints", index, goal[3:6], 0.15, drawing.vehicle_colour(index))
+    return _ring("waypoints", index, (goal.x, goal.y, goal.z), 0.15, drawing.vehicle_colour(index))
 
 
-def status(tank: Tank, report: Status, belief: Belief | None) -> Shape:
+def status(tank: Tank, report: Status, belief: Belief | None) -> Glyph:
     """The phase, the progress and the answer, above the far side of the tank."""
     lines = [f"{report.phase} {report.step}" + (f"/{report.steps}" if report.steps else "")]
     if belief and belief.step:

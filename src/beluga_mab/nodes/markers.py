@@ -8,14 +8,14 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from beluga_mab.analysis.drawing import rgb
-from beluga_mab.analysis.log import Array
-from beluga_mab.analysis.shapes import Shape
+from beluga_mab.analysis.shapes import Glyph
 from beluga_mab.common import codec
 from beluga_mab.common.records import State
 from beluga_mab.common.topics import MAP_FRAME, body_frame, camera_frame
+from beluga_mab.perception.camera import Camera
 
 
-def marker_array(shapes: Iterable[Shape]) -> MarkerArray:
+def marker_array(shapes: Iterable[Glyph]) -> MarkerArray:
     """A whole picture: it clears its display first, so it is right whatever came before.
 
     Stamps are zero, which tells rviz to draw a marker whatever its own clock says.
@@ -26,7 +26,7 @@ def marker_array(shapes: Iterable[Shape]) -> MarkerArray:
     return MarkerArray(markers=markers)
 
 
-def _marker(shape: Shape) -> Marker:
+def _marker(shape: Glyph) -> Marker:
     marker = Marker(ns=shape.group, id=shape.id, type=getattr(Marker, shape.kind), text=shape.text)
     position, scale, colour = marker.pose.position, marker.scale, marker.color
     position.x, position.y, position.z = map(float, shape.position)
@@ -42,23 +42,16 @@ def _marker(shape: Shape) -> Marker:
 
 def body_transform(index: int, state: State) -> TransformStamped:
     """From the tank's frame to a vehicle's."""
-    message = _transform(body_frame(index), *state[1:4])
+    message = _transform(body_frame(index), *state.position)
     codec.set_time(message.header.stamp, state.stamp)
     codec.set_yaw(message.transform.rotation, state.yaw)
     return message
 
 
-def camera_transform(index: int, position: Array, rotation: Array) -> TransformStamped:
-    """From the tank's frame to a camera's optical frame.
-
-    The quaternion is the leading eigenvector of Bar-Itzhack's matrix (J. Guid. Control Dyn. 23(6),
-    2000), which has no special case at the half turn of a camera that looks straight down.
-    """
-    trace, skew = np.trace(rotation), rotation - rotation.T
-    axis = np.array([[skew[2, 1], skew[0, 2], skew[1, 0]]])
-    matrix = np.block([[rotation + rotation.T - trace * np.eye(3), axis.T], [axis, trace]])
-    x, y, z, w = np.linalg.eigh(matrix)[1][:, -1].tolist()
-    message = _transform(camera_frame(index), *position.tolist())
+def camera_transform(index: int, camera: Camera) -> TransformStamped:
+    """From the tank's frame to a camera's optical frame."""
+    x, y, z, w = camera.quaternion.tolist()
+    message = _transform(camera_frame(index), *camera.position.tolist())
     message.transform.rotation = Quaternion(x=x, y=y, z=z, w=w)
     return message
 

@@ -9,7 +9,7 @@ from functools import partial
 from tf2_msgs.msg import TFMessage
 
 from beluga_mab.analysis import cdr, shapes
-from beluga_mab.analysis.shapes import Shape, Vector
+from beluga_mab.analysis.shapes import Glyph, Vector
 from beluga_mab.common import topics
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.records import RATE, Arms, Belief, Sample, SampleKey, State, Status, Waypoint
@@ -59,15 +59,15 @@ class VisualizerNode(BelugaNode):
 
     def _show_scene(self) -> None:
         try:
-            poses = [(c.position, c.rotation) for c in load_cameras(self.config.tracker)]
+            cameras = load_cameras(self.config.tracker)
         except InputError as error:  # a replay, away from the machine that has the files
             self.get_logger().warning(f"the cameras are not shown: {error}")
-            poses = []
-        self.sender(topics.SCENE)(markers.marker_array(shapes.scene(self.config.tank, poses)))
-        frames = [markers.camera_transform(index, *pose) for index, pose in enumerate(poses)]
+            cameras = []
+        self.sender(topics.SCENE)(markers.marker_array(shapes.scene(self.config.tank, cameras)))
+        frames = [markers.camera_transform(*item) for item in enumerate(cameras)]
         self.sender(topics.TF_STATIC)(TFMessage(transforms=frames))
 
-    def _keep_drawing(self, topic: Topic, period: float, draw: Callable[[], list[Shape]]) -> None:
+    def _keep_drawing(self, topic: Topic, period: float, draw: Callable[[], list[Glyph]]) -> None:
         publisher = self.advertise(topic)
         rested = 0.0
 
@@ -106,7 +106,7 @@ class VisualizerNode(BelugaNode):
         state = self._unpack(data)
         if not (self.is_fresh(state.stamp) and math.isfinite(sum(state[:5] + state.variance))):
             return
-        path, place = self._paths[vehicle], state[1:4]
+        path, place = self._paths[vehicle], state.position
         if vehicle in self._states and state.stamp < self._states[vehicle][0].stamp - STALE_S:
             path.clear()
         if not path or math.dist(path[-1], place) >= PATH_SPACING:
@@ -121,15 +121,15 @@ class VisualizerNode(BelugaNode):
                 self._tf.publish(TFMessage(transforms=frames))
             self._unsent.clear()
 
-    def _field(self) -> list[Shape]:
+    def _field(self) -> list[Glyph]:
         return self._maps.field() if self._maps else []
 
-    def _map(self) -> list[Shape]:
+    def _map(self) -> list[Glyph]:
         if not (self._maps and self._belief):
             return []
         return self._maps.belief(self._belief, list(self._visited.values())[: self._belief.step])
 
-    def _fleet(self) -> list[Shape]:
+    def _fleet(self) -> list[Glyph]:
         drawn = [shapes.waypoint(*item) for item in self._goals.items()]
         for index, (state, heard) in self._states.items():
             stale = self.steady() - heard > STALE_S

@@ -35,6 +35,19 @@ class Camera:
         """Rows of a frame."""
         return self.lens.height
 
+    @property
+    def quaternion(self) -> Array:
+        """`rotation` as x, y, z and w.
+
+        It is the leading eigenvector of Bar-Itzhack's matrix (J. Guid. Control Dyn. 23(6), 2000),
+        which has no special case at the half turn of a camera that looks straight down.
+        """
+        turn = self.rotation
+        trace, skew = np.trace(turn), turn - turn.T
+        axis = np.array([[skew[2, 1], skew[0, 2], skew[1, 0]]])
+        matrix = np.block([[turn + turn.T - trace * np.eye(3), axis.T], [axis, trace]])
+        return np.linalg.eigh(matrix)[1][:, -1]
+
     def resized(self, width: int, height: int) -> Self:
         """The same camera for frames of another size and the same shape."""
         return replace(self, lens=self.lens.resized(width, height))
