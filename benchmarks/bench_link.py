@@ -11,7 +11,7 @@ import psutil
 from harness import Row, command, timed
 
 from beluga_mab.common.records import RATE, Command
-from beluga_mab.link.frames import Parser, pack
+from beluga_mab.link.framing import FrameParser, pack
 from beluga_mab.link.messages import FLOAT
 from beluga_mab.link.session import Session
 
@@ -30,7 +30,7 @@ def heights(count, *, damaged=0.0):
 
 
 def parse(chunks):
-    parser = Parser(0)
+    parser = FrameParser(0)
     parser.expect(125, FLOAT.size)
     return sum(len(parser.feed(chunk)) for chunk in chunks)
 

@@ -17,9 +17,9 @@ from beluga_mab.common.records import RATE, Command, Height, Sighting, State
 from beluga_mab.common.tank import Tank
 from beluga_mab.perception.camera_files import dump_camera, load_cameras
 from beluga_mab.perception.coverage import Coverage
-from beluga_mab.perception.estimator import StateEstimator
 from beluga_mab.perception.images import encode_image
 from beluga_mab.perception.settings import EstimatorSettings, TrackerSettings
+from beluga_mab.perception.state_estimator import StateEstimator
 from beluga_mab.perception.survey import Survey, fit_camera
 from beluga_mab.perception.tracker import Tracker
 from beluga_mab.sim.ideal import IdealVision

@@ -16,10 +16,10 @@ from beluga_mab.common.records import RATE, Command, Leg, Waypoint
 from beluga_mab.common.tank import Tank
 from beluga_mab.sim.world import World
 from beluga_mab.sim.world_settings import WorldSettings
-from beluga_mab.vehicle.fit import fit_profile
-from beluga_mab.vehicle.logs import read_run
+from beluga_mab.vehicle.identification.fit import fit_profile
+from beluga_mab.vehicle.identification.logs import read_run
+from beluga_mab.vehicle.identification.prediction import Windows, cut_windows, predict
 from beluga_mab.vehicle.pilot import Pilot
-from beluga_mab.vehicle.prediction import Windows, cut_windows, predict
 from beluga_mab.vehicle.route import find_route
 from beluga_mab.vehicle.settings import ControlSettings, LawName, Profile, SafetySettings
 

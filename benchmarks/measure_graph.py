@@ -16,7 +16,7 @@ from beluga_mab.common import codec, topics
 from beluga_mab.common.records import RATE
 from beluga_mab.common.share import SHARE
 from beluga_mab.link import messages
-from beluga_mab.link.frames import Parser
+from beluga_mab.link.framing import FrameParser
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
 from system.launches import Launch
@@ -77,7 +77,7 @@ class Tap(Tank):
         return b"".join([self._bytes.pop(0) for _ in range(len(self._bytes))])
 
     def _listen(self):
-        parser = Parser(0)
+        parser = FrameParser(0)
         while not self.ending:
             if select.select([self.terminal], [], [], 0.1)[0] and not self.ending:
                 data, now = self.terminal.read(), time.time()

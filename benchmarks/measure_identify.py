@@ -6,9 +6,15 @@ from pathlib import Path
 import numpy as np
 from missions import heading, row
 
-from beluga_mab.vehicle.fit import fit_profile
-from beluga_mab.vehicle.logs import read_run
-from beluga_mab.vehicle.prediction import HISTORY, cut_windows, predict, predict_lab, score
+from beluga_mab.vehicle.identification.fit import fit_profile
+from beluga_mab.vehicle.identification.logs import read_run
+from beluga_mab.vehicle.identification.prediction import (
+    HISTORY,
+    cut_windows,
+    predict,
+    predict_lab,
+    score,
+)
 
 
 def main() -> None:

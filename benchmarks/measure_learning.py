@@ -14,8 +14,8 @@ from beluga_mab.common.records import RATE
 from beluga_mab.mission.arguments import load_config
 from beluga_mab.mission.driver import Mission
 from beluga_mab.mission.inputs import prepare
+from beluga_mab.vehicle.learning.polarity_check import MOTORS
 from beluga_mab.vehicle.settings import Profile
-from beluga_mab.vehicle.wiring import MOTORS
 
 ROOT = Path(__file__).parents[1]
 sys.path.append(str(ROOT / "test"))

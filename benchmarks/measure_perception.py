@@ -14,14 +14,14 @@ from scenes import FRAMES, HALF_WIDTHS, LEVEL_2011, LIGHTINGS, in_view, paint, s
 from beluga_mab.common.angles import wrap
 from beluga_mab.common.records import RATE, Height, State
 from beluga_mab.common.tank import Tank
+from beluga_mab.perception.colour.blob_finder import BlobFinder
+from beluga_mab.perception.colour.hull_colour import HullColour
+from beluga_mab.perception.colour.hull_shape import airfoil
+from beluga_mab.perception.colour.locate import locate
 from beluga_mab.perception.coverage import Coverage
-from beluga_mab.perception.estimator import StateEstimator
-from beluga_mab.perception.finder import BlobFinder
 from beluga_mab.perception.images import read_image
-from beluga_mab.perception.marker import Marker
 from beluga_mab.perception.settings import EstimatorSettings, TrackerSettings
-from beluga_mab.perception.shapes import airfoil
-from beluga_mab.perception.still import locate
+from beluga_mab.perception.state_estimator import StateEstimator
 from beluga_mab.perception.tracker import Tracker
 from beluga_mab.sim.renderer import Renderer
 from beluga_mab.sim.vision_settings import VisionSettings
@@ -45,7 +45,7 @@ def row(*cells):
 
 
 def finder(camera):
-    return BlobFinder(camera, radius=TANK.radius, marker=Marker())
+    return BlobFinder(camera, radius=TANK.radius, marker=HullColour())
 
 
 def surveys(fits):

@@ -10,7 +10,7 @@ from link.rig import IN_AIR, ON_FLOOR, Pair
 
 from beluga_mab.common.records import Command, Level
 from beluga_mab.link import messages
-from beluga_mab.link.frames import Parser, pack
+from beluga_mab.link.framing import FrameParser, pack
 from beluga_mab.link.messages import AIR, FLOOR
 
 
@@ -24,7 +24,7 @@ def uno(tmp_path_factory):
 def ask(uno, topic, counts, seconds=0.1):
     uno.run(0.03, counts)
     uno.receive(pack(1, topic))
-    return Parser(1).feed(uno.run(seconds, counts))
+    return FrameParser(1).feed(uno.run(seconds, counts))
 
 
 def connect(uno):
@@ -43,7 +43,7 @@ def motors(uno, data=b"", seconds=0.02):
 
 
 def height(uno, counts):
-    return struct.unpack("<f", Parser(1).feed(uno.run(0.04, counts))[-1][1])[0]
+    return struct.unpack("<f", FrameParser(1).feed(uno.run(0.04, counts))[-1][1])[0]
 
 
 def logs(frames):

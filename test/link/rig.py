@@ -6,10 +6,10 @@ import time
 import numpy as np
 
 from beluga_mab.link import messages
-from beluga_mab.link.frames import Parser
+from beluga_mab.link.framing import FrameParser
 from beluga_mab.link.session import Session
 from beluga_mab.sim.board import SimulatedBoard
-from beluga_mab.sim.terminal import Terminal
+from beluga_mab.sim.pseudo_terminal import PseudoTerminal
 
 IN_AIR, ON_FLOOR = 2.6, 0.381
 
@@ -28,7 +28,7 @@ def until(condition, seconds=30.0, *, meanwhile=lambda: time.sleep(0.005)):
 
 
 def commands_in(data, revision=0):
-    frames = Parser(revision).feed(bytes(data))
+    frames = FrameParser(revision).feed(bytes(data))
     return [messages.unpack_command(payload) for topic, payload in frames if topic == 102]
 
 
@@ -63,7 +63,7 @@ class Bench:
     """A board that a thread serves on a pseudo-terminal, in real time. Hold `lock` to meddle."""
 
     def __init__(self, path, board):
-        self.board, self.terminal, self.port = board, Terminal(path), str(path)
+        self.board, self.terminal, self.port = board, PseudoTerminal(path), str(path)
         self.height = 1.5
         self.heard = bytearray()
         self.lock = threading.Lock()

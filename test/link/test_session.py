@@ -12,8 +12,8 @@ from link.rig import Pair, commands_in, make_board
 from beluga_mab.common.records import Command, Level
 from beluga_mab.link import messages
 from beluga_mab.link.errors import LinkError
-from beluga_mab.link.frames import Parser, pack
-from beluga_mab.link.messages import AIR, TYPES, Endpoint, Log
+from beluga_mab.link.framing import FrameParser, pack
+from beluga_mab.link.messages import AIR, TYPES, BoardLog, Endpoint
 from beluga_mab.link.session import Session
 from beluga_mab.link.settings import LinkSettings
 
@@ -52,7 +52,7 @@ def test_the_labs_recording_has_no_bad_frame(data, size):
     assert seen[-1] == pytest.approx(1.501, abs=1e-3)
     assert size > 64 or seen[0] == pytest.approx(-282.55, abs=0.01)
     assert len(session.answered) == 2
-    assert Counter(topic for topic, _ in Parser(0).feed(stream))[messages.TIME] == 5
+    assert Counter(topic for topic, _ in FrameParser(0).feed(stream))[messages.TIME] == 5
 
 
 @pytest.mark.parametrize("revision", [0, 1])
@@ -82,7 +82,7 @@ def test_nothing_follows_hard_on_a_request_in_the_wrong_revision():
     assert [session.poll(0.0), session.poll(0.3)] == [pack(0, 0), pack(1, 0)]
     session.receive(pack(0, 10, bytes(8)) + b"".join(announcement()), 0.301)
     assert session.poll(0.32) == b""
-    reply = Parser(0).feed(session.poll(0.4, time=1000.25))[0]
+    reply = FrameParser(0).feed(session.poll(0.4, time=1000.25))[0]
     assert reply == (10, struct.pack("<II", 1000, 250_000_000))
 
 
@@ -90,7 +90,7 @@ def test_ids_come_from_negotiation():
     session = connected(ids=(140, 141, 142, 110, 111, 112))
     session.call(AIR)
     session.command(FORWARD, 0.2)
-    assert [topic for topic, _ in Parser(0).feed(session.poll(0.2))] == [110, 112]
+    assert [topic for topic, _ in FrameParser(0).feed(session.poll(0.2))] == [110, 112]
     session.receive(pack(0, 141), 0.2)
     assert session.answered == {AIR}
 
@@ -216,7 +216,7 @@ def test_a_lone_outlier_is_withheld_but_a_step_and_nonsense_pass():
 def test_logs_are_passed_on_as_plain_text():
     session = connected()
     session.receive(pack(0, 7, b"\3" + messages.pack_string("leak\x1b[2J\r\n")), 0.2)
-    assert list(session.logs) == [Log(3, "leak?[2J")]
+    assert list(session.logs) == [BoardLog(3, "leak?[2J")]
 
 
 @pytest.mark.parametrize(
@@ -232,7 +232,7 @@ def test_parameter_requests_are_answered(name, answer):
     parameters = {"pins": [3, 11], "gain": 0.5, "name": "ab", "long": "x" * 265, "huge": 2**40}
     session = connected(LinkSettings(parameters=parameters))
     session.receive(pack(0, 6, messages.pack_string(name)), 0.1)
-    assert Parser(0).feed(session.poll(0.1)) == [(6, answer)]
+    assert FrameParser(0).feed(session.poll(0.1)) == [(6, answer)]
     assert [name in line.text for line in session.logs] == ([True] if answer == bytes(12) else [])
 
 
@@ -242,4 +242,4 @@ def test_whatever_a_board_sends_the_answers_go_to_safe_ids(frames):
         for frame in frames:
             session.receive(pack(0, *frame), 0.2)
             session.take_height()
-            assert {topic for topic, _ in Parser(0).feed(session.poll(0.2))} <= {0, 6, 10}
+            assert {topic for topic, _ in FrameParser(0).feed(session.poll(0.2))} <= {0, 6, 10}

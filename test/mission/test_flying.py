@@ -44,7 +44,7 @@ def test_a_vehicle_unlike_its_profile_is_learnt_and_stays_off_the_wall(flight, r
     world = f"world.mass_factor:={mass}", f"world.drag_factor:={drag}", "world.camera_delay:=0.25"
     mission = flight(QUICK_VEHICLE, *world, *arms).run()
     assert_clean(mission)
-    assert mission.controllers[0].pilot.handling.learnt
+    assert mission.controllers[0].pilot.model.learnt
 
 
 @pytest.mark.parametrize("profile", [f"profile:={PROFILE_2013}", QUICK_VEHICLE], ids=["own", "lab"])

@@ -11,7 +11,7 @@ from link.rig import IN_AIR, ON_FLOOR, Bench, make_board, until
 from beluga_mab.common import topics
 from beluga_mab.common.records import Command, Level, Phase, Status
 from beluga_mab.link import messages
-from beluga_mab.link.frames import pack
+from beluga_mab.link.framing import pack
 from beluga_mab.link.messages import AIR, FLOOR
 
 pytestmark = pytest.mark.ros

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from beluga_mab.perception import surprise as module
+from beluga_mab.perception import adaptive_noise as module
 from beluga_mab.perception.height_filter import HeightFilter
 from beluga_mab.perception.settings import EstimatorSettings
 

@@ -36,13 +36,13 @@ def named(rig, states):
 def test_no_hull_is_named_without_a_roll_call(rig):
     one = rig(vehicles=4)
     assert not any(one.show(START) for _ in range(8))
-    assert (one.tracker.identified, one.tracker.strangers) == ([False] * 4, 4)
+    assert (one.tracker.identified, one.tracker.unidentified) == ([False] * 4, 4)
 
 
 def test_a_roll_call_names_each_hull(rig):
     one = named(rig, START)
     assert {row[0] for row in one.show(START)} == {0, 1, 2, 3}
-    assert one.tracker.strangers == 0
+    assert one.tracker.unidentified == 0
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_a_short_blackout_keeps_identities_and_a_long_one_needs_a_new_call(rig):
     assert one.tracker.identified == [True, True]
     one.time += 5.0
     assert not any(one.show(drifted) for _ in range(15))
-    assert (one.tracker.identified, one.tracker.strangers) == ([False, False], 2)
+    assert (one.tracker.identified, one.tracker.unidentified) == ([False, False], 2)
     one.tracker.call(0, one.time)
     turning(one, drifted, {0: -0.03}, 16)
     assert one.tracker.identified == [True, False]

@@ -15,7 +15,7 @@ from beluga_mab.cli.main import main
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.records import State
 from beluga_mab.perception.camera_files import dump_camera
-from beluga_mab.perception.frames import pixels
+from beluga_mab.perception.image_messages import pixels
 from beluga_mab.perception.images import decode_compressed, read_image
 from beluga_mab.sim.scenery import load_photograph
 

@@ -6,7 +6,7 @@ import pytest
 
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.records import State
-from beluga_mab.perception.frames import pixels
+from beluga_mab.perception.image_messages import pixels
 from beluga_mab.perception.images import decode_compressed, encode_image, view_image
 
 HULL = [State(0, 1.3, 1.2, 1.5, 2.0)]

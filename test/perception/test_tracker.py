@@ -9,9 +9,9 @@ from beluga_mab.common.errors import InputError
 from beluga_mab.common.records import Height, State
 from beluga_mab.common.tank import Tank
 from beluga_mab.perception.camera_files import read_lens
+from beluga_mab.perception.colour.partial_view import HEADINGS, PartialView, join
 from beluga_mab.perception.images import read_image
 from beluga_mab.perception.lens import Lens
-from beluga_mab.perception.parts import HEADINGS, Part, join
 from beluga_mab.perception.survey import fit_camera, read_survey
 
 MAGENTA = (235, 45, 200)
@@ -86,7 +86,7 @@ def test_other_hulls_and_conditions(rig, cameras, vision):
 def test_what_is_not_a_hull_is_not_seen(rig, cameras, draw):
     one = rig(cameras[:1])
     assert one.show([], edit=drawing(draw)) == []
-    assert (one.tracker.identified, one.tracker.strangers) == ([False], 0)
+    assert (one.tracker.identified, one.tracker.unidentified) == ([False], 0)
 
 
 def test_a_hull_in_the_room_is_masked_out(rig, cameras):
@@ -134,7 +134,7 @@ def test_it_starts_from_a_hull_that_no_camera_sees_whole(rig, untilted, yaw):
 def test_the_parts_that_two_cameras_see_settle_what_neither_does():
     costs = np.full((2, len(HEADINGS)), 50.0)
     costs[0, [10, 30]] = costs[1, [30, 46]] = 1.0
-    nose, tail = (Part(np.full(len(HEADINGS), 0.1j * k), costs[k], 60.0) for k in range(2))
+    nose, tail = (PartialView(np.full(len(HEADINGS), 0.1j * k), costs[k], 60.0) for k in range(2))
     assert join([nose]) is join([tail]) is None
     assert join([nose, tail]) == (0j, HEADINGS[30])
     assert join([nose, tail._replace(places=tail.places + 1)]) is None
@@ -207,7 +207,7 @@ def test_a_second_hull_never_takes_the_vehicles_place(rig):
     one.show(at(1.0, 1.5))
     for _ in range(40):
         check(one.show([*at(1.0, 1.5), other]))
-    assert one.tracker.strangers == 1
+    assert one.tracker.unidentified == 1
     assert not any(one.show([other]) for _ in range(100))
 
 
@@ -223,7 +223,7 @@ def test_nothing_takes_the_place_of_a_vehicle_that_is_coasting_out_of_sight(rig)
 def test_of_two_hulls_neither_is_assumed_to_be_the_vehicle(rig, cameras):
     one = rig(cameras[:1])
     assert not any(one.show(at(1.0, 1.5) + at(0.0, 1.0)) for _ in range(8))
-    assert one.tracker.strangers == 2
+    assert one.tracker.unidentified == 2
 
 
 @pytest.mark.parametrize("z", [-282.55, 9.1, math.inf, math.nan])

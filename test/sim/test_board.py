@@ -8,8 +8,8 @@ from link.rig import IN_AIR, ON_FLOOR, Pair, make_board, until
 
 from beluga_mab.common.records import Command
 from beluga_mab.link import messages
-from beluga_mab.link.frames import Parser, pack
-from beluga_mab.sim.terminal import Terminal
+from beluga_mab.link.framing import FrameParser, pack
+from beluga_mab.sim.pseudo_terminal import PseudoTerminal
 
 
 def started(**options):
@@ -19,7 +19,9 @@ def started(**options):
 
 
 def heights_in(data):
-    return [struct.unpack("<f", body)[0] for topic, body in Parser(0).feed(data) if topic == 125]
+    return [
+        struct.unpack("<f", body)[0] for topic, body in FrameParser(0).feed(data) if topic == 125
+    ]
 
 
 def test_it_announces_itself_byte_for_byte_as_the_labs_firmware(data):
@@ -47,7 +49,7 @@ def test_heights_come_at_their_rate_in_whole_counts(rate):
 def test_it_falls_silent_after_11_s_without_the_time():
     board = started()
     sent = b"".join(board.poll(step / 10, 1.0) for step in range(110))
-    assert [topic for topic, _ in Parser(0).feed(sent)].count(messages.TIME) == 5
+    assert [topic for topic, _ in FrameParser(0).feed(sent)].count(messages.TIME) == 5
     assert board.poll(11.1, 1.0) == b""
 
 
@@ -84,7 +86,7 @@ def test_calibration_goes_wrong_as_the_real_one_does():
 def test_a_terminal_carries_raw_bytes_vanishes_and_returns(tmp_path):
     path = tmp_path / "port"
     path.symlink_to("left by a killed process")
-    with Terminal(path) as terminal:
+    with PseudoTerminal(path) as terminal:
         for _ in range(2):
             host = os.open(path, os.O_RDWR | os.O_NOCTTY)
             os.write(host, b"\n\3\xff")
@@ -103,5 +105,5 @@ def test_a_terminal_carries_raw_bytes_vanishes_and_returns(tmp_path):
 def test_a_terminal_never_replaces_a_file(tmp_path):
     (tmp_path / "port").write_text("keep")
     with pytest.raises(FileExistsError):
-        Terminal(tmp_path / "port")
+        PseudoTerminal(tmp_path / "port")
     assert (tmp_path / "port").read_text() == "keep"

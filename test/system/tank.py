@@ -15,7 +15,7 @@ from beluga_mab.components.simulator import Simulator
 from beluga_mab.mission.arguments import load_config
 from beluga_mab.mission.bus import Bus
 from beluga_mab.sim.board import FULL_RATE
-from beluga_mab.sim.terminal import Terminal
+from beluga_mab.sim.pseudo_terminal import PseudoTerminal
 
 
 class Tank(threading.Thread):
@@ -29,7 +29,7 @@ class Tank(threading.Thread):
         super().__init__(daemon=True)
         self.cameras = {0, 1, 2, 3}
         self.motors, self.exposed = [], []
-        self.terminal = Terminal(port)
+        self.terminal = PseudoTerminal(port)
         self.ending = False
         self.early = [0.0] * 4 if plain else [0.98, 0.13, 0.55, 0.8]
         self._raw, self._size = (4, (640, 480)) if plain else (2, (320, 240))

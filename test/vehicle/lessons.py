@@ -12,7 +12,7 @@ from beluga_mab.common.tank import Tank
 from beluga_mab.sim.world import World
 from beluga_mab.sim.world_settings import WorldSettings
 from beluga_mab.vehicle.dynamics import advance, clip, follow
-from beluga_mab.vehicle.learning import ModelLearner
+from beluga_mab.vehicle.learning.learner import ModelLearner
 from beluga_mab.vehicle.settings import Profile, load_profile
 
 PROFILES = {

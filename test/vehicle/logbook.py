@@ -4,7 +4,7 @@ import numpy as np
 from vehicle.rig import NIMBLE
 
 from beluga_mab.vehicle.dynamics import advance, follow
-from beluga_mab.vehicle.logs import Run
+from beluga_mab.vehicle.identification.logs import VehicleLog
 
 HEADER = "t,x,y,z,yaw,thrust,servo,vertical"
 
@@ -29,7 +29,7 @@ def save(path, rows, header=HEADER):
 
 
 def as_run(rows):
-    return Run("log", rows[:, 0], np.unwrap(rows[:, 1:5], axis=0), rows[:, 5:])
+    return VehicleLog("log", rows[:, 0], np.unwrap(rows[:, 1:5], axis=0), rows[:, 5:])
 
 
 def respelt(path, log, column, heading, spell):

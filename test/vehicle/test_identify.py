@@ -13,11 +13,11 @@ from beluga_mab.cli.main import main
 from beluga_mab.common import topics
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.records import Arms, Command, State, Status
-from beluga_mab.vehicle.fit import fit_profile
-from beluga_mab.vehicle.logs import read_run
-from beluga_mab.vehicle.prediction import cut_windows, predict, predict_lab, score
+from beluga_mab.vehicle.identification.fit import fit_profile
+from beluga_mab.vehicle.identification.logs import read_run
+from beluga_mab.vehicle.identification.prediction import cut_windows, predict, predict_lab, score
+from beluga_mab.vehicle.identification.validation import check_runs, doubts
 from beluga_mab.vehicle.settings import Profile, load_profile
-from beluga_mab.vehicle.trust import check_runs, doubts
 
 
 def identify(capsys, *words):

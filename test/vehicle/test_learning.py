@@ -12,14 +12,14 @@ import pytest
 from vehicle.lessons import PROFILES, Lesson, dead_reckoning, troubled
 
 from beluga_mab.common.records import RATE, Command
-from beluga_mab.vehicle.balance import Balance
-from beluga_mab.vehicle.fit import fit_profile
-from beluga_mab.vehicle.history import SURGE, TICKS, TURN, History
-from beluga_mab.vehicle.learning import ModelLearner
-from beluga_mab.vehicle.logs import read_run, run_from_records
-from beluga_mab.vehicle.prediction import cut_windows, predict, predict_lab, score
+from beluga_mab.vehicle.identification.fit import fit_profile
+from beluga_mab.vehicle.identification.logs import read_run, run_from_records
+from beluga_mab.vehicle.identification.prediction import cut_windows, predict, predict_lab, score
+from beluga_mab.vehicle.learning.force_balance import ForceBalance
+from beluga_mab.vehicle.learning.history import SURGE, TICKS, TURN, History
+from beluga_mab.vehicle.learning.learner import ModelLearner
+from beluga_mab.vehicle.learning.polarity_check import MOTORS
 from beluga_mab.vehicle.settings import Profile
-from beluga_mab.vehicle.wiring import MOTORS
 
 WIRINGS = [names for count in (1, 2, 3) for names in itertools.combinations(MOTORS, count)]
 PLAIN = {"mass_factor": 1, "drag_factor": 1, "servo_lag": 0, "tether_pull": 0, "buoyancy": 0}
@@ -59,7 +59,7 @@ def test_the_balance_is_that_of_the_equations_of_motion():
         history.add_command(command)
         history.add_height(state.stamp, state.z)
         history.add_pose(0, state.stamp + 0.12, state.x, state.y, state.yaw)
-    balance = Balance(history.trace(TICKS + 24))
+    balance = ForceBalance(history.trace(TICKS + 24))
 
     def errors(**wrong):
         values = PROFILES["2013"].model_dump() | changes | {"delay": 0.12, "buoyancy": 0.0} | wrong
@@ -149,7 +149,7 @@ def test_a_long_flight_costs_little_time_and_no_more_memory():
 
 
 def test_the_learner_loads_no_heavy_library():
-    code = "import sys, beluga_mab.vehicle.learning; print({'scipy', 'numba'} & set(sys.modules))"
+    code = f"import sys, {ModelLearner.__module__}; print({{'scipy', 'numba'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 

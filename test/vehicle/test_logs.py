@@ -11,8 +11,8 @@ from vehicle.logbook import as_run, compass, drive, respelt, save
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.notes import Notes
 from beluga_mab.common.records import Command, State
-from beluga_mab.vehicle.logs import read_run, run_from_records
-from beluga_mab.vehicle.lost_tracking import lost_rows
+from beluga_mab.vehicle.identification.logs import read_run, run_from_records
+from beluga_mab.vehicle.identification.lost_tracking import lost_rows
 
 
 @pytest.fixture(scope="module")

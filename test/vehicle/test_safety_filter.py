@@ -6,7 +6,7 @@ import pytest
 from vehicle.rig import LOGGED_2013, Rig
 
 from beluga_mab.sim.world_settings import WorldSettings
-from beluga_mab.vehicle.handling import Handling
+from beluga_mab.vehicle.control_model import ControlModel
 from beluga_mab.vehicle.settings import ControlSettings, Profile, SafetySettings
 
 both_laws = pytest.mark.parametrize("controller", ["thesis", "compensated"])
@@ -100,7 +100,7 @@ def test_a_model_that_is_learnt_in_flight_frees_the_speed_without_a_bump():
 
 def test_braking_follows_the_model_up_to_the_parameter():
     def braking(profile, **gains):
-        return Handling(ControlSettings(**gains), profile, learnt=True).braking
+        return ControlModel(ControlSettings(**gains), profile, learnt=True).braking
 
     assert braking(Profile(surge_mass=60)) == pytest.approx(braking(Profile()) / 2)
     assert braking(Profile(reverse_efficiency=0.3)) < 0.6 * braking(Profile())

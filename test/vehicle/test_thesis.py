@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from vehicle.rig import Rig, make_pilot
 
 from beluga_mab.common.records import State, Waypoint
+from beluga_mab.vehicle.laws.thesis import ThesisLaw
 from beluga_mab.vehicle.settings import ControlSettings
-from beluga_mab.vehicle.thesis import ThesisLaw
 
 
 def as_described(r, alpha, dt):

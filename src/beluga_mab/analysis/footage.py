@@ -15,7 +15,7 @@ from beluga_mab.analysis.storage import run_folder
 from beluga_mab.common.codec import to_seconds
 from beluga_mab.common.named_files import map_files
 from beluga_mab.perception.camera_files import load_cameras
-from beluga_mab.perception.frames import pixels
+from beluga_mab.perception.image_messages import pixels
 from beluga_mab.perception.images import Image
 from beluga_mab.perception.settings import TrackerSettings
 

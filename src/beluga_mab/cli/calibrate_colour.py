@@ -20,13 +20,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Write the colour file, once it has been shown to find the hull in the frame."""
     from beluga_mab.common.errors import InputError
-    from beluga_mab.perception.finder import BlobFinder
-    from beluga_mab.perception.still import learn_marker, locate
+    from beluga_mab.perception.colour.blob_finder import BlobFinder
+    from beluga_mab.perception.colour.locate import learn_colour, locate
 
     image, camera, tank = read_frame(args)
     height = tank.water_level if args.height is None else args.height
     pixel = tuple(args.pixel) if args.pixel else None
-    marker = learn_marker(image, camera, radius=tank.radius, height=height, pixel=pixel)
+    marker = learn_colour(image, camera, radius=tank.radius, height=height, pixel=pixel)
     hulls = locate(
         image, BlobFinder(camera, radius=tank.radius, marker=marker), height=height
     ).hulls

@@ -14,7 +14,7 @@ from beluga_mab.common.errors import InputError
 
 if TYPE_CHECKING:
     from beluga_mab.common.notes import Notes
-    from beluga_mab.vehicle.logs import Run
+    from beluga_mab.vehicle.identification.logs import VehicleLog
 
 _TABLES = (".csv", ".tsv", ".txt")
 _BAGS = (".mcap", ".db3")
@@ -56,10 +56,15 @@ def run(args: argparse.Namespace) -> int:
     from beluga_mab.common.files import removed_if_refused, write_atomic
     from beluga_mab.common.notes import Notes
     from beluga_mab.common.tank import Tank
-    from beluga_mab.vehicle import trust
-    from beluga_mab.vehicle.fit import fit_profile
-    from beluga_mab.vehicle.fit_plot import plot_predictions
-    from beluga_mab.vehicle.prediction import cut_windows, predict, predict_lab, score
+    from beluga_mab.vehicle.identification import validation
+    from beluga_mab.vehicle.identification.fit import fit_profile
+    from beluga_mab.vehicle.identification.fit_plot import plot_predictions
+    from beluga_mab.vehicle.identification.prediction import (
+        cut_windows,
+        predict,
+        predict_lab,
+        score,
+    )
     from beluga_mab.vehicle.settings import dump_profile
 
     if args.out and args.out.exists() and any(args.out.iterdir()):
@@ -75,11 +80,11 @@ def run(args: argparse.Namespace) -> int:
     fit_runs = [each for path in fitted.values() for each in read(path)]
     check_runs = [each for path in checked.values() for each in read(path)] or fit_runs
     fit_windows, windows = cut_windows(fit_runs), cut_windows(check_runs)
-    trust.check_runs(fit_runs, fit_windows)
+    validation.check_runs(fit_runs, fit_windows)
     if checked:
-        trust.check_runs(check_runs, windows)
+        validation.check_runs(check_runs, windows)
     profile = fit_profile(fit_windows)
-    doubts = trust.doubts(fit_runs, fit_windows, profile)
+    doubts = validation.doubts(fit_runs, fit_windows, profile)
     notes.warnings += doubts
     predictions = {"lab": predict_lab(windows), "fitted": predict(profile, windows)}
     result: dict[str, Any] = {name: score(p, windows)._asdict() for name, p in predictions.items()}
@@ -116,8 +121,8 @@ def _expand(paths: list[Path]) -> dict[Path, Path]:
     return {Path(os.path.realpath(path)): path for path in logs}
 
 
-def _read(path: Path, *, water_level: float, notes: "Notes") -> list["Run"]:
-    from beluga_mab.vehicle.logs import read_run, run_from_records
+def _read(path: Path, *, water_level: float, notes: "Notes") -> list["VehicleLog"]:
+    from beluga_mab.vehicle.identification.logs import read_run, run_from_records
 
     if not path.is_dir() and path.suffix not in _BAGS:
         return [read_run(path, water_level=water_level, notes=notes)]

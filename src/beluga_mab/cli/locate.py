@@ -20,14 +20,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Print each hull's position and heading. An image with none is not an error."""
-    from beluga_mab.perception.finder import BlobFinder
+    from beluga_mab.perception.colour.blob_finder import BlobFinder
+    from beluga_mab.perception.colour.hull_colour import HullColour
+    from beluga_mab.perception.colour.locate import locate
     from beluga_mab.perception.images import encode_image
-    from beluga_mab.perception.marker import Marker
     from beluga_mab.perception.overlay import draw_overlay
-    from beluga_mab.perception.still import locate
 
     image, camera, tank = read_frame(args)
-    finder = BlobFinder(camera, radius=tank.radius, marker=Marker.read(args.colour))
+    finder = BlobFinder(camera, radius=tank.radius, marker=HullColour.read(args.colour))
     hulls, blobs = locate(image, finder, height=args.height)
     detections = []
     for _, shape in hulls:

@@ -104,7 +104,7 @@ class Controller:
         if self._fatal:
             return [Health("controller", Level.ERROR, self._fatal, (("fatal", self._fatal),))]
         turns = self.pilot.tether.twist / math.tau
-        values = ("tether_turns", f"{turns:.1f}"), ("learnt", str(self.pilot.handling.learnt))
+        values = ("tether_turns", f"{turns:.1f}"), ("learnt", str(self.pilot.model.learnt))
         if abs(turns) > MAX_TETHER_TURNS:
             way = "clockwise" if turns > 0 else "anticlockwise"
             text = f"the tether has over {MAX_TETHER_TURNS} turns in it: turn the vehicle {way}"
@@ -118,7 +118,7 @@ class Controller:
         try:
             profile = Profile.model_validate_json(model.profile)
         except ValueError:
-            self.pilot.set_model(self.pilot.handling.profile, learnt=False)
+            self.pilot.set_model(self.pilot.model.profile, learnt=False)
         else:
             delay = model.delay if model.delay > 0 else 0.0
             self.pilot.set_model(profile, learnt=model.learnt, delay=delay)

@@ -8,7 +8,7 @@ from beluga_mab.common.wire import Wire
 from beluga_mab.mission.config import Config
 from beluga_mab.perception.camera_files import load_cameras
 from beluga_mab.perception.coverage import Coverage
-from beluga_mab.perception.estimator import StateEstimator
+from beluga_mab.perception.state_estimator import StateEstimator
 
 PERIOD = 1 / RATE
 SILENT_S = 1.0

@@ -18,7 +18,7 @@ from beluga_mab.sim.board import SimulatedBoard
 from beluga_mab.sim.cameras import CameraRig, Exposure
 from beluga_mab.sim.checkpoint import CHECKPOINT, read_checkpoint
 from beluga_mab.sim.ideal import IdealVision
-from beluga_mab.sim.simulator import SimulatedTank
+from beluga_mab.sim.simulated_tank import SimulatedTank
 from beluga_mab.sim.world import World
 from beluga_mab.vehicle.settings import load_profile
 

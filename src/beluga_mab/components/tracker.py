@@ -15,7 +15,7 @@ from beluga_mab.mission.config import Config
 from beluga_mab.perception.camera_files import load_cameras
 from beluga_mab.perception.camera_info import binning, cropped, is_same_lens
 from beluga_mab.perception.camera_monitor import LOST_AFTER_S, CameraMonitor
-from beluga_mab.perception.frames import is_raw, pixels
+from beluga_mab.perception.image_messages import is_raw, pixels
 from beluga_mab.perception.tracker import Tracker
 
 
@@ -90,7 +90,7 @@ class TrackerComponent:
         unnamed = [str(vehicle) for vehicle, known in enumerate(identified) if team and not known]
         values = (
             ("frames", str(self.frames)),
-            ("strangers", str(self.tracker.strangers)),
+            ("strangers", str(self.tracker.unidentified)),
             ("unnamed", " ".join(unnamed)),
         )
         return [self.monitor.health(*values)]

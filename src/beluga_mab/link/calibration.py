@@ -23,7 +23,7 @@ WATCH, REPLY_TIMEOUT = 0.4, 3.0
 PLAUSIBLE = (-0.2, 3.0)
 
 
-class Reading(NamedTuple):
+class HeightReading(NamedTuple):
     """The median of the heights over a short while, and their range, in metres."""
 
     height: float
@@ -35,7 +35,7 @@ class Reading(NamedTuple):
         return PLAUSIBLE[0] <= self.height <= PLAUSIBLE[1]
 
 
-def watch(connection: Connection, seconds: float = WATCH) -> Reading:
+def watch(connection: Connection, seconds: float = WATCH) -> HeightReading:
     """Watch the height for a while."""
     heights = []
     for _ in range(round(seconds / 0.02)):
@@ -44,8 +44,8 @@ def watch(connection: Connection, seconds: float = WATCH) -> Reading:
         heights.append(connection.height)
     finite = sorted(z for z in heights if z is not None and math.isfinite(z))
     if len(finite) < len(heights):
-        return Reading(math.nan, math.nan)
-    return Reading(finite[len(finite) // 2], finite[-1] - finite[0])
+        return HeightReading(math.nan, math.nan)
+    return HeightReading(finite[len(finite) // 2], finite[-1] - finite[0])
 
 
 def check_place(connection: Connection, service: str) -> None:
@@ -58,7 +58,7 @@ def check_place(connection: Connection, service: str) -> None:
         )
 
 
-def store(connection: Connection, service: str) -> Reading:
+def store(connection: Connection, service: str) -> HeightReading:
     """Have the board store its present count, and return what it reads then, unchecked."""
     connection.call(service)
     deadline = time.monotonic() + REPLY_TIMEOUT
@@ -72,7 +72,7 @@ def store(connection: Connection, service: str) -> Reading:
     return watch(connection)
 
 
-def flaw(reading: Reading, service: str) -> str:
+def flaw(reading: HeightReading, service: str) -> str:
     """How `reading` differs from a calibrated board's at the service's place, if it does."""
     expected, place = CALIBRATED_HEIGHT[service], PLACES[service]
     if not abs(reading.height - expected) <= TOLERANCE:
@@ -82,7 +82,7 @@ def flaw(reading: Reading, service: str) -> str:
     return ""
 
 
-def calibrate(connection: Connection, service: str) -> Reading:
+def calibrate(connection: Connection, service: str) -> HeightReading:
     """Take one calibration where the vehicle is now, unless it would be invalid, and verify it."""
     check_place(connection, service)
     reading = store(connection, service)

@@ -3,7 +3,7 @@
 import math
 
 from beluga_mab.link import messages
-from beluga_mab.link.frames import MAX_ID, pack
+from beluga_mab.link.framing import MAX_ID, pack
 from beluga_mab.link.messages import COMMAND, HEIGHT, TYPES, Endpoint
 
 RETRY = 0.25

@@ -50,7 +50,7 @@ class Endpoint(NamedTuple):
     buffer: int
 
 
-class Log(NamedTuple):
+class BoardLog(NamedTuple):
     """A line of the board's log. Levels run from 0 (debug) to 4 (fatal)."""
 
     level: int
@@ -89,10 +89,10 @@ def unpack_endpoint(payload: bytes) -> Endpoint:
     return Endpoint(number, name.lstrip("/"), kind, md5, buffer)
 
 
-def unpack_log(payload: bytes) -> Log:
+def unpack_log(payload: bytes) -> BoardLog:
     """The line in a rosserial_msgs/Log."""
     (text,) = unpack_strings(payload[1:], 1)
-    return Log(min(payload[0], 4), text)
+    return BoardLog(min(payload[0], 4), text)
 
 
 def pack_parameter(value: Parameter) -> bytes:

@@ -6,9 +6,9 @@ from collections import deque
 from beluga_mab.common.records import Command, Health, Level
 from beluga_mab.link import messages
 from beluga_mab.link.errors import LinkError
-from beluga_mab.link.frames import MAX_PAYLOAD, REVISIONS, Parser, pack
+from beluga_mab.link.framing import MAX_PAYLOAD, REVISIONS, FrameParser, pack
 from beluga_mab.link.handshake import Handshake
-from beluga_mab.link.messages import COMMAND, FLOAT, HEIGHT, Endpoint, Log
+from beluga_mab.link.messages import COMMAND, FLOAT, HEIGHT, BoardLog, Endpoint
 from beluga_mab.link.settings import LinkSettings
 
 HEIGHT_JUMP = 0.03
@@ -34,7 +34,7 @@ class Session:
         """Why the board that last answered cannot be used."""
         self.heights = 0
         self.connections = 0
-        self.logs: deque[Log] = deque(maxlen=100)
+        self.logs: deque[BoardLog] = deque(maxlen=100)
         self.answered: set[str] = set()
         self.bad_frames = 0
         self._damaged_at = -math.inf
@@ -48,7 +48,7 @@ class Session:
         self.moving = False
         self._cause = cause
         self._handshake = Handshake(first=self.revision or 0)
-        self._parsers = [Parser(revision) for revision in REVISIONS]
+        self._parsers = [FrameParser(revision) for revision in REVISIONS]
         self._height_id = -1
         self._recent: deque[bytes] = deque(maxlen=3)
         self._fresh = False
@@ -187,7 +187,7 @@ class Session:
         self._height_id = self.endpoints[HEIGHT].id
         self._parsers[0].expect(self._height_id, FLOAT.size)
 
-    def _handle(self, parser: Parser, topic: int, payload: bytes, now: float) -> None:
+    def _handle(self, parser: FrameParser, topic: int, payload: bytes, now: float) -> None:
         handshake = self._handshake
         if topic <= messages.LAST_KIND:
             endpoint = messages.unpack_endpoint(payload)
@@ -220,6 +220,6 @@ class Session:
                 raise LinkError("it is not in link.parameters")
             frame = pack(revision, messages.PARAMETER, messages.pack_parameter(value), limit=limit)
         except LinkError as error:
-            self.logs.append(Log(_WARNING, f"cannot have the parameter {name!r}: {error}"))
+            self.logs.append(BoardLog(_WARNING, f"cannot have the parameter {name!r}: {error}"))
             frame = pack(revision, messages.PARAMETER, messages.pack_parameter([]))
         self._outbox.append(frame)

@@ -27,7 +27,7 @@ from beluga_mab.mission.folder import stored_config
 from beluga_mab.mission.inputs import Inputs, prepare
 from beluga_mab.planning.journal import JOURNAL, Journal
 from beluga_mab.sensing.virtual_field import VirtualField
-from beluga_mab.sim.simulator import SimulatedTank
+from beluga_mab.sim.simulated_tank import SimulatedTank
 
 FLUSH_PERIOD_S = 30.0
 

@@ -18,9 +18,9 @@ def check_files(config: Config) -> None:
     except InputError as error:
         raise InputError(f"tank.water_level: {error}") from None
     if config.tracker.colour:
-        from beluga_mab.perception.marker import Marker
+        from beluga_mab.perception.colour.hull_colour import HullColour
 
-        Marker.read(config.tracker.colour)
+        HullColour.read(config.tracker.colour)
     if config.rendering.backgrounds:
         from beluga_mab.sim.scenery import load_photographs
 

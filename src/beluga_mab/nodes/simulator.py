@@ -14,7 +14,7 @@ from beluga_mab.components.simulator import Simulator
 from beluga_mab.nodes.base import BelugaNode, run
 from beluga_mab.sim.board import FULL_RATE
 from beluga_mab.sim.pacer import Pacer
-from beluga_mab.sim.terminal import Terminal
+from beluga_mab.sim.pseudo_terminal import PseudoTerminal
 
 
 class SimulatorNode(BelugaNode):
@@ -32,7 +32,7 @@ class SimulatorNode(BelugaNode):
         )
         self._tank = self._simulator.tank
         self._terminals = [
-            Terminal(self.scratch / topics.vehicle_name(vehicle))
+            PseudoTerminal(self.scratch / topics.vehicle_name(vehicle))
             for vehicle in range(config.vehicles)
         ]
         self._clock_message, self._publish_clock = Clock(), self.sender(topics.CLOCK)

@@ -3,8 +3,8 @@
 A reading taken `lead` seconds after the filter's time, or before it, has H = [1, lead, lead²/2].
 """
 
+from beluga_mab.perception.adaptive_noise import AdaptiveNoise
 from beluga_mab.perception.settings import EstimatorSettings
-from beluga_mab.perception.surprise import Surprise
 
 _HEAVE_SD = 0.15  # m/s, of a climb that is unknown
 
@@ -16,7 +16,7 @@ class HeightFilter:
         self.value, self.rate, self.bias = z, 0.0, 0.0
         self._settings = settings
         self._model = 0.0
-        self._surprise = Surprise()
+        self._adaptive_noise = AdaptiveNoise()
         self._p = settings.height_sd**2, 0.0, 0.0, _HEAVE_SD**2, 0.0, _HEAVE_SD**2
 
     @property
@@ -31,7 +31,7 @@ class HeightFilter:
         self.value = value + half * self.bias
         self.rate = rate + dt * self.bias
         pp, pv, pb, vv, vb, bb = self._p
-        q = self._settings.heave_noise**2 * self._surprise.boost(dt) * dt
+        q = self._settings.heave_noise**2 * self._adaptive_noise.boost(dt) * dt
         new_pb = pb + dt * vb + half * bb
         new_vb = vb + dt * bb
         mixed = pv + dt * vv + half * vb
@@ -65,7 +65,7 @@ class HeightFilter:
         self.rate += kv * innovation
         self.bias += kb * innovation
         self._p = pp - kp * p, pv - kp * v, pb - kp * b, vv - kv * v, vb - kv * b, bb - kb * b
-        self._surprise.add(scaled)
+        self._adaptive_noise.add(scaled)
         return True
 
     def loosen(self, age: float) -> None:

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from beluga_mab.perception.blobs import Blob
-from beluga_mab.perception.finder import BlobFinder
+from beluga_mab.perception.colour.blob_finder import BlobFinder
+from beluga_mab.perception.colour.blobs import Blob
 from beluga_mab.perception.images import Image
 
 _BLOB, _VEHICLE = (255, 200, 0), (80, 255, 120)

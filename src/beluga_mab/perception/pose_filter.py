@@ -19,11 +19,11 @@ import numpy as np
 
 from beluga_mab.common.angles import wrap
 from beluga_mab.common.records import MOTOR_LIMIT, Sighting
+from beluga_mab.perception.adaptive_noise import AdaptiveNoise
 from beluga_mab.perception.camera import WATER_INDEX, Camera
 from beluga_mab.perception.dead_reckoning import AT_REST, DeadReckoning
 from beluga_mab.perception.lens import Array
 from beluga_mab.perception.settings import EstimatorSettings
-from beluga_mab.perception.surprise import Surprise
 from beluga_mab.vehicle.dynamics import Motion
 
 X, Y, YAW, SURGE, SWAY, RATE, SURGE_PUSH, SWAY_PUSH, RATE_PUSH = range(9)
@@ -64,7 +64,7 @@ class PoseFilter:
         self.covariance: Array = np.zeros((size, size))
         self._transition, self._noise = np.eye(size), np.zeros(size)
         self._actuators = AT_REST
-        self._surprises = Surprise(), Surprise()
+        self._adaptive_noises = AdaptiveNoise(), AdaptiveNoise()
         self._noises = 0.0, 0.0
         angle, offset = (
             math.radians(settings.camera_error),
@@ -100,7 +100,7 @@ class PoseFilter:
         self.covariance[:_VEHICLE] = self.covariance[:, :_VEHICLE] = 0.0
         unknown = 1.0, 1.0, 1.0, _SPEED_SD, _SPEED_SD, _TURN_SD, _SPEED_SD, _SPEED_SD, _TURN_SD
         self.covariance[:_VEHICLE, :_VEHICLE] = np.diag(np.square(unknown))
-        self._surprises = Surprise(), Surprise()
+        self._adaptive_noises = AdaptiveNoise(), AdaptiveNoise()
         self.correct(sighting, place + error, z)
 
     def loosen(self, age: float) -> None:
@@ -223,9 +223,9 @@ class PoseFilter:
         gain = cross @ whiten[:rows].T
         self.state += gain @ white[:rows]
         self.covariance -= gain @ gain.T
-        self._surprises[0].add(complex(east, north) / math.sqrt(2))
+        self._adaptive_noises[0].add(complex(east, north) / math.sqrt(2))
         if rows == 3:
-            self._surprises[1].add(twist)
+            self._adaptive_noises[1].add(twist)
         return True, rows == 3, missed
 
     def camera_error(
@@ -283,8 +283,10 @@ class PoseFilter:
         effort = (abs(thrust) + abs(vertical) / 4) / MOTOR_LIMIT
         level = _CALM**2 + (_THRUST_NOISE * self.doubt * effort) ** 2
         lightness = _USUAL_MASS / profile.surge_mass
-        speed_noise = settings.speed_noise**2 * lightness * level * self._surprises[0].boost(dt)
-        turn_noise = settings.turn_noise**2 * level * self._surprises[1].boost(dt)
+        speed_noise = (
+            settings.speed_noise**2 * lightness * level * self._adaptive_noises[0].boost(dt)
+        )
+        turn_noise = settings.turn_noise**2 * level * self._adaptive_noises[1].boost(dt)
         self._noises = speed_noise, turn_noise
         noise, fading = self._noise, math.exp(-dt / _PUSH_MEMORY)
         for axis, each in enumerate((speed_noise, speed_noise, turn_noise)):

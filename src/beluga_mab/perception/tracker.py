@@ -1,7 +1,7 @@
 """Frames to sightings of named vehicles.
 
-Whole frames are scanned while a vehicle is missing or a stranger is in view, and otherwise once a
-second; between scans only the pixels around each followed hull are read.
+Whole frames are scanned while a vehicle is missing or an unnamed hull is in view, and otherwise
+once a second; between scans only the pixels around each followed hull are read.
 """
 
 import math
@@ -14,20 +14,20 @@ import numpy as np
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.records import Height, State
 from beluga_mab.common.tank import Tank
-from beluga_mab.perception.blobs import Blob
 from beluga_mab.perception.camera import Camera
-from beluga_mab.perception.finder import BlobFinder
-from beluga_mab.perception.follower import Follower, Found
+from beluga_mab.perception.colour.blob_finder import BlobFinder
+from beluga_mab.perception.colour.blobs import Blob
+from beluga_mab.perception.colour.hull_colour import HullColour
+from beluga_mab.perception.colour.hull_matcher import Found, HullMatcher
+from beluga_mab.perception.colour.hull_shape import is_hull, measure, usual_shape
+from beluga_mab.perception.colour.outline import Outline
+from beluga_mab.perception.colour.partial_view import PartialView, join
+from beluga_mab.perception.colour.track import Track
+from beluga_mab.perception.colour.unidentified_hulls import UnidentifiedHulls
 from beluga_mab.perception.heights import is_plausible
 from beluga_mab.perception.images import Image
-from beluga_mab.perception.marker import Marker
-from beluga_mab.perception.outline import Outline
 from beluga_mab.perception.overlay import draw_overlay
-from beluga_mab.perception.parts import Part, join
 from beluga_mab.perception.settings import TrackerSettings
-from beluga_mab.perception.shapes import is_hull, measure, usual_shape
-from beluga_mab.perception.strangers import Strangers
-from beluga_mab.perception.track import Track
 
 _SCAN_PERIOD = 1.0
 _MISSING = 0.12  # seconds unseen by every camera
@@ -44,20 +44,20 @@ class Tracker:
     ) -> None:
         cv2.setNumThreads(0)  # on patches this small, waking a thread costs more than it saves
         self._settings, self._tank = settings, tank
-        self._marker = Marker.read(settings.colour)
+        self._marker = HullColour.read(settings.colour)
         self._cameras = list(cameras)
-        self._followers = [self._follower(index, camera) for index, camera in enumerate(cameras)]
+        self._matchers = [self._matcher(index, camera) for index, camera in enumerate(cameras)]
         self._scanned = [-math.inf] * len(cameras)
         self._latest: list[Found] = [[] for _ in cameras]
         self._tracks: list[Track | None] = [None] * vehicles
         self._heights = [tank.water_level - _USUAL_DEPTH] * vehicles
-        self._strangers = Strangers(tank.water_level)
+        self._unidentified = UnidentifiedHulls(tank.water_level)
         self._stamps: deque[float] = deque(maxlen=5)
         self._calling = -1
         self._usual = usual_shape(settings)
         sized = settings.min_area <= self._usual.area <= settings.max_area
         self._starts_from_parts = sized and vehicles == 1 and settings.min_in_view < 1
-        self._parts: dict[int, tuple[float, Part]] = {}
+        self._parts: dict[int, tuple[float, PartialView]] = {}
 
     @property
     def identified(self) -> list[bool]:
@@ -65,13 +65,13 @@ class Tracker:
         return [track is not None for track in self._tracks]
 
     @property
-    def strangers(self) -> int:
+    def unidentified(self) -> int:
         """Hulls in steady view that have no identity."""
-        return self._strangers.count(steady=True)
+        return self._unidentified.count(steady=True)
 
     def set_camera(self, index: int, camera: Camera) -> None:
         """Replace a camera, as when its CameraInfo arrives."""
-        self._followers[index] = self._follower(index, camera)
+        self._matchers[index] = self._matcher(index, camera)
         self._cameras[index], self._scanned[index] = camera, -math.inf
 
     def set_height(self, vehicle: int, height: Height) -> None:
@@ -91,11 +91,11 @@ class Tracker:
         """Say which vehicle turns from `stamp` on, or -1. Repeating it has no effect."""
         if vehicle != self._calling:
             self._calling = vehicle
-            self._strangers.listen(stamp)
+            self._unidentified.listen(stamp)
 
     def process(self, camera_index: int, stamp: float, image: Image) -> Found:
         """Each vehicle found in an RGB frame, with its sighting."""
-        follower, expected = self._fitted(camera_index, image), []
+        matcher, expected = self._fitted(camera_index, image), []
         self._stamps.append(stamp)
         unseen = max(abs(stamp - track.seen) if track else math.inf for track in self._tracks)
         due = not abs(stamp - self._scanned[camera_index]) < _SCAN_PERIOD
@@ -108,17 +108,17 @@ class Tracker:
         for vehicle, track in enumerate(self._tracks):
             age = abs(stamp - track.stamp) if track else math.inf
             if track and age <= self._settings.memory:
-                if one := follower.expect(vehicle, track, self._heights[vehicle], stamp):
+                if one := matcher.expect(vehicle, track, self._heights[vehicle], stamp):
                     expected.append(one)
             elif track and abs(self._now() - track.stamp) > self._settings.memory:
                 self._tracks[vehicle] = None
-        if scan := scan or bool(self._strangers.seen_by(camera_index)):
+        if scan := scan or bool(self._unidentified.seen_by(camera_index)):
             self._scanned[camera_index] = stamp
-        found, spare = follower.follow(stamp, image, expected, scan=scan, level=level)
+        found, spare = matcher.follow(stamp, image, expected, scan=scan, level=level)
         if scan:
             found += self._name(camera_index, stamp, spare, named=bool(found))
             if self._starts_from_parts and not (
-                self._tracks[0] or self._strangers.count(steady=False)
+                self._tracks[0] or self._unidentified.count(steady=False)
             ):
                 self._start_from_parts(camera_index, stamp, spare)
         self._latest[camera_index] = found
@@ -126,27 +126,27 @@ class Tracker:
 
     def overlay(self, camera_index: int, image: Image) -> Image:
         """A copy of the frame last processed, showing the mask, the blobs and the vehicles."""
-        follower = self._fitted(camera_index, image)
+        matcher = self._fitted(camera_index, image)
         poses = [(str(v + 1), s.x, s.y, s.z, s.yaw) for v, s in self._latest[camera_index]]
-        return draw_overlay(image, follower.finder, follower.blobs, poses)
+        return draw_overlay(image, matcher.finder, matcher.blobs, poses)
 
     def _now(self) -> float:
         """The median of recent stamps, which outvotes a stray one."""
         return sorted(self._stamps)[len(self._stamps) // 2]
 
-    def _follower(self, index: int, camera: Camera) -> Follower:
+    def _matcher(self, index: int, camera: Camera) -> HullMatcher:
         camera = camera.at_level(self._tank.water_level)
         finder = BlobFinder(camera, radius=self._tank.radius, marker=self._marker)
-        return Follower(index, finder, self._settings)
+        return HullMatcher(index, finder, self._settings)
 
-    def _fitted(self, index: int, image: Image) -> Follower:
+    def _fitted(self, index: int, image: Image) -> HullMatcher:
         """A camera's follower, rescaled if the frames are not of the calibrated size."""
         if image.shape[2:] != (3,) or image.dtype != np.uint8:
             raise InputError("the tracker needs 8-bit RGB frames")
-        if self._followers[index].finder.mask.shape != image.shape[:2]:
+        if self._matchers[index].finder.mask.shape != image.shape[:2]:
             camera = self._cameras[index].resized(image.shape[1], image.shape[0])
-            self._followers[index] = self._follower(index, camera)
-        return self._followers[index]
+            self._matchers[index] = self._matcher(index, camera)
+        return self._matchers[index]
 
     def _name(self, camera: int, stamp: float, blobs: list[Blob], *, named: bool) -> Found:
         """Follow the unclaimed hulls, and name one if it is the lone hull or answers the call."""
@@ -155,21 +155,21 @@ class Tracker:
         depth = self._tank.water_level - z
         shapes = [(blob, measure(blob, depth)) for blob in blobs]
         hulls = [(blob, shape) for blob, shape in shapes if is_hull(blob, shape, self._settings)]
-        self._strangers.update(camera, stamp, hulls, named=named)
+        self._unidentified.update(camera, stamp, hulls, named=named)
         if not hulls or (track and abs(stamp - track.seen) < _MISSING):
             return []
-        stranger = self._strangers.lone(camera, stamp) if len(self._tracks) == 1 else None
-        if stranger is None and track is None and vehicle == self._calling:
-            stranger = self._strangers.answering(camera, stamp)
-        if stranger is None:
+        hull = self._unidentified.lone(camera, stamp) if len(self._tracks) == 1 else None
+        if hull is None and track is None and vehicle == self._calling:
+            hull = self._unidentified.answering(camera, stamp)
+        if hull is None:
             return []
-        shape = measure(stranger.blob, depth)
-        if track and track.rules_out(stranger.blob, shape.place, stamp):
+        shape = measure(hull.blob, depth)
+        if track and track.rules_out(hull.blob, shape.place, stamp):
             return []
-        self._strangers.remove(stranger)
-        self._tracks[vehicle] = track = Track(stamp, shape, stranger.blob)
-        one = self._followers[camera].expect(vehicle, track, z, stamp)
-        return self._followers[camera].sighting(one) if one else []
+        self._unidentified.remove(hull)
+        self._tracks[vehicle] = track = Track(stamp, shape, hull.blob)
+        one = self._matchers[camera].expect(vehicle, track, z, stamp)
+        return self._matchers[camera].sighting(one) if one else []
 
     def _start_from_parts(self, camera: int, stamp: float, blobs: list[Blob]) -> None:
         """Start on a lone hull that no camera sees whole, if its parts leave no doubt."""
@@ -183,7 +183,7 @@ class Tracker:
         if not cut or (tried and abs(stamp - tried[0]) < _PARTS_PERIOD):
             return
         blob = max(cut, key=lambda blob: len(blob.edge))
-        part = self._followers[camera].part(Outline(self._usual), blob, self._heights[0])
+        part = self._matchers[camera].part(Outline(self._usual), blob, self._heights[0])
         if part is None or not part.could_be_a_hull():
             return
         self._parts[camera] = stamp, part

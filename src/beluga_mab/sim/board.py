@@ -7,7 +7,7 @@ import numpy as np
 from beluga_mab.common.records import MOTOR_LIMIT, Command
 from beluga_mab.link import messages
 from beluga_mab.link.errors import LinkError
-from beluga_mab.link.frames import Parser, pack
+from beluga_mab.link.framing import FrameParser, pack
 from beluga_mab.link.messages import AIR, CALIBRATED_HEIGHT, FLOAT, FLOOR, TYPES, Endpoint
 
 WATCHDOG = 1.0
@@ -59,7 +59,7 @@ class SimulatedBoard:
 
     def reset(self) -> None:
         """Cycle the power: all but the calibration is forgotten."""
-        self._parser = Parser(self.revision)
+        self._parser = FrameParser(self.revision)
         self._awake_at: float | None = None
         self._configured = False
         self._command = Command(0.0)

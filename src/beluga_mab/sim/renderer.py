@@ -15,8 +15,8 @@ import numpy as np
 from beluga_mab.common.records import State
 from beluga_mab.common.tank import Tank
 from beluga_mab.perception.camera import Camera
+from beluga_mab.perception.colour.hull_shape import airfoil
 from beluga_mab.perception.images import Image
-from beluga_mab.perception.shapes import airfoil
 from beluga_mab.sim.ripple import Ripple
 from beluga_mab.sim.scenery import WATER, draw_tank, load_photographs
 from beluga_mab.sim.vision_settings import VisionSettings

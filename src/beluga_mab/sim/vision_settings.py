@@ -7,7 +7,7 @@ from pydantic import Field
 
 from beluga_mab.common.settings import Settings, param
 
-Channel = Annotated[int, Field(ge=0, le=255)]
+ColourLevel = Annotated[int, Field(ge=0, le=255)]
 
 
 class VisionSettings(Settings):
@@ -15,7 +15,7 @@ class VisionSettings(Settings):
 
     hull_length: float = param(0.6, "m", "Chord of the airfoil", ge=0.1, le=2)
     hull_width: float = param(0.16, "m", "Thickness of the airfoil", ge=0.02, le=1)
-    hull_colour: tuple[Channel, Channel, Channel] = param(
+    hull_colour: tuple[ColourLevel, ColourLevel, ColourLevel] = param(
         (235, 45, 200), "RGB", "Colour of the hull's top at the surface"
     )
     dimming: float = param(

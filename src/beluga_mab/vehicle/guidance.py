@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from beluga_mab.common.angles import wrap
 from beluga_mab.common.records import State
+from beluga_mab.vehicle.control_model import ControlModel, Demand, VelocityLimits
 from beluga_mab.vehicle.dynamics import clip
-from beluga_mab.vehicle.handling import Demand, Handling, Limits
 from beluga_mab.vehicle.route import Point
 from beluga_mab.vehicle.tether import twist_cost
 
@@ -55,48 +55,50 @@ class Target(NamedTuple):
     slack: float = math.inf
 
 
-def steer(state: State, target: Target, twist: float, handling: Handling, limits: Limits) -> Demand:
+def steer(
+    state: State, target: Target, twist: float, model: ControlModel, limits: VelocityLimits
+) -> Demand:
     """Head for a target, the way round that suits the wall and the tether's `twist`."""
     point, run_out, slack = target
     distance, error = _polar(state, point)
     aside = distance * math.sin(error)
     if distance < _HOLD_WITHIN and (run_out == 0 or abs(error) > _LINED_UP):
-        return _hold(state, distance * math.cos(error), aside, slack, handling, limits)
+        return _hold(state, distance * math.cos(error), aside, slack, model, limits)
     if abs(error) > _EITHER_WAY:
         error = min(
             error,
             error - math.copysign(math.tau, error),
-            key=lambda turn: _turn_cost(state, turn, handling, limits) + twist_cost(twist + turn),
+            key=lambda turn: _turn_cost(state, turn, model, limits) + twist_cost(twist + turn),
         )
-    top, facing = handling.max_speed, _facing(error)
+    top, facing = model.max_speed, _facing(error)
     # Any faster, and the point would lie inside the turning circle.
-    orbit = 0.8 * handling.turn_rate * distance * distance / (2 * abs(aside) + 1e-9)
-    ceiling = min(top, orbit, handling.stopping_speed(distance + run_out + _PAST))
-    rate = _turn(state, error - math.atan2(state.sway, max(state.surge, 0.2)), handling)
+    orbit = 0.8 * model.turn_rate * distance * distance / (2 * abs(aside) + 1e-9)
+    ceiling = min(top, orbit, model.stopping_speed(distance + run_out + _PAST))
+    rate = _turn(state, error - math.atan2(state.sway, max(state.surge, 0.2)), model)
     if top * facing < state.surge < ceiling:
         return None, rate  # braking would cost the thrust that turns the vehicle
     return _braked(state, min(ceiling, max(top * facing, state.surge))), rate
 
 
 def pass_through(
-    state: State, point: Point, twist: float, handling: Handling, limits: Limits
+    state: State, point: Point, twist: float, model: ControlModel, limits: VelocityLimits
 ) -> Demand:
     """Head for a corner of a route, without slowing for it."""
     stretch = max(1.0, _AIM / (math.hypot(point[0] - state.x, point[1] - state.y) + 1e-9))
     aim = state.x + stretch * (point[0] - state.x), state.y + stretch * (point[1] - state.y)
-    return steer(state, Target(aim, _AIM), twist, handling, limits)
+    return steer(state, Target(aim, _AIM), twist, model, limits)
 
 
-def spin(state: State, point: Point, rate: float, handling: Handling) -> Demand:
+def spin(state: State, point: Point, rate: float, model: ControlModel) -> Demand:
     """Turn on the spot at a rate. A near point is drawn to the pivot, so as to stay near it."""
     distance, error = _polar(state, point)
     if distance > _HOLD_WITHIN:
         return None, rate
     ahead, aside = distance * math.cos(error), distance * math.sin(error)
-    return _closing(state, ahead - handling.pivot - math.copysign(1, rate) * aside, handling), rate
+    return _closing(state, ahead - model.pivot - math.copysign(1, rate) * aside, model), rate
 
 
-def ride(state: State, point: Point, axis: float, handling: Handling) -> Demand | None:
+def ride(state: State, point: Point, axis: float, model: ControlModel) -> Demand | None:
     """Hold a point at about the heading `axis`, against a tether that pulls from astern.
 
     The bow leans towards the point, so the thrust that holds the tether also closes the error
@@ -108,12 +110,12 @@ def ride(state: State, point: Point, axis: float, handling: Handling) -> Demand 
         return None
     ahead = east * math.cos(state.yaw) + north * math.sin(state.yaw)
     error = wrap(axis + _LEAN * across - state.yaw)
-    return _closing(state, ahead, handling), _turn(state, _GENTLE * error, handling)
+    return _closing(state, ahead, model), _turn(state, _GENTLE * error, model)
 
 
-def cut_inward(state: State, arm: Point, fence: float, handling: Handling) -> Demand | None:
+def cut_inward(state: State, arm: Point, fence: float, model: ControlModel) -> Demand | None:
     """Cross the arrival circle of an outer arm on an arc that already turns for the next arm."""
-    radius = handling.gains.arrival_radius
+    radius = model.gains.arrival_radius
     distance, error = _polar(state, arm)
     if distance > radius + _CUT_WITHIN or not (side := _inward(state, arm, fence)):
         return None
@@ -121,50 +123,53 @@ def cut_inward(state: State, arm: Point, fence: float, handling: Handling) -> De
     if state.surge < _CUT_ABOVE or distance * math.cos(error) <= miss or abs(aside) > 2 * miss:
         return None
     rate = 2 * state.surge * (aside + miss) / (distance * distance - miss * miss)
-    return None if rate > _CUT_COAST else handling.max_speed, side * rate
+    return None if rate > _CUT_COAST else model.max_speed, side * rate
 
 
 def swing_inward(
-    state: State, arm: Point, fence: float, handling: Handling, seconds: float
+    state: State, arm: Point, fence: float, model: ControlModel, seconds: float
 ) -> Demand | None:
     """At an outer arm, turn for the next while coasting through the last `seconds` of a dwell."""
     distance, error = _polar(state, arm)
     short, aside = distance * math.cos(error) - seconds * state.surge, distance * math.sin(error)
-    radius = handling.gains.arrival_radius
-    if short < -_OVERSHOOT * radius or math.hypot(short, aside) + handling.pivot > _STAY * radius:
+    radius = model.gains.arrival_radius
+    if short < -_OVERSHOOT * radius or math.hypot(short, aside) + model.pivot > _STAY * radius:
         return None
     side = _inward(state, arm, fence)
     return (None, side * math.pi / 2) if side else None
 
 
 def _hold(
-    state: State, ahead: float, aside: float, slack: float, handling: Handling, limits: Limits
+    state: State,
+    ahead: float,
+    aside: float,
+    slack: float,
+    model: ControlModel,
+    limits: VelocityLimits,
 ) -> Demand:
     """Close the error along the hull, and turn bow or stern towards the rest.
 
     The hull turns about its pivot, so a point behind that is reached by swinging the stern.
     """
     seen = -state.sway / state.yaw_rate if abs(state.yaw_rate) > 0.3 else 0.0
-    lever = ahead - max(handling.pivot, _LEAST_PIVOT, _SEEN * seen)
+    lever = ahead - max(model.pivot, _LEAST_PIVOT, _SEEN * seen)
     if limits.ahead < _BARRED:  # no way forward, so it has to come stern first
         lever = min(lever, -_LEAST_PIVOT)
     elif limits.astern > -_BARRED:
         lever = max(lever, _LEAST_PIVOT)
     error = math.atan2(aside * lever, lever * lever + _NEAR_PIVOT**2)
     error *= clip(abs(aside) / min(_SETTLED, _SLACK_USED * slack) - 1, 0.0, 1.0)
-    return _closing(state, ahead, handling), _turn(state, _GENTLE * error, handling)
+    return _closing(state, ahead, model), _turn(state, _GENTLE * error, model)
 
 
-def _closing(state: State, ahead: float, handling: Handling) -> float:
+def _closing(state: State, ahead: float, model: ControlModel) -> float:
     """The surge that closes a short distance along the hull."""
-    speed = min(
-        handling.stopping_speed(abs(ahead) + _PAST), _CLOSE_IN * abs(ahead) / handling.latency
-    )
+    speed = min(model.stopping_speed(abs(ahead) + _PAST), _CLOSE_IN * abs(ahead) / model.latency)
     return _braked(state, math.copysign(speed, ahead))
 
 
-def _turn_cost(state: State, turn: float, handling: Handling, limits: Limits) -> float:
-    too_fast = max(0.0, state.surge - _ROOM_MARGIN * handling.swerving_speed(limits, turn))
+def _turn_cost(state: State, turn: float, model: ControlModel, limits: VelocityLimits) -> float:
+    too_fast = max(0.0, state.surge - _ROOM_MARGIN * model.swerving_speed(limits, turn))
     return abs(turn - _KEEP * state.yaw_rate) + _ROOM * too_fast
 
 
@@ -189,5 +194,5 @@ def _facing(error: float) -> float:
     return clip((_DRIVE_WITHIN - abs(error)) / _DRIVE_RAMP, 0.0, 1.0)
 
 
-def _turn(state: State, error: float, handling: Handling) -> float:
-    return handling.gains.heading_p * (error - _LEAD * state.yaw_rate)
+def _turn(state: State, error: float, model: ControlModel) -> float:
+    return model.gains.heading_p * (error - _LEAD * state.yaw_rate)

@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 from beluga_mab.common.records import Command, State
+from beluga_mab.vehicle.control_model import VelocityLimits
 from beluga_mab.vehicle.dynamics import clip
-from beluga_mab.vehicle.handling import Limits
 from beluga_mab.vehicle.settings import ControlSettings
 
 
@@ -59,7 +59,9 @@ class MotorCheck:
         share = min(1.0, share, gains.max_speed / _FULL_SPEED)
         self._share = -share if room < _LEAST_SHARE * _FULL_ROOM and math.cos(angle) > 0 else share
 
-    def step(self, state: State, limits: Limits, gains: ControlSettings, dt: float) -> Command:
+    def step(
+        self, state: State, limits: VelocityLimits, gains: ControlSettings, dt: float
+    ) -> Command:
         """The command for the next `dt` seconds."""
         too_fast = not min(limits.astern, -_MOVING) <= state.surge <= max(limits.ahead, _MOVING)
         if too_fast and _BRAKE in self._steps[1:]:

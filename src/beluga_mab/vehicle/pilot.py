@@ -5,18 +5,18 @@ from collections.abc import Iterable
 
 from beluga_mab.common.records import RATE, Command, Event, Progress, Sighting, State, Waypoint
 from beluga_mab.common.tank import Tank
-from beluga_mab.vehicle.compensated import CompensatedLaw
+from beluga_mab.vehicle.checkers import Headway
+from beluga_mab.vehicle.collision_avoidance import CollisionAvoidance
+from beluga_mab.vehicle.control_model import ControlModel, Demand, VelocityLimits
 from beluga_mab.vehicle.dynamics import clip
-from beluga_mab.vehicle.handling import Demand, Handling, Limits
-from beluga_mab.vehicle.leg import Verdict
+from beluga_mab.vehicle.laws.compensated import CompensatedLaw
+from beluga_mab.vehicle.laws.thesis import ThesisLaw
 from beluga_mab.vehicle.motor_check import MotorCheck
 from beluga_mab.vehicle.route import Circle
 from beluga_mab.vehicle.safety_filter import SafetyFilter
 from beluga_mab.vehicle.settings import ControlSettings, LawName, Profile, SafetySettings
-from beluga_mab.vehicle.surroundings import Surroundings
 from beluga_mab.vehicle.tether import Tether
-from beluga_mab.vehicle.thesis import ThesisLaw
-from beluga_mab.vehicle.visibility import Coverage, FullView, Visibility
+from beluga_mab.vehicle.visibility import CoverageMap, FullView, Visibility
 from beluga_mab.vehicle.waypoint_follower import WaypointFollower
 
 MAX_STEP = 0.5
@@ -44,17 +44,17 @@ class Pilot:
         safety: SafetySettings,
         profile: Profile,
         tank: Tank,
-        coverage: Coverage | None = None,
+        coverage: CoverageMap | None = None,
     ) -> None:
-        self.handling = Handling(control, profile, learnt=False)
+        self.model = ControlModel(control, profile, learnt=False)
         self.law = CompensatedLaw()
         self.tether = Tether()
         self._thesis = ThesisLaw(control) if controller == "thesis" else None
         self._index = index
-        self._around = around = Surroundings(safety, tank)
-        self._visibility = Visibility(coverage or FullView(), around.fence)
-        self._follower = WaypointFollower(index, safety, around, self._visibility, self.tether)
-        self._filter = SafetyFilter(around.heights)
+        self._avoidance = avoidance = CollisionAvoidance(safety, tank)
+        self._visibility = Visibility(coverage or FullView(), avoidance.fence)
+        self._follower = WaypointFollower(index, safety, avoidance, self._visibility, self.tether)
+        self._filter = SafetyFilter(avoidance.heights)
         self._check = MotorCheck()
         self._state: State | None = None
         self._command = Command(0.0)
@@ -75,18 +75,18 @@ class Pilot:
 
     def set_gains(self, control: ControlSettings) -> None:
         """Use new gains from the next step on."""
-        old = self.handling
-        self.handling = Handling(control, old.profile, learnt=old.learnt, delay=old.delay)
+        old = self.model
+        self.model = ControlModel(control, old.profile, learnt=old.learnt, delay=old.delay)
         if self._thesis:
             self._thesis.gains = control
 
     def set_model(self, profile: Profile, *, learnt: bool, delay: float = 0.0) -> None:
         """Fly by a new model, and a new delay of the cameras, from the next step on."""
-        self.handling = Handling(self.handling.gains, profile, learnt=learnt, delay=delay)
+        self.model = ControlModel(self.model.gains, profile, learnt=learnt, delay=delay)
 
     def set_keep_out(self, circles: Iterable[Circle]) -> None:
         """Keep the vehicle's centre out of these circles: (x, y, radius)."""
-        self._around.zones = [(float(x), float(y), float(radius)) for x, y, radius in circles]
+        self._avoidance.zones = [(float(x), float(y), float(radius)) for x, y, radius in circles]
 
     def observe(self, other: int, state: State) -> None:
         """Note any vehicle's estimate, also while this one is not flying.
@@ -97,19 +97,19 @@ class Pilot:
             if other == self._index:
                 self.tether.observe(state)
             else:
-                self._around.hear(other, state, self._now)
+                self._avoidance.observe_estimate(other, state, self._now)
 
     def observe_sighting(self, other: int, sighting: Sighting) -> None:
         """Note where a camera sees a vehicle. Another's counts once its estimates have stopped."""
         if other == self._index:
             self._visibility.seen = self._now
         elif math.isfinite(sighting.x + sighting.y):
-            self._around.see(other, sighting.x, sighting.y, self._now)
+            self._avoidance.observe_sighting(other, sighting.x, sighting.y, self._now)
 
     def observe_waypoint(self, other: int, waypoint: Waypoint) -> None:
         """Note where another vehicle is going, so as to make room for it when idle."""
         if other != self._index and math.isfinite(waypoint.x + waypoint.y):
-            self._around.waypoints[other] = waypoint
+            self._avoidance.waypoints[other] = waypoint
 
     def set_waypoint(self, waypoint: Waypoint) -> None:
         """Start on a waypoint, unless it has the id of the present one."""
@@ -133,19 +133,19 @@ class Pilot:
         dt = self._tick(state)
         if dt is None:
             return self._command._replace(stamp=state.stamp)
-        check, follower, handling = self._check, self._follower, self.handling
-        if autonomous and not check.done and (check.begun or not handling.learnt):
+        check, follower, model = self._check, self._follower, self.model
+        if autonomous and not check.done and (check.begun or not model.learnt):
             return self._check_motors(state, dt)
-        z, limits, verdict = follower.update(state, handling, self._now)
-        if verdict is Verdict.GAINING:
+        z, limits, headway = follower.update(state, model, self._now)
+        if headway is Headway.GAINING:
             self._good_trim = self.law.trim
-        elif verdict is Verdict.STALLED:  # what the trims learnt since then is the snag's doing
+        elif headway is Headway.STALLED:  # what the trims learnt since then is the snag's doing
             self.law.trim, self.law.pull = self._good_trim, (0.0, 0.0)
         if self._thesis and (point := follower.in_the_open(state)):
             wish = self._thesis.step(state, *point, z, dt)
-            self._command = self._filter.apply(state, wish, handling, limits)
+            self._command = self._filter.apply(state, wish, model, limits)
             return self._command
-        return self._follow(state, follower.demand(state, z, handling, limits), z, limits, dt)
+        return self._follow(state, follower.demand(state, z, model, limits), z, limits, dt)
 
     def drive(self, state: State, forward: float, turn: float, up: float) -> Command:
         """The command for a speed (m/s), turn rate (rad/s) and climb (m/s), inside the geofence."""
@@ -156,31 +156,33 @@ class Pilot:
             return self._command._replace(stamp=state.stamp)
         if not math.isfinite(forward + turn + up):
             forward = turn = up = 0.0
-        gains = self.handling.gains
+        gains = self.model.gains
         z = state.z if self._manual_height is None else self._manual_height + up * dt
         z = clip(z, state.z - _MANUAL_LEAD, state.z + _MANUAL_LEAD)
-        z = self._manual_height = clip(z, *self._around.heights)
-        self._around.blind = ()
-        limits = self._around.limits(state, self.handling, self._now)
+        z = self._manual_height = clip(z, *self._avoidance.heights)
+        self._avoidance.blind = ()
+        limits = self._avoidance.limits(state, self.model, self._now)
         speed = clip(forward, -gains.max_speed / 2, gains.max_speed)
         demand = speed, clip(turn, -_MAX_TURN, _MAX_TURN)
         # Lead by as much as the damping of the climb would hold back.
-        z = clip(z + up * self.handling.height_d / self.handling.height_p, *self._around.heights)
+        z = clip(z + up * self.model.height_d / self.model.height_p, *self._avoidance.heights)
         return self._follow(state, demand, z, limits, dt)
 
-    def _follow(self, state: State, demand: Demand, z: float, limits: Limits, dt: float) -> Command:
-        effort = self.law.step(state, demand, z, self.handling, dt, obeyed=self._filter.obeyed)
-        self._command = self._filter.apply(state, effort, self.handling, limits)
+    def _follow(
+        self, state: State, demand: Demand, z: float, limits: VelocityLimits, dt: float
+    ) -> Command:
+        effort = self.law.step(state, demand, z, self.model, dt, obeyed=self._filter.obeyed)
+        self._command = self._filter.apply(state, effort, self.model, limits)
         return self._command
 
     def _check_motors(self, state: State, dt: float) -> Command:
-        gains = self.handling.gains
+        gains = self.model.gains
         if not self._check.begun:
-            below = state.z - self._around.heights[0]
-            self._check.begin(*self._around.room(state), below, gains)
-        cautious = Handling(gains, self.handling.profile, learnt=False)
+            below = state.z - self._avoidance.heights[0]
+            self._check.begin(*self._avoidance.room(state), below, gains)
+        cautious = ControlModel(gains, self.model.profile, learnt=False)
         cautious.max_speed = gains.max_speed  # in open water the steps need not be cut short
-        limits = self._around.limits(state, cautious, self._now)
+        limits = self._avoidance.limits(state, cautious, self._now)
         self._command = self._check.step(state, limits, gains, dt)
         return self._command
 
@@ -198,20 +200,20 @@ class Pilot:
         dt = state.stamp - self._state.stamp if self._state else 1 / RATE
         self._state = state
         self._now += dt
-        self._filter.observe(state, self._command, self.handling, dt)
-        if self.handling.learnt:
+        self._filter.observe(state, self._command, self.model, dt)
+        if self.model.learnt:
             self._try_speed(state.surge, dt)
         return dt
 
     def _try_speed(self, surge: float, dt: float) -> None:
         """Raise the top speed while the vehicle keeps to it, and lower it while it does not."""
-        top = self.handling.gains.max_speed
+        top = self.model.gains.max_speed
         tried = self._tried or _UNTRIED_SPEED * top
         if _UNTRIED_SPEED * tried < surge and tried < top:
             tried = min(tried + _TRYING * top * dt, top)
         tried -= _BACKING_OFF * max(surge - tried, 0.0) * dt
         self._tried = max(tried, _LEAST_SPEED * top)
-        self.handling.max_speed = min(self._tried, top)
+        self.model.max_speed = min(self._tried, top)
 
 
 def _is_finite(state: State) -> bool:

@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 from beluga_mab.common.records import MOTOR_LIMIT, Command, State
+from beluga_mab.vehicle.control_model import ControlModel, VelocityLimits
 from beluga_mab.vehicle.dynamics import clip, follow
-from beluga_mab.vehicle.handling import Handling, Limits
-from beluga_mab.vehicle.tail import Tail
+from beluga_mab.vehicle.thrust_allocation import ThrustAllocator
 
 _SIDE = 2.0  # how much a full turn outweighs full speed, when both want the propeller
 _SMOOTHING = 0.2  # s over which the acceleration is measured
@@ -33,56 +33,56 @@ class SafetyFilter:
     """
 
     def __init__(self, heights: tuple[float, float]) -> None:
-        self.tail = Tail()
+        self._allocator = ThrustAllocator()
         self.obeyed = True
         self._heights = heights
         self._surge: float | None = None  # smoothed
 
-    def observe(self, state: State, last: Command, handling: Handling, dt: float) -> None:
+    def observe(self, state: State, last: Command, model: ControlModel, dt: float) -> None:
         """Take in an estimate, `dt` seconds after the `last` command."""
-        self.tail.observe(last, handling, dt)
+        self._allocator.observe(last, model, dt)
         before = state.surge if self._surge is None else self._surge
         self._surge = follow(before, state.surge, _SMOOTHING, dt)
 
     def halt(self) -> None:
         """Note that the motors have been off."""
-        self.tail.halt()
+        self._allocator.halt()
         self._surge = None
 
     def apply(
-        self, state: State, wish: Effort | Command, handling: Handling, limits: Limits
+        self, state: State, wish: Effort | Command, model: ControlModel, limits: VelocityLimits
     ) -> Command:
         """The safe command for an effort or a command. A safe command passes as it is."""
         if isinstance(wish, Effort):
             effort = wish
         else:
-            wish = wish._replace(thrust=max(wish.thrust, -handling.gains.reverse_limit))
-            force, angle = handling.force(wish.thrust), wish.tail + self.tail.misalignment
+            wish = wish._replace(thrust=max(wish.thrust, -model.gains.reverse_limit))
+            force, angle = model.force(wish.thrust), wish.tail + self._allocator.misalignment
             effort = Effort(force * math.cos(angle), force * math.sin(angle), wish.vertical)
-        low, high = (handling.lift(state, z) + effort.trim for z in self._heights)
+        low, high = (model.lift(state, z) + effort.trim for z in self._heights)
         vertical = clip(clip(effort.vertical, low, high), -MOTOR_LIMIT, MOTOR_LIMIT)
         side = clip(
             effort.side,
-            handling.force_aside(state, limits.anticlockwise, vertical),
-            handling.force_aside(state, limits.clockwise, vertical),
+            model.force_aside(state, limits.anticlockwise, vertical),
+            model.force_aside(state, limits.clockwise, vertical),
         )
-        excess = _URGENCY * self._excess(state, handling, limits)
+        excess = _URGENCY * self._excess(state, model, limits)
         ahead = clip(
             effort.ahead,
-            handling.force_ahead(state, limits.astern - excess),
-            handling.force_ahead(state, limits.ahead - excess),
+            model.force_ahead(state, limits.astern - excess),
+            model.force_ahead(state, limits.ahead - excess),
         )
         self.obeyed = ahead == effort.ahead
         if isinstance(wish, Command) and self.obeyed and side == effort.side:
             return wish._replace(vertical=vertical)
-        most = handling.gains.reverse_limit if ahead < 0 else _SIDE * MOTOR_LIMIT  # braking first
+        most = model.gains.reverse_limit if ahead < 0 else _SIDE * MOTOR_LIMIT  # braking first
         ahead, side = clip(ahead, -MOTOR_LIMIT, MOTOR_LIMIT), clip(side, -most, most)
-        return Command(state.stamp, *self.tail.allocate(ahead, side, handling), vertical)
+        return Command(state.stamp, *self._allocator.allocate(ahead, side, model), vertical)
 
-    def _excess(self, state: State, handling: Handling, limits: Limits) -> float:
+    def _excess(self, state: State, model: ControlModel, limits: VelocityLimits) -> float:
         """By how much the surge is out of its range, or is about to pass the top speed."""
         excess = state.surge - clip(state.surge, limits.astern, limits.ahead)
         # Measured, since a poor model is the usual cause.
         acceleration = 0.0 if self._surge is None else (state.surge - self._surge) / _SMOOTHING
-        overshoot = state.surge + handling.latency * acceleration - handling.max_speed
+        overshoot = state.surge + model.latency * acceleration - model.max_speed
         return max(excess, overshoot) if overshoot > 0 else excess

@@ -27,8 +27,8 @@ _OUT_OF_SIGHT, _LOST_AFTER = 0.5, 4.0  # s without a sighting
 _INSIDE_FENCE = 0.7  # share of the fence's radius, within which a lost vehicle seeks a view
 
 
-class Coverage(Protocol):
-    """What the live cameras see, as `perception.coverage.Coverage` has it."""
+class CoverageMap(Protocol):
+    """What the live cameras see, as `perception.coverage.CoverageMap` has it."""
 
     live: int
     axis: NDArray[np.float64]
@@ -70,7 +70,7 @@ class Visibility:
     present waypoint.
     """
 
-    def __init__(self, coverage: Coverage, fence: float) -> None:
+    def __init__(self, coverage: CoverageMap, fence: float) -> None:
         self.seen = math.inf
         self.losses = 0
         self._refuge: Point | None = None

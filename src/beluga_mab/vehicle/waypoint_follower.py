@@ -4,6 +4,9 @@ import math
 from itertools import pairwise
 
 from beluga_mab.common.records import Event, Leg, Progress, State, Waypoint
+from beluga_mab.vehicle.checkers import GoalChecker, Headway, ProgressChecker
+from beluga_mab.vehicle.collision_avoidance import CollisionAvoidance, Route
+from beluga_mab.vehicle.control_model import ControlModel, Demand, VelocityLimits
 from beluga_mab.vehicle.dynamics import clip
 from beluga_mab.vehicle.guidance import (
     Target,
@@ -14,11 +17,8 @@ from beluga_mab.vehicle.guidance import (
     steer,
     swing_inward,
 )
-from beluga_mab.vehicle.handling import Demand, Handling, Limits
-from beluga_mab.vehicle.leg import Arrival, Headway, Verdict
 from beluga_mab.vehicle.route import Point, towards
 from beluga_mab.vehicle.settings import SafetySettings
-from beluga_mab.vehicle.surroundings import Course, Surroundings
 from beluga_mab.vehicle.tether import Tether
 from beluga_mab.vehicle.visibility import Visibility
 
@@ -51,15 +51,15 @@ class WaypointFollower:
         self,
         index: int,
         safety: SafetySettings,
-        around: Surroundings,
+        avoidance: CollisionAvoidance,
         visibility: Visibility,
         tether: Tether,
     ) -> None:
         self.progress = Progress(0.0, 0, Leg.IDLE, 0.0, 0.0, 0.0, 0.0)
         self.events: list[Event] = []
         self._index, self._safety = index, safety
-        self._around, self._visibility, self._tether = around, visibility, tether
-        self._arrival: Arrival | None = None
+        self._avoidance, self._visibility, self._tether = avoidance, visibility, tether
+        self._goal_checker: GoalChecker | None = None
         self._station: tuple[float, float, float] | None = None
         self._now = self._planned = self._idle_since = 0.0
         self._stalls = 0
@@ -68,11 +68,11 @@ class WaypointFollower:
 
     def begin(self, waypoint: Waypoint, *, counts_height: bool) -> bool:
         """Start on a waypoint. False if it has the id of the present one."""
-        last = self._arrival.waypoint if self._arrival else None
+        last = self._goal_checker.waypoint if self._goal_checker else None
         if last and last.id == waypoint.id:
             return False
         repeat = bool(last and last[3:6] == waypoint[3:6] and self.progress.leg == Leg.DONE)
-        self._arrival = Arrival(waypoint, counts_height=counts_height, repeat=repeat)
+        self._goal_checker = GoalChecker(waypoint, counts_height=counts_height, repeat=repeat)
         long_hold = waypoint.dwell > _LONG_DWELL and not repeat
         self._visibility.begin(long_hold=long_hold)
         if long_hold:
@@ -86,104 +86,107 @@ class WaypointFollower:
         """Restart the timers and any dwell."""
         self._station = None
         self._restart()
-        if self._arrival:
-            self._arrival.restart()
+        if self._goal_checker:
+            self._goal_checker.restart()
         if self.progress.leg == Leg.DWELLING:
             self.progress = self.progress._replace(leg=Leg.FLYING, arrived=0.0)
 
-    def update(self, state: State, handling: Handling, now: float) -> tuple[float, Limits, Verdict]:
+    def update(
+        self, state: State, model: ControlModel, now: float
+    ) -> tuple[float, VelocityLimits, Headway]:
         """Take in an estimate. Returns the height to hold, the limits and the news of headway."""
-        self._now, around = now, self._around
+        self._now, avoidance = now, self._avoidance
         if now >= self._replan_at:
             self._check_view(state)
-        if self._arrival and self.progress.leg in _UNDER_WAY:
-            self._check_arrival(state, self._arrival, handling)
+        if self._goal_checker and self.progress.leg in _UNDER_WAY:
+            self._check_arrival(state, self._goal_checker, model)
         x, y, z = self._station = self._station or (state.x, state.y, state.z)
-        z, reach = clip(z, *around.heights), 0.0
+        z, reach = clip(z, *avoidance.heights), 0.0
         at_arm = self.progress.leg in (*_UNDER_WAY, Leg.DONE) and not self._visibility.lost
         if at_arm and math.dist((x, y), state[1:3]) < _AT_STATION:
-            reach = min(math.hypot(x, y) + _CREEP, around.fence)
-        limits = around.limits(state, handling, now, reach)
+            reach = min(math.hypot(x, y) + _CREEP, avoidance.fence)
+        limits = avoidance.limits(state, model, now, reach)
         if now < self._replan_at:
-            return z, limits, Verdict.WAITING
-        return z, limits, self._plan(state, (x, y), z, handling.gains.arrival_radius)
+            return z, limits, Headway.WAITING
+        return z, limits, self._plan(state, (x, y), z, model.gains.arrival_radius)
 
     def in_the_open(self, state: State) -> Point | None:
         """The point to head for, if this is a first try with nothing to get round or put right."""
         busy = self._stalls or self._tether.unwinding or self._visibility.detour
-        if busy or self._around.clearance <= _CROWDED or len(self._course.corners) != 1:
+        if busy or self._avoidance.clearance <= _CROWDED or len(self._route.corners) != 1:
             return None
-        return self._sidestep(state) or self._course.corners[0]
+        return self._sidestep(state) or self._route.corners[0]
 
-    def demand(self, state: State, z: float, handling: Handling, limits: Limits) -> Demand:
+    def demand(self, state: State, z: float, model: ControlModel, limits: VelocityLimits) -> Demand:
         """The speed and turn rate to fly."""
-        (corners, shortfall), tether = self._course, self._tether
+        (corners, shortfall), tether = self._route, self._tether
         if self._now < self._back_off_until:
             return -_BACK_OFF_SPEED, 0.0
         if tether.unwinding and not self._visibility.lost:
             place = corners[-1] if corners else (state.x, state.y)
-            return spin(state, place, _UNWINDING * tether.unwinding, handling)
+            return spin(state, place, _UNWINDING * tether.unwinding, model)
         if not corners:
             return 0.0, 0.0
         if (aside := self._sidestep(state)) or len(corners) > 1:
-            return pass_through(state, aside or corners[0], tether.twist, handling, limits)
+            return pass_through(state, aside or corners[0], tether.twist, model, limits)
         bound = self.progress.leg in (*_UNDER_WAY, Leg.DONE)
-        if self._arrival and bound and not (shortfall or self._visibility.detour):
-            return self._approach(state, self._arrival, z, handling, limits)
-        return steer(state, Target(corners[0]), tether.twist, handling, limits)
+        if self._goal_checker and bound and not (shortfall or self._visibility.detour):
+            return self._approach(state, self._goal_checker, z, model, limits)
+        return steer(state, Target(corners[0]), tether.twist, model, limits)
 
     def _approach(
-        self, state: State, arrival: Arrival, z: float, handling: Handling, limits: Limits
+        self,
+        state: State,
+        checker: GoalChecker,
+        z: float,
+        model: ControlModel,
+        limits: VelocityLimits,
     ) -> Demand:
         """The last stretch to an arm, and the hold there."""
-        gains, leg, fence = handling.gains, self.progress.leg, self._around.fence
-        arm, station = (arrival.waypoint.x, arrival.waypoint.y), self._course.corners[0]
+        gains, leg, fence = model.gains, self.progress.leg, self._avoidance.fence
+        arm, station = (checker.waypoint.x, checker.waypoint.y), self._route.corners[0]
         radius = gains.arrival_radius * (1.0 if leg == Leg.FLYING else gains.hold_factor)
         target = Target(station, slack=max(radius - math.dist(arm, station), radius / 4))
-        early, left = None, arrival.left(state.stamp)
+        early, left = None, checker.left(state.stamp)
         if abs(z - state.z) < gains.arrival_height:
-            if leg == Leg.FLYING and not arrival.waypoint.dwell:
-                early = cut_inward(state, arm, fence, handling)
+            if leg == Leg.FLYING and not checker.waypoint.dwell:
+                early = cut_inward(state, arm, fence, model)
                 target = target._replace(run_out=_RUN_OUT)
-            elif leg == Leg.DWELLING and not arrival.repeat and left <= 1:
-                early = swing_inward(state, arm, fence, handling, left)
-        riding = (
-            self._ride(state, arrival.waypoint, radius, handling) if leg == Leg.DWELLING else None
-        )
-        speed, rate = early or riding or steer(state, target, self._tether.twist, handling, limits)
+            elif leg == Leg.DWELLING and not checker.repeat and left <= 1:
+                early = swing_inward(state, arm, fence, model, left)
+        riding = self._ride(state, checker.waypoint, radius, model) if leg == Leg.DWELLING else None
+        speed, rate = early or riding or steer(state, target, self._tether.twist, model, limits)
         if not early and math.dist(arm, state[1:3]) < radius:
             rate = _PEEKING * self._visibility.peek(state, arm, self._now) or rate
         return speed, rate
 
     def _ride(
-        self, state: State, arm: Waypoint, radius: float, handling: Handling
+        self, state: State, arm: Waypoint, radius: float, model: ControlModel
     ) -> Demand | None:
         """The hold at a fixed heading, for as long as that keeps the vehicle within `radius`."""
         if (axis := self._axis) is None:
             return None
-        x, y = self._course.corners[0]
+        x, y = self._route.corners[0]
         short = _ASTERN * self._visibility.is_marginal(arm)
-        demand = ride(
-            state, (x - short * math.cos(axis), y - short * math.sin(axis)), axis, handling
-        )
+        demand = ride(state, (x - short * math.cos(axis), y - short * math.sin(axis)), axis, model)
         if demand and math.dist(arm[3:5], state[1:3]) < _STRAYING * radius:
             return demand
         self._axis = None
         return None
 
     def _sidestep(self, state: State) -> Point | None:
-        if self._visibility.lost or self._around.clearance < _SIDESTEP_ROOM:
+        if self._visibility.lost or self._avoidance.clearance < _SIDESTEP_ROOM:
             return None
-        return self._visibility.sidestep((state.x, state.y), self._course.corners[0], state.z)
+        return self._visibility.sidestep((state.x, state.y), self._route.corners[0], state.z)
 
     def _restart(self) -> None:
-        self._headway = Headway(self._safety)
-        self._course = Course([], 0.0)
+        self._progress_checker = ProgressChecker(self._safety)
+        self._route = Route([], 0.0)
         self._replan_at = self._back_off_until = 0.0
 
     def _report(self, state: State, leg: Leg, detail: str = "") -> None:
-        assert self._arrival
-        waypoint, arrived = self._arrival.waypoint, self._arrival.since or 0.0
+        assert self._goal_checker
+        waypoint, arrived = self._goal_checker.waypoint, self._goal_checker.since or 0.0
         self.progress = Progress(state.stamp, waypoint.id, leg, arrived, *state[1:4], detail)
         self._idle_since = self._now
         self._axis = state.yaw if leg == Leg.DWELLING and waypoint.dwell > _LONG_DWELL else None
@@ -191,39 +194,45 @@ class WaypointFollower:
             # An order to stay put, in a place that will not do, is nobody's loss.
             if waypoint.arm >= 0 or not math.dist(waypoint[3:5], state[1:3]) < _TAKEN:
                 place = f"({waypoint.x:.2f}, {waypoint.y:.2f}, {waypoint.z:.2f})"
-                self._tell(state, leg, f"gave up the waypoint at {place}: {detail}")
+                self._add_event(state, leg, f"gave up the waypoint at {place}: {detail}")
             self._station = state.x, state.y, state.z
             self._restart()
 
-    def _tell(self, state: State, kind: str, text: str) -> None:
+    def _add_event(self, state: State, kind: str, text: str) -> None:
         self.events.append(Event(state.stamp, self._index, str(kind), text))
 
     def _check_view(self, state: State) -> None:
-        arm = self._arrival.waypoint if self._arrival and self.progress.leg in _UNDER_WAY else None
+        arm = (
+            self._goal_checker.waypoint
+            if self._goal_checker and self.progress.leg in _UNDER_WAY
+            else None
+        )
         before = self._visibility.detour
-        self._visibility.update(state, arm, self._around.zones, self._now)
+        self._visibility.update(state, arm, self._avoidance.zones, self._now)
         if self._visibility.detour != before:
             self._restart()
             if not arm:  # it will stay where it is seen again
                 self._station = None
 
-    def _check_arrival(self, state: State, arrival: Arrival, handling: Handling) -> None:
-        gains, waypoint = handling.gains, arrival.waypoint
+    def _check_arrival(self, state: State, checker: GoalChecker, model: ControlModel) -> None:
+        gains, waypoint = model.gains, checker.waypoint
         if self._now >= self._replan_at:
-            if objection := self._objection(waypoint, gains.arrival_height):
+            if objection := self._why_unreachable(waypoint, gains.arrival_height):
                 self._report(state, Leg.UNREACHABLE, objection)
                 return
             arm = waypoint.x, waypoint.y
-            inward = towards((0.0, 0.0), arm, max(self._around.berth(state, handling), _CREEP))
+            inward = towards(
+                (0.0, 0.0), arm, max(self._avoidance.holding_radius(state, model), _CREEP)
+            )
             self._station = *towards(arm, inward, _OFF_ARM * gains.arrival_radius), waypoint.z
         if self._visibility.detour:
-            arrival.restart()
-        leg = Leg.FLYING if self._visibility.detour else arrival.check(state, gains)
+            checker.restart()
+        leg = Leg.FLYING if self._visibility.detour else checker.check(state, gains)
         if leg != self.progress.leg:
             self._report(state, leg)
 
-    def _objection(self, waypoint: Waypoint, height_tolerance: float) -> str:
-        if objection := self._around.objection(waypoint, height_tolerance):
+    def _why_unreachable(self, waypoint: Waypoint, height_tolerance: float) -> str:
+        if objection := self._avoidance.why_forbidden(waypoint, height_tolerance):
             return objection
         if not self._visibility.can_track(waypoint):
             return "no live camera sees it"
@@ -231,49 +240,49 @@ class WaypointFollower:
             return f"the cameras lost the vehicle on each of {losses} tries; check their views"
         return ""
 
-    def _plan(self, state: State, station: Point, z: float, radius: float) -> Verdict:
-        now, around = self._now, self._around
+    def _plan(self, state: State, station: Point, z: float, radius: float) -> Headway:
+        now, avoidance = self._now, self._avoidance
         elapsed, self._planned, self._replan_at = now - self._planned, now, now + _REPLAN
         give_way = self.progress.leg not in _UNDER_WAY and now - self._idle_since > _GIVE_WAY_AFTER
-        around.blind = self._visibility.obstacles(state, z)
-        goal, last = self._visibility.detour or station, self._course.corners
-        self._course = around.course((state.x, state.y), goal, last, now, give_way=give_way)
-        if give_way and self._course.corners:
-            self._station = *self._course.corners[-1], z
+        avoidance.blind = self._visibility.obstacles(state, z)
+        goal, last = self._visibility.detour or station, self._route.corners
+        self._route = avoidance.route((state.x, state.y), goal, last, now, give_way=give_way)
+        if give_way and self._route.corners:
+            self._station = *self._route.corners[-1], z
         unwinding = self._tether.unwinding * state.yaw_rate > _TURNING
         if self.progress.leg != Leg.FLYING or now < self._back_off_until or unwinding:
-            return Verdict.WAITING
+            return Headway.WAITING
         return self._check_headway(state, (*goal, z), radius, min(elapsed, 2 * _REPLAN))
 
     def _check_headway(
         self, state: State, goal: tuple[float, float, float], radius: float, dt: float
-    ) -> Verdict:
-        around, here, (corners, shortfall) = self._around, (state.x, state.y), self._course
+    ) -> Headway:
+        avoidance, here, (corners, shortfall) = self._avoidance, (state.x, state.y), self._route
         shut_out = shortfall >= radius or not corners
         if self._stalls > self._safety.retries:
             cause = f"no progress in {self._stalls} tries; check the tether"
         else:
-            cause = around.walled_off(here, goal[:2], radius) if shut_out else ""
+            cause = avoidance.walled_off(here, goal[:2], radius) if shut_out else ""
         if cause:
             self._report(state, Leg.UNREACHABLE, cause)
-            return Verdict.WAITING
+            return Headway.WAITING
         length = sum(math.dist(a, b) for a, b in pairwise([here, *corners]))
-        verdict = self._headway.check(
+        headway = self._progress_checker.check(
             state,
             length + abs(goal[2] - state.z) if corners and shortfall < _TAKEN else math.inf,
             dt,
-            hindered=shut_out or around.yielding,
-            detouring=len(corners) > 1 and bool(around.others),
+            hindered=shut_out or avoidance.yielding,
+            detouring=len(corners) > 1 and bool(avoidance.others),
         )
-        if verdict is Verdict.STALLED and shortfall and around.others:
-            verdict = Verdict.BLOCKED  # what little of the arrival circle is free was not enough
-        if verdict is Verdict.BLOCKED:
+        if headway is Headway.STALLED and shortfall and avoidance.others:
+            headway = Headway.BLOCKED  # what little of the arrival circle is free was not enough
+        if headway is Headway.BLOCKED:
             self._report(state, Leg.BLOCKED, "other vehicles are in the way")
-        elif verdict is Verdict.STALLED:
+        elif headway is Headway.STALLED:
             self._stalls += 1
-            self._tell(
+            self._add_event(
                 state, "stall", f"no progress for {self._safety.stall_time:g} s; backing off"
             )
             self._restart()
             self._back_off_until = self._now + self._safety.back_off_time
-        return verdict
+        return headway

@@ -1,0 +1,1 @@
+"""Finds and follows hulls by their colour and outline."""

@@ -1,0 +1,61 @@
+"""The hulls in one frame, with no history: what the tracker sees before it follows anything."""
+
+import cmath
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from beluga_mab.common.errors import InputError
+from beluga_mab.perception.camera import Camera
+from beluga_mab.perception.colour.blob_finder import BlobFinder
+from beluga_mab.perception.colour.blobs import Blob
+from beluga_mab.perception.colour.hull_colour import ZERO, HullColour, chroma
+from beluga_mab.perception.colour.hull_shape import HullShape, is_hull, measure
+from beluga_mab.perception.images import Image
+from beluga_mab.perception.settings import TrackerSettings
+
+_HUES = range(0, 360, 30)
+
+
+class LocatedHulls(NamedTuple):
+    """The hulls, largest first, among all blobs of the marker's colour."""
+
+    hulls: list[tuple[Blob, HullShape]]
+    blobs: list[Blob]
+
+
+def locate(
+    image: Image, finder: BlobFinder, *, height: float, settings: TrackerSettings | None = None
+) -> LocatedHulls:
+    """The hulls in an RGB frame, if their tops are `height` above the floor."""
+    settings = settings or TrackerSettings()
+    blobs = finder.find(image, finder.scan(image))
+    shapes = [(blob, measure(blob, max(finder.camera.water_level - height, 0))) for blob in blobs]
+    hulls = [(blob, shape) for blob, shape in shapes if is_hull(blob, shape, settings)]
+    return LocatedHulls(sorted(hulls, key=lambda hull: -hull[1].area), blobs)
+
+
+def learn_colour(
+    image: Image, camera: Camera, *, radius: float, height: float, pixel: tuple[int, int] | None
+) -> HullColour:
+    """The colour of the hull at `pixel`, or else of the most vivid hull of any hue."""
+    colours = [
+        blob.colour
+        for hue in _HUES
+        for finder in [BlobFinder(camera, radius=radius, marker=HullColour(hue=hue))]
+        for blob, _ in locate(image, finder, height=height).hulls
+        if (not blob.pale if pixel is None else blob.gap(*pixel) < 3)
+    ]
+    if not colours:
+        where = "; point at a pale one with --pixel" if pixel is None else f" at pixel {pixel}"
+        raise InputError(f"no whole hull with a clear colour is in view{where}")
+    colour = max(colours, key=lambda colour: abs(chroma(colour)))
+    hue = round(math.degrees(cmath.phase(chroma(colour))), 1) % 360
+    score = float(HullColour(hue=hue).weights[0] @ [*colour, 1]) - ZERO
+    return HullColour(
+        hue=round(hue, 1),
+        tolerance=40,
+        threshold=round(float(np.clip(score / 8, 4, 20)), 1),
+        purity=round(min(0.7 * abs(chroma(colour)) / (sum(colour) / 3), HullColour().purity), 2),
+    )

@@ -1,0 +1,1 @@
+"""Fits a vehicle's model to logs, for `identify`."""

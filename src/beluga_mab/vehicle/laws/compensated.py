@@ -1,0 +1,64 @@
+"""The loops of the `compensated` law: PI on speed and height, with the model fed forward."""
+
+import math
+
+from beluga_mab.common.records import MOTOR_LIMIT, State
+from beluga_mab.vehicle.control_model import ControlModel, Demand
+from beluga_mab.vehicle.dynamics import clip
+from beluga_mab.vehicle.safety_filter import Effort
+
+_MAX_PULL = 80.0  # counts
+_MAX_TRIM = 140.0  # counts; what a snag winds into it cannot carry the vehicle 10 cm too far
+_LEARN_PULL_BELOW = 0.1  # m/s; faster, errors in the drag would pass for the tether's pull
+_LEARN_TRIM_BELOW = 0.05  # m/s of climb
+
+
+class CompensatedLaw:
+    """Follows a speed, a turn rate and a height. Its trims outlast waypoints and models.
+
+    `pull` is the force, in counts and the tank's frame, that holds against the tether. `trim` is
+    the vertical command that balances the buoyancy. Neither learns while its motor is saturated.
+    """
+
+    def __init__(self) -> None:
+        self.pull = 0.0, 0.0
+        self.trim = 0.0
+
+    def step(
+        self,
+        state: State,
+        demand: Demand,
+        z: float,
+        model: ControlModel,
+        dt: float,
+        *,
+        obeyed: bool,
+    ) -> Effort:
+        """The effort for a demand. The pull is learnt only if the last effort was `obeyed`."""
+        speed, rate = demand
+        vertical = self._lift(state, z, model, dt)
+        ahead = 0.0 if speed is None else self._drive(state, speed, model, dt if obeyed else 0.0)
+        return Effort(ahead, model.force_aside(state, rate, vertical), vertical, self.trim)
+
+    def _drive(self, state: State, speed: float, model: ControlModel, dt: float) -> float:
+        gains, profile = model.gains, model.profile
+        cos, sin = math.cos(state.yaw), math.sin(state.yaw)
+        east, north = self.pull
+        ahead = model.force_ahead(state, speed) + east * cos + north * sin
+        if abs(speed) > _LEARN_PULL_BELOW:  # the tether is being moved, and will pull another way
+            self.pull = east * (1 - dt), north * (1 - dt)
+        elif abs(ahead) < gains.reverse_limit:
+            error = (speed - state.surge) * profile.surge_mass / profile.thrust_gain
+            learnt = gains.speed_i * error * dt
+            east, north = east + learnt * cos, north + learnt * sin
+            scale = _MAX_PULL / max(_MAX_PULL, math.hypot(east, north))
+            self.pull = scale * east, scale * north
+        return ahead
+
+    def _lift(self, state: State, z: float, model: ControlModel, dt: float) -> float:
+        vertical = model.lift(state, z) + self.trim
+        if abs(vertical) < MOTOR_LIMIT and abs(state.heave) < _LEARN_TRIM_BELOW:
+            eased = model.height_p / model.gains.height_p
+            learnt = eased * model.gains.height_i * (z - state.z) * dt
+            self.trim = clip(self.trim + learnt, -_MAX_TRIM, _MAX_TRIM)
+        return clip(vertical, -MOTOR_LIMIT, MOTOR_LIMIT)

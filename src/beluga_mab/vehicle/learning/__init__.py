@@ -1,0 +1,1 @@
+"""Learns a vehicle's model in flight."""
