@@ -6,28 +6,24 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections import deque
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 from harness import Row, command, timed
 from matplotlib.figure import Figure
-from rosbags.highlevel import AnyReader
-from rosbags.rosbag2 import StoragePlugin, Writer
 
 from beluga_mab.analysis import motion, shapes
 from beluga_mab.analysis.bag_reader import read_bag, read_search
 from beluga_mab.analysis.outputs import write_outputs
 from beluga_mab.analysis.sampling import Sampling
 from beluga_mab.bringup.replay_graph import prepare_replay
-from beluga_mab.common import codec, topics
+from beluga_mab.common import topics
 from beluga_mab.mission.rerun import Rerun
 from beluga_mab.nodes.markers import marker_array
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
 from analysis.filmed import make_filmed_run
-from analysis.made_up import LEG_SECONDS, blank, make_bag, make_log, script, typestore
+from analysis.made_up import LEG_SECONDS, make_bag, make_log, script
 
 WITH_MEMORY = (
     "import sys; from beluga_mab.cli.main import main; assert not main(sys.argv[1:]);"
@@ -37,26 +33,6 @@ WITH_MEMORY = (
 
 def run_of(minutes, vehicles=1):
     return script(steps=vehicles * minutes * 60 // LEG_SECONDS, vehicles=vehicles, seed=minutes)
-
-
-def write_with_rosbags(folder, messages):
-    store, outlets, floats = typestore(), {}, partial(np.array, dtype=float)
-    with Writer(folder, version=9, storage_plugin=StoragePlugin.MCAP) as writer:
-        for topic, index, record, stamp in messages:
-            if (key := (topic.pattern, index)) not in outlets:
-                connection = writer.add_connection(
-                    f"/{topic.name(index)}", topic.type, typestore=store
-                )
-                outlets[key] = connection, blank(topic.type)
-            connection, message = outlets[key]
-            codec.encode(record, message, vehicle=index, array=floats)
-            writer.write(connection, round(stamp * 1e9), store.serialize_cdr(message, topic.type))
-
-
-def read_with_rosbags(folder, *, keep):
-    with AnyReader([folder]) as reader:
-        messages = (reader.deserialize(data, c.msgtype) for c, _, data in reader.messages())
-        return deque(messages, maxlen=None if keep else 0)
 
 
 def plot_with_matplotlib(log, path):
@@ -82,16 +58,11 @@ def analyze(bag, out):
 
 def bag_rows(fresh, bags):
     messages = list(run_of(10))
-    ours = timed(lambda: make_bag(fresh(), messages), repeat=3) / len(messages)
-    peer = timed(lambda: write_with_rosbags(fresh(), messages), repeat=1) / len(messages)
-    yield Row("Write a message to a bag", "Python", "10 min", ours, "rosbags", peer)
+    seconds = timed(lambda: make_bag(fresh(), messages), repeat=1) / len(messages)
+    yield Row("Write a message to a bag", "Python", "10 min", seconds)
     for size in ("10 min", "100 min"):
-        repeat = 3 if size == "10 min" else 1
-        ours = timed(partial(read_bag, bags[size]), repeat=repeat)
-        for keep in (True, False) if size == "10 min" else (False,):
-            peer = timed(partial(read_with_rosbags, bags[size], keep=keep), repeat=1)
-            name = "rosbags" if keep else "rosbags, keeping nothing"
-            yield Row("Read a bag into memory", "Python", size, ours, name, peer)
+        seconds = timed(partial(read_bag, bags[size]), repeat=1)
+        yield Row("Read a bag into memory", "Python", size, seconds)
         log = read_bag(bags[size])
         ours = timed(partial(write_outputs, log, fresh()), repeat=1)
         log.discard(topics.HEIGHT, 0)  # and with it the arrays that the log has made
@@ -124,7 +95,7 @@ def rerun_rows(folder):
     def track():
         rerun = Rerun(config, folder)
         for message in read_search(folder, settings.source):
-            rerun.feed(*message)
+            rerun.feed(message)
         return rerun.tracker.frames
 
     frames = track()

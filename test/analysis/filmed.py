@@ -1,9 +1,10 @@
 """A moment of a simulated search with its camera frames in the bag: three raw, one as PNG."""
 
 import numpy as np
-from analysis.made_up import typestore
 from mission.worlds import TILTED
 
+from beluga_mab.analysis.schemas import new_message
+from beluga_mab.analysis.serialisation import serialise
 from beluga_mab.common import topics
 from beluga_mab.common.codec import set_time
 from beluga_mab.mission.arguments import load_config
@@ -16,14 +17,14 @@ IN_PLAIN_VIEW = f"tracker.cameras:={TILTED}", "world.camera_error:=0", "world.ca
 
 
 def serialised_frame(topic, stamp, image):
-    types = typestore().types
-    header = types["std_msgs/msg/Header"](types["builtin_interfaces/msg/Time"](0, 0), "")
-    set_time(header.stamp, stamp)
     if topic is topics.IMAGE:
-        message = types[topic.type](header, 480, 640, "rgb8", 0, 1920, image.ravel())
+        fields = {"height": 480, "width": 640, "encoding": "rgb8", "step": 1920}
+        message = new_message(topic.type, data=image.ravel(), **fields)
     else:
-        message = types[topic.type](header, "png", np.frombuffer(encode_image(image), np.uint8))
-    return bytes(typestore().serialize_cdr(message, topic.type))
+        data = np.frombuffer(encode_image(image), np.uint8)
+        message = new_message(topic.type, format="png", data=data)
+    set_time(message.header.stamp, stamp)
+    return serialise(message)
 
 
 class Filmed(Mission):

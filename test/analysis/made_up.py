@@ -1,16 +1,13 @@
 """A scripted run whose figures are known in closed form, for tests and benchmarks."""
 
 import math
-from functools import cache
 
 import numpy as np
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from beluga_mab.analysis.bag_writer import BagWriter
 from beluga_mab.analysis.log import RunLog
 from beluga_mab.common import records, topics
 from beluga_mab.common.files import dump_yaml
-from beluga_mab.common.share import SHARE
 
 LEG_SECONDS = 3
 ERROR = 0.01
@@ -76,30 +73,6 @@ def _tick(vehicle, now, origin, goal, share, virtual):
     yield topics.SIGHTING, vehicle, sighting, now
     thrust = 255.0 if share <= 0.5 else 40.0
     yield topics.COMMAND, vehicle, records.Command(now, thrust, 0.1, -20.0, "a"), now
-
-
-@cache
-def typestore():
-    """rosbags' own serialiser for our messages: the oracle and the peer."""
-    store = get_typestore(Stores.ROS2_JAZZY)
-    for path in (SHARE / "msg").glob("*.msg"):
-        store.register(get_types_from_msg(path.read_text(), f"beluga_mab/msg/{path.stem}"))
-    return store
-
-
-def blank(name):
-    """A rosbags message of zeros."""
-    store = typestore()
-
-    def zero(node):
-        kind, detail = node
-        if kind.name == "NAME":
-            return blank(detail)
-        if kind.name == "BASE":
-            return {"string": "", "bool": False, "float64": 0.0}.get(detail[0], 0)
-        return np.zeros(detail[1])
-
-    return store.types[name](*(zero(node) for _, node in store.fielddefs[name][1]))
 
 
 def make_log(messages):

@@ -7,23 +7,28 @@ import shutil
 import signal
 import sqlite3
 import struct
+import tracemalloc
 from contextlib import closing
 
+import lz4.frame
 import pytest
 import zstandard
-from analysis.made_up import make_bag, make_log, script, typestore
+from analysis.made_up import make_bag, make_log, script
 from hypothesis import given
 from hypothesis import strategies as st
+from mcap.data_stream import RecordBuilder
 from mcap.reader import make_reader
 from mcap.records import Chunk
 from mcap.stream_reader import StreamReader
+from mcap.writer import MCAP0_MAGIC
 from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
-from beluga_mab.analysis import cdr
 from beluga_mab.analysis.bag_reader import FRAMES, read_all, read_bag, read_search
 from beluga_mab.analysis.bag_writer import BagWriter
 from beluga_mab.analysis.errors import BagError
+from beluga_mab.analysis.schemas import typestore
+from beluga_mab.analysis.serialisation import encoder
 from beluga_mab.analysis.summary import summarise
 from beluga_mab.common import codec, topics
 from beluga_mab.common.files import read_yaml
@@ -43,13 +48,17 @@ def recorded(folder, messages, plugin=StoragePlugin.SQLITE3, mode=CompressionMod
     writer = Writer(folder, version=9, storage_plugin=plugin)
     writer.set_compression(mode, CompressionFormat.ZSTD)
     with writer:
-        chatter = writer.add_connection("/other/config", topics.CONFIG.type, typestore=typestore())
-        writer.write(chatter, 0, cdr.packer(topics.CONFIG, 0)("hello"))
+        chatter = writer.add_connection(
+            "/other/config", topics.CONFIG.type, typestore=typestore(topics.CONFIG.type)
+        )
+        writer.write(chatter, 0, encoder(topics.CONFIG, 0)("hello"))
         connections = {}
         for topic, index, record, stamp in messages:
             if (name := f"/lab/pool/{topic.name(index)}") not in connections:
-                connections[name] = writer.add_connection(name, topic.type, typestore=typestore())
-            data = cdr.packer(topic, index)(record)
+                connections[name] = writer.add_connection(
+                    name, topic.type, typestore=typestore(topic.type)
+                )
+            data = encoder(topic, index)(record)
             writer.write(connections[name], round((1.8e9 + stamp) * 1e9), data)
     return folder
 
@@ -187,7 +196,7 @@ def test_a_killed_sqlite_recorder_s_write_ahead_log_is_read(tmp_path):
         database.execute(
             "INSERT INTO messages (topic_id, timestamp, data) "
             "SELECT id, 0, ? FROM topics WHERE name LIKE '%status'",
-            [cdr.packer(topics.STATUS, 0)(RUN[-1][2])],
+            [encoder(topics.STATUS, 0)(RUN[-1][2])],
         )
         bag = shutil.copytree(file.parent, tmp_path / "bag")
     before = {path: path.read_bytes() for path in bag.iterdir()}
@@ -205,6 +214,33 @@ def test_a_damaged_chunk_costs_only_itself(bag):
     summary = summarise(read_bag(bag))
     assert summary["notes"][0] == "bag_0.mcap has 1 damaged chunk(s)"
     assert summary["outcome"] == "completed" and summary["steps"] >= 18
+
+
+def test_a_damaged_first_chunk_does_not_take_the_topics_along(bag):
+    file = bag / "bag_0.mcap"
+    with file.open("rb") as stream:
+        first = make_reader(stream).get_summary().chunk_indexes[0]
+    data = bytearray(file.read_bytes())
+    data[first.chunk_start_offset + 500] ^= 0xFF
+    file.write_bytes(data)
+    log = read_bag(bag)
+    assert log.damage == ["bag_0.mcap has 1 damaged chunk(s)"]
+    assert log.last(topics.ODOMETRY).stamp == 60
+
+
+@pytest.mark.parametrize("compression", ["lz4", "zstd"])
+@pytest.mark.parametrize("claimed", [100, 2**40])
+def test_a_chunk_is_not_unpacked_beyond_its_stated_size_or_the_limit(bag, compression, claimed):
+    pack = {"lz4": lz4.frame.compress, "zstd": zstandard.compress}[compression]
+    builder = RecordBuilder()
+    Chunk(compression, pack(bytes(50_000_000)), 0, 0, 0, claimed).write(builder)
+    (bag / "bag_1.mcap").write_bytes(MCAP0_MAGIC + builder.end())
+    damage = []
+    tracemalloc.start()
+    assert list(read_all(bag / "bag_1.mcap", damage)) == []
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 5_000_000 and "bag_1.mcap has 1 damaged chunk(s)" in damage
 
 
 @pytest.fixture(scope="module")
@@ -225,11 +261,12 @@ def test_a_mutated_bag_is_read_or_refused_by_name(small, changes):
         assert "mutant.mcap" in str(error)
 
 
-def test_a_message_of_another_version_is_counted_and_skipped(bag):
+def test_a_message_that_does_not_fit_its_definition_is_counted_and_skipped(bag):
     writer = BagWriter(bag, namespace="sim")
-    writer.write_raw(topics.STATUS, 0, cdr.packer(topics.STATUS, 0)(Status(0, "x")) + bytes(16), 0)
+    writer.write_raw(topics.STATUS, 0, encoder(topics.STATUS, 0)(Status(0, "x")) + bytes(16), 0)
     writer.close()
-    assert read_bag(bag).damage == ["1 message(s) on /sim/status are unreadable"]
+    (note,) = read_bag(bag).damage
+    assert note.startswith("1 message(s) on /sim/status are unreadable (")
 
 
 def test_only_changes_of_health_are_kept(bag):
@@ -282,7 +319,9 @@ def test_the_frames_of_all_sixteen_cameras_are_found(tmp_path):
         writer.write_raw(FRAMES[camera % 2], camera, bytes([camera]) * 8, 61.0)
     writer.close()
     log = read_bag(tmp_path)
-    frames = [(n, data[0]) for t, n, _, data in read_search(tmp_path, log.namespace) if t in FRAMES]
+    frames = [
+        (m.number, m.data[0]) for m in read_search(tmp_path, log.namespace) if m.topic in FRAMES
+    ]
     assert frames == [(camera, camera) for camera in range(16)]
     assert log.frames == 16
 

@@ -24,8 +24,8 @@ def rerun(run, *arguments):
     settings, config = prepare_replay([f"bag:={run}", *arguments])
     assert settings.rerun
     again = Rerun(config, run)
-    for topic, index, logged, data in read_search(run, settings.source):
-        again.feed(topic, index, logged, data)
+    for message in read_search(run, settings.source):
+        again.feed(message)
     return again
 
 

@@ -11,7 +11,8 @@ from rclpy.serialization import deserialize_message, serialize_message
 from scipy.spatial.transform import Rotation
 from visualization_msgs.msg import Marker, MarkerArray
 
-from beluga_mab.analysis import cdr, shapes
+from beluga_mab.analysis import shapes
+from beluga_mab.analysis.serialisation import decoder, encoder
 from beluga_mab.common import codec, topics
 from beluga_mab.common.tank import Tank
 from beluga_mab.nodes.base import message_class
@@ -82,7 +83,5 @@ def test_rclpy_and_our_bags_read_each_other_s_bytes():
     for topic, record in {topic: record for topic, _, record, _ in RUN}.items():
         kind = message_class(topic.type)
         message = codec.encode(record, kind(), array=partial(array, "d"))
-        assert deserialize_message(cdr.packer(topic, 0)(record), kind) == message
-        assert cdr.unpacker(topic)(serialize_message(message)) == codec.decode(
-            topic.record, message
-        )
+        assert deserialize_message(encoder(topic, 0)(record), kind) == message
+        assert decoder(topic)(serialize_message(message)) == codec.decode(topic.record, message)

@@ -67,10 +67,10 @@ def test_a_played_bag_changes_nothing_in_a_live_simulation(launch, tmp_path):
 
     def play():
         batch = list(islice(played, 10))
-        for topic, index, _, data in batch:
-            run.publisher(topic, index).publish(data)
+        for message in batch:
+            run.publisher(message.topic, message.number).publish(message.data)
         clock = Clock()
-        codec.set_time(clock.clock, batch[-1][2])
+        codec.set_time(clock.clock, batch[-1].logged)
         run.publish(topics.CLOCK, 0, clock)
         return run.process.poll() is not None
 

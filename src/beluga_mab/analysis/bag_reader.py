@@ -1,21 +1,18 @@
 """Find a search in a bag, whatever its namespace, and load it."""
 
 import re
-import struct
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rosbags.serde import SerdeError
-
-from beluga_mab.analysis import cdr, schemas
 from beluga_mab.analysis.errors import BagError
 from beluga_mab.analysis.log import RunLog
+from beluga_mab.analysis.serialisation import UNREADABLE, decoder, from_diagnostics
 from beluga_mab.analysis.storage import (
-    Connection,
-    Message,
+    BagTopic,
+    StoredMessage,
     find_files,
     read_splits,
     splits,
@@ -30,8 +27,6 @@ NEEDED = (topics.ARMS, topics.STATUS, topics.SAMPLES, topics.BELIEF, topics.ODOM
 """The topics that a whole report draws on."""
 
 FRAMES = (topics.IMAGE, topics.COMPRESSED)
-UNREADABLE = (struct.error, ValueError, SerdeError)
-"""What unpacking a damaged message raises."""
 
 MAX_METADATA_BYTES = 20_000_000
 _LISTED_FILES = re.compile(
@@ -40,33 +35,47 @@ _LISTED_FILES = re.compile(
 
 
 class Place(NamedTuple):
-    """Which of our topics a connection is. An absolute topic has no namespace: None."""
+    """Which of our topics a stored one is. An absolute topic has no namespace: None."""
 
     namespace: str | None
     topic: Topic
     number: int
 
 
+class SearchMessage(NamedTuple):
+    """A message of a search. `number` is its vehicle or camera, and `logged` is in seconds."""
+
+    topic: Topic
+    number: int
+    logged: float
+    data: bytes
+    definition: str
+
+    def decode(self) -> Any:
+        """Its record, or rosbags' message if the topic has none. It may raise `UNREADABLE`."""
+        return decoder(self.topic, self.definition)(self.data)
+
+
 @cache
-def locate(connection: Connection) -> Place | None:
+def locate(stored: BagTopic) -> Place | None:
     """Match a name and a type against the table of topics."""
     for topic in topics.TOPICS:
-        if topic.type != connection.type:
+        if topic.type != stored.type:
             continue
-        if topic.pattern == connection.name and topic.pattern.startswith("/"):
+        if topic.pattern == stored.name and topic.pattern.startswith("/"):
             return Place(None, topic, 0)
         digits = "(?P<number>[1-9][0-9]?)"
         name = topic.pattern.format(
             vehicle=topics.vehicle_name(0).replace("1", digits),
             camera=topics.camera_name(0).replace("1", digits),
         )
-        if match := re.fullmatch(f"(?:(.*)/)?{name}", connection.name):
+        if match := re.fullmatch(f"(?:(.*)/)?{name}", stored.name):
             number = int(match.groupdict().get("number", 1)) - 1
             return Place((match[1] or "").strip("/"), topic, number)
     return None
 
 
-def read_all(path: Path, damage: list[str]) -> Iterator[Message]:
+def read_all(path: Path, damage: list[str]) -> Iterator[StoredMessage]:
     """Every message of a bag, split after split. Losses are added to `damage`."""
     files = find_files(path)
     if files != [path]:
@@ -74,11 +83,11 @@ def read_all(path: Path, damage: list[str]) -> Iterator[Message]:
     return read_splits(files, damage)
 
 
-def read_search(path: Path, namespace: str) -> Iterator[tuple[Topic, int, float, bytes]]:
-    """The topic, index, time of logging and bytes of each message under one namespace."""
-    for connection, time, data in read_all(path, []):
-        if (place := locate(connection)) and place.namespace == namespace:
-            yield place.topic, place.number, time / 1e9, data
+def read_search(path: Path, namespace: str) -> Iterator[SearchMessage]:
+    """Each message on our topics under one namespace."""
+    for stored, time, data in read_all(path, []):
+        if (place := locate(stored)) and place.namespace == namespace:
+            yield SearchMessage(place.topic, place.number, time / 1e9, data, stored.definition)
 
 
 def read_bag(
@@ -91,25 +100,28 @@ def read_bag(
     """
     path = Path(path)
     logs: defaultdict[str | None, RunLog] = defaultdict(RunLog)
-    readers: dict[Connection, Callable[[bytes], None] | None] = {}
+    readers: dict[BagTopic, Callable[[bytes], None] | None] = {}
     damage: list[str] = []
     unreadable: Counter[str] = Counter()
-    for connection, _, data in read_all(path, damage):
-        if connection not in readers:
-            place = locate(connection)
+    reasons: dict[str, str] = {}
+    for stored, _, data in read_all(path, damage):
+        if stored not in readers:
+            place = locate(stored)
             skipped = place and only and place.topic not in only
-            readers[connection] = None if skipped else _reader(place, logs)
-        if read := readers[connection]:
+            readers[stored] = None if skipped else _reader(stored, logs)
+        if read := readers[stored]:
             try:
                 read(data)
-            except UNREADABLE:
-                unreadable[connection.name] += 1
+            except UNREADABLE as error:
+                unreadable[stored.name] += 1
+                reasons.setdefault(stored.name, str(error).rstrip("."))
             if not (limit := limit - 1):
                 break
-    damage += [f"{count} message(s) on {name} are unreadable" for name, count in unreadable.items()]
+    for name, count in unreadable.items():
+        damage.append(f"{count} message(s) on {name} are unreadable ({reasons[name]})")
     searches = {name: log for name, log in logs.items() if name is not None and _is_search(log)}
     if not searches:
-        held = ", ".join(sorted({name for name, _ in readers})[:20]) or "no messages"
+        held = ", ".join(sorted({stored.name for stored in readers})[:20]) or "no messages"
         raise BagError(
             f"{path}: not a bag of a search. Missing topics: {', '.join(missing(RunLog()))}. "
             + "; ".join([f"It holds {held}", *damage])
@@ -135,19 +147,19 @@ def _is_search(log: RunLog) -> bool:
     return any(log.records(topic) for topic in NEEDED if topic is not topics.CONFIG)
 
 
-def _reader(place: Place | None, logs: dict[str | None, RunLog]) -> Callable[[bytes], Any] | None:
-    if place is None:
+def _reader(stored: BagTopic, logs: dict[str | None, RunLog]) -> Callable[[bytes], Any] | None:
+    if not (place := locate(stored)):
         return None
     namespace, topic, index = place
     log = logs[namespace]
-    if topic is topics.DIAGNOSTICS:
-        return lambda data: log.add_health(*schemas.unpack_health(data))
     if topic in FRAMES:
         return lambda _: setattr(log, "frames", log.frames + 1)
-    if topic.record is None:
+    if topic.record is None and topic is not topics.DIAGNOSTICS:
         return None
-    unpack = cdr.unpacker(topic)
-    return lambda data: log.add(topic, index, unpack(data))
+    decode = decoder(topic, stored.definition)
+    if topic is topics.DIAGNOSTICS:
+        return lambda data: log.add_health(*from_diagnostics(decode(data)))
+    return lambda data: log.add(topic, index, decode(data))
 
 
 def _absent(folder: Path) -> list[str]:

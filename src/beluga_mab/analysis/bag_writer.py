@@ -1,17 +1,26 @@
 """Record a run in rosbag2's format: MCAP files and a metadata.yaml."""
 
 import json
+import os
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from beluga_mab.analysis import cdr, schemas
-from beluga_mab.analysis.mcap_writer import McapWriter
-from beluga_mab.analysis.storage import Connection, read_messages, splits, without_copies
+from mcap import records
+from mcap.data_stream import RecordBuilder
+from mcap.writer import CompressionType, Writer
+
+from beluga_mab.analysis import schemas
+from beluga_mab.analysis.serialisation import encoder, serialise, to_diagnostics
+from beluga_mab.analysis.storage import BagTopic, read_messages, splits, without_copies
 from beluga_mab.common.files import write_atomic
 from beluga_mab.common.records import Health
 from beluga_mab.common.topics import DIAGNOSTICS, TOPICS, Qos, Topic
+
+CHUNK_BYTES = 1 << 18
+"""About four seconds of one vehicle: the most that a cut file loses."""
 
 _FOREVER = "{sec: 9223372036, nsec: 854775807}"
 
@@ -20,7 +29,7 @@ class _Split(NamedTuple):
     name: str
     start: int
     end: int
-    counts: Mapping[Connection, int]
+    counts: Mapping[BagTopic, int]
 
 
 class BagWriter:
@@ -36,61 +45,72 @@ class BagWriter:
         number = max((int(text) + 1 for text in numbers if text.isdecimal()), default=0)
         self._path = folder / f"{folder.resolve().name}_{number}.mcap"
         self._prefix = f"/{namespace.strip('/')}/".replace("//", "/")
-        self._file = McapWriter(self._path)
-        self._channels: dict[tuple[str, int], int] = {}
-        self._packers: dict[tuple[str, int], tuple[int, Callable[[Any], bytes]]] = {}
-        self._connections: dict[Connection, int] = {}
-        self._closed = False
+        self._stream = self._path.open("xb")
+        self._mcap = Writer(self._stream, CHUNK_BYTES, CompressionType.LZ4)
+        self._mcap.start("ros2", "beluga_mab")
+        self._encoder: Callable[[Topic, int], Callable[[Any], bytes]] = cache(encoder)
+        self._channel = cache(self._find_channel)
+        self._channels: dict[BagTopic, int] = {}
+        self._counts: Counter[int] = Counter()
+        self._start, self._end = 2**63, 0
 
     def write(self, topic: Topic, index: int, record: Any, stamp: float) -> None:
         """Log a record. `index` is the vehicle or camera of a topic that has one."""
-        try:
-            channel, pack = self._packers[topic.pattern, index]
-        except KeyError:
-            channel, pack = self._channel(topic, index), cdr.packer(topic, index)
-            self._packers[topic.pattern, index] = channel, pack
-        self._file.add(channel, round(stamp * 1e9) if stamp > 0 else 0, pack(record))
+        self.write_raw(topic, index, self._encoder(topic, index)(record), stamp)
 
     def write_raw(self, topic: Topic, index: int, data: bytes, stamp: float) -> None:
         """Log a message that is already serialised."""
-        self._file.add(self._channel(topic, index), max(round(stamp * 1e9), 0), data)
+        channel, time = self._channel(topic, index), round(stamp * 1e9) if stamp > 0 else 0
+        self._mcap.add_message(channel, time, data, time)
+        self._counts[channel] += 1
+        self._start, self._end = min(self._start, time), max(self._end, time)
 
     def write_health(self, parts: Sequence[Health], stamp: float) -> None:
         """Log the health of some parts on /diagnostics."""
-        self.write_raw(DIAGNOSTICS, 0, schemas.pack_health(parts, stamp), stamp)
+        self.write_raw(DIAGNOSTICS, 0, serialise(to_diagnostics(parts, stamp)), stamp)
 
     def flush(self) -> None:
         """Make everything so far readable if the process is killed."""
-        self._file.flush()
+        self._mcap.flush()
 
     def close(self) -> None:
         """Finish this split and list all of them in metadata.yaml."""
-        if self._closed:
+        if self._stream.closed:
             return
-        self._closed = True
-        self._file.close()
-        counts = {name: self._file.counts[channel] for name, channel in self._connections.items()}
-        own = _Split(self._path.name, *self._file.span, counts)
+        with self._stream:
+            self._mcap.finish()
+            self._stream.flush()
+            os.fsync(self._stream.fileno())
+        counts = {topic: self._counts[channel] for topic, channel in self._channels.items()}
+        own = _Split(self._path.name, min(self._start, self._end), self._end, counts)
         earlier = [split for split in map(_survey, without_copies(self._earlier)) if split.counts]
         write_atomic(self._path.with_name("metadata.yaml"), _metadata([*earlier, own]))
 
-    def _channel(self, topic: Topic, index: int) -> int:
-        if (topic.pattern, index) not in self._channels:
-            name = topic.name(index)
-            connection = Connection(name if name[0] == "/" else self._prefix + name, topic.type)
-            if connection not in self._connections:
-                self._connections[connection] = self._file.add_channel(
-                    *connection, definition=schemas.definition(topic.type), qos=_offer(topic.qos)
-                )
-            self._channels[topic.pattern, index] = self._connections[connection]
-        return self._channels[topic.pattern, index]
+    def _find_channel(self, topic: Topic, index: int) -> int:
+        name = topic.name(index)
+        name = name if name.startswith("/") else self._prefix + name
+        stored = BagTopic(name, topic.type, schemas.definition(topic.type))
+        if stored not in self._channels:
+            self._channels[stored] = self._declare(stored, _offer(topic.qos))
+        return self._channels[stored]
+
+    def _declare(self, topic: BagTopic, qos: str) -> int:
+        """Declare a topic, and again outside the chunk so that damage cannot take it along."""
+        text, metadata = topic.definition.encode(), {"offered_qos_profiles": qos}
+        schema = self._mcap.register_schema(topic.type, "ros2msg", text)
+        channel = self._mcap.register_channel(topic.name, "cdr", schema, metadata)
+        builder = RecordBuilder()
+        records.Schema(schema, text, "ros2msg", topic.type).write(builder)
+        records.Channel(channel, topic.name, "cdr", metadata, schema).write(builder)
+        self._stream.write(builder.end())
+        return channel
 
 
 def _survey(path: Path) -> _Split:
-    counts: Counter[Connection] = Counter()
+    counts: Counter[BagTopic] = Counter()
     start, end = 2**63, 0
-    for connection, time, _ in read_messages(path, []):
-        counts[connection] += 1
+    for topic, time, _ in read_messages(path, []):
+        counts[topic] += 1
         start, end = min(start, time), max(end, time)
     return _Split(path.name, start, end, counts)
 
@@ -119,9 +139,10 @@ def _extent(parts: Sequence[_Split], indent: str) -> list[str]:
 
 def _metadata(parts: Sequence[_Split]) -> str:
     """metadata.yaml in version 9, which Jazzy and later read."""
-    counts: Counter[Connection] = Counter()
+    counts: Counter[tuple[str, str]] = Counter()
     for split in parts:
-        counts.update(split.counts)
+        for topic, count in split.counts.items():
+            counts[topic.name, topic.type] += count
     lines = ["version: 9", "storage_identifier: mcap", *_extent(parts, "")]
     lines.append("topics_with_message_count:" + ("" if counts else " []"))
     for (name, kind), count in counts.items():

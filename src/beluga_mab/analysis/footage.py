@@ -7,10 +7,10 @@ from typing import Any
 import cv2
 import numpy as np
 
-from beluga_mab.analysis.bag_reader import FRAMES, UNREADABLE, read_search
+from beluga_mab.analysis.bag_reader import FRAMES, read_search
 from beluga_mab.analysis.log import RunLog
 from beluga_mab.analysis.sampling import Sampling
-from beluga_mab.analysis.schemas import unpack_standard
+from beluga_mab.analysis.serialisation import UNREADABLE
 from beluga_mab.analysis.storage import run_folder
 from beluga_mab.common.codec import to_seconds
 from beluga_mab.common.named_files import map_files
@@ -49,10 +49,9 @@ class Footage:
         """Mix the view at `stamp` into a BGR picture of the tank. Stamps must rise."""
         latest = {}
         while self._stamp < stamp and (message := next(self._messages, None)):
-            topic, camera, _, data = message
-            if topic in FRAMES and camera < len(self._cameras):
+            if message.topic in FRAMES and (camera := message.number) < len(self._cameras):
                 with suppress(*UNREADABLE):
-                    latest[camera] = unpack_standard(data, topic.type)
+                    latest[camera] = message.decode()
                     self._stamp = to_seconds(latest[camera].header.stamp)
         for camera, frame in latest.items():
             with suppress(*UNREADABLE):

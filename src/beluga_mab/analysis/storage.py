@@ -10,22 +10,24 @@ import shutil
 import sqlite3
 import struct
 import tempfile
-import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, suppress
-from itertools import islice
+from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
 import lz4.frame
 import zstandard
-from mcap import records
 from mcap.data_stream import ReadDataStream
 from mcap.exceptions import McapError
 from mcap.opcode import Opcode
+from mcap.records import Channel, Chunk, McapRecord, Message, Schema
+from mcap.stream_reader import breakup_chunk
+from mcap.writer import MCAP0_MAGIC
+from zstandard import ZstdError
 
 from beluga_mab.analysis.errors import BagError
-from beluga_mab.analysis.mcap_writer import CHUNK, MAGIC, MESSAGE
 
 MAX_RECORD_BYTES = 1 << 30
 
@@ -39,18 +41,27 @@ _SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
 _SQLITE = b"SQLite format 3"
 _ZSTD = b"\x28\xb5\x2f\xfd"
 _RECORD = struct.Struct("<BQ")
-_DAMAGE = (McapError, struct.error, ValueError, RuntimeError, KeyError, zstandard.ZstdError)
+_DEFINITIONS = (
+    "SELECT topic_type, CAST(encoded_message_definition AS TEXT) FROM message_definitions "
+    "WHERE encoding = 'ros2msg'"
+)
+_DAMAGE = (McapError, struct.error, ValueError, OverflowError, RuntimeError, KeyError, ZstdError)
 
 
-class Connection(NamedTuple):
-    """A topic's full name and its type."""
+class BagTopic(NamedTuple):
+    """A topic as a file declares it. `definition` is its type's .msg text, if that was stored."""
 
     name: str
     type: str
+    definition: str = ""
 
 
-Message = tuple[Connection, int, bytes]
-"""A connection, the time of logging in nanoseconds, and the serialised message."""
+class StoredMessage(NamedTuple):
+    """A serialised message, and the time of its logging in nanoseconds."""
+
+    topic: BagTopic
+    time: int
+    data: bytes
 
 
 def splits(folder: Path) -> list[Path]:
@@ -114,39 +125,34 @@ def _copies(group: list[Path]) -> list[Path]:
 
 
 def _digests(file: Path, damage: list[str]) -> Iterator[int]:
-    return map(hash, read_messages(file, damage))
+    return (hash((topic.name, time, data)) for topic, time, data in read_messages(file, damage))
 
 
-def read_splits(files: list[Path], damage: list[str]) -> Iterator[Message]:
+def read_splits(files: list[Path], damage: list[str]) -> Iterator[StoredMessage]:
     """Every message of a bag's files once, as it was published. Losses are added to `damage`.
 
     With `--compression-mode message`, rosbag2's threads store each message as they finish it.
     Such messages are put back in the order of their times.
     """
-    waiting: list[tuple[int, int, Connection, bytes]] = []
-    held = count = 0
-    for file in without_copies(files):
-        for message in read_messages(file, damage):
-            connection, time, data = message
-            if not data.startswith(_ZSTD):  # CDR starts with a zero
-                if waiting:
-                    yield from _unpacked(sorted(waiting))
-                    waiting, held = [], 0
-                yield message
-                continue
-            heapq.heappush(waiting, (time, count := count + 1, connection, data))
-            held += len(data)
-            while len(waiting) > REORDERED_MESSAGES or held > REORDERED_BYTES:
-                held -= len(waiting[0][-1])
-                yield from _unpacked([heapq.heappop(waiting)])
-    yield from _unpacked(sorted(waiting))
+    waiting: list[tuple[int, int, StoredMessage]] = []
+    held = 0
+    messages = chain.from_iterable(read_messages(file, damage) for file in without_copies(files))
+    for count, message in enumerate(messages):
+        heapq.heappush(waiting, (message.time, count, message))
+        held += len(message.data)
+        most = REORDERED_MESSAGES if message.data.startswith(_ZSTD) else 0
+        while len(waiting) > most or held > REORDERED_BYTES:
+            _, _, first = heapq.heappop(waiting)
+            held -= len(first.data)
+            yield _unpacked(first)
+    yield from (_unpacked(message) for _, _, message in sorted(waiting))
 
 
-def _unpacked(messages: Iterable[tuple[int, int, Connection, bytes]]) -> Iterator[Message]:
-    for time, _, connection, data in messages:
+def _unpacked(message: StoredMessage) -> StoredMessage:
+    if message.data.startswith(_ZSTD):  # CDR starts with a zero
         with suppress(*_DAMAGE):  # left packed, it is counted among the unreadable ones
-            data = _decompress(data, MAX_RECORD_BYTES)
-        yield connection, time, data
+            return message._replace(data=_decompress(message.data, MAX_RECORD_BYTES))
+    return message
 
 
 def _decompress(data: bytes, max_bytes: int) -> bytes:
@@ -155,10 +161,10 @@ def _decompress(data: bytes, max_bytes: int) -> bytes:
     return zstandard.decompress(data, max_bytes)
 
 
-def read_messages(path: Path, damage: list[str]) -> Iterator[Message]:
+def read_messages(path: Path, damage: list[str]) -> Iterator[StoredMessage]:
     """Every whole message of one file, in the order written. Losses are added to `damage`."""
     if path.suffix == ".mcap":
-        yield from _McapFile(path, damage).messages()
+        yield from _read_mcap(path, damage)
     elif path.suffix == ".db3" and not Path(f"{path}-wal").exists():
         yield from _read_sqlite(path, "?immutable=1", damage)
     else:
@@ -178,96 +184,83 @@ def _expand(path: Path, copy: Path, damage: list[str]) -> None:
         try:
             stream = zstandard.ZstdDecompressor().stream_reader(source, read_across_frames=True)
             target.write(start := stream.read(len(_SQLITE)))
-            if start.startswith((MAGIC, _SQLITE)):
+            if start.startswith((MCAP0_MAGIC, _SQLITE)):
                 shutil.copyfileobj(stream, target)
-        except zstandard.ZstdError:
+        except ZstdError:
             damage.append(f"{path.name} is damaged")
 
 
-def _read_sqlite(path: Path, options: str, damage: list[str]) -> Iterator[Message]:
+def _read_sqlite(path: Path, options: str, damage: list[str]) -> Iterator[StoredMessage]:
     try:
         with closing(sqlite3.connect(path.resolve().as_uri() + options, uri=True)) as database:
             database.execute("PRAGMA writable_schema = ON")  # opens a file that lost its end
-            topics = database.execute("SELECT id, name, type FROM topics")
-            connections = {row[0]: Connection(*row[1:]) for row in topics}
+            definitions: dict[str, str] = {}
+            with suppress(sqlite3.DatabaseError):  # before Iron, rosbag2 stored none
+                definitions.update(database.execute(_DEFINITIONS))
+            topics = {
+                number: BagTopic(name, kind, definitions.get(kind, ""))
+                for number, name, kind in database.execute("SELECT id, name, type FROM topics")
+            }
             rows = database.execute(
                 "SELECT topic_id, CAST(timestamp AS INTEGER), CAST(data AS BLOB) "
                 "FROM messages ORDER BY id"
             )
             for topic, time, data in rows:
-                yield connections[topic], time, bytes(data)
+                yield StoredMessage(topics[topic], time, bytes(data))
     except (sqlite3.DatabaseError, TypeError, *_DAMAGE):
         damage.append(f"{path.name} is cut short or damaged")
 
 
-class _McapFile:
-    def __init__(self, path: Path, damage: list[str]) -> None:
-        self._path = path
-        self._damage = damage
-        self._types: dict[int, str] = {}
-        self._connections: dict[int, Connection] = {}
+def _read_mcap(path: Path, damage: list[str]) -> Iterator[StoredMessage]:
+    types: dict[int, tuple[str, str]] = {}
+    topics: dict[int, BagTopic] = {}
+    skipped = 0
+    for opcode, body in _whole_records(path, damage):
+        try:
+            for record in _contents(opcode, body):
+                if isinstance(record, Message):
+                    yield StoredMessage(topics[record.channel_id], record.log_time, record.data)
+                elif isinstance(record, Schema):
+                    text = record.data if record.encoding == "ros2msg" else b""
+                    types[record.id] = record.name, text.decode(errors="replace")
+                elif isinstance(record, Channel):
+                    kind, definition = types.get(record.schema_id, ("", ""))
+                    topics[record.id] = BagTopic(record.topic, kind, definition)
+        except _DAMAGE:
+            skipped += 1
+    if skipped:
+        damage.append(f"{path.name} has {skipped} damaged chunk(s)")
 
-    def messages(self) -> Iterator[Message]:
-        skipped = 0
-        for opcode, record in self._records():
-            try:
-                yield from self._parse(_open_chunk(record) if opcode == Opcode.CHUNK else record)
-            except _DAMAGE:
-                skipped += 1
-        if skipped:
-            self._damage.append(f"{self._path.name} has {skipped} damaged chunk(s)")
 
-    def _records(self) -> Iterator[tuple[int, bytes]]:
-        with self._path.open("rb") as stream:
-            if not MAGIC.startswith(stream.read(len(MAGIC))):
-                self._damage.append(f"{self._path.name} is not an MCAP file")
+def _whole_records(path: Path, damage: list[str]) -> Iterator[tuple[int, bytes]]:
+    """Records up to where a file was cut. mcap's own readers give up at the first bad one."""
+    with path.open("rb") as stream:
+        if not MCAP0_MAGIC.startswith(stream.read(len(MCAP0_MAGIC))):
+            damage.append(f"{path.name} is not an MCAP file")
+            return
+        while len(head := stream.read(_RECORD.size)) == _RECORD.size:
+            opcode, length = _RECORD.unpack(head)
+            if opcode in (Opcode.DATA_END, Opcode.FOOTER):
                 return
-            while len(head := stream.read(_RECORD.size)) == _RECORD.size:
-                opcode, length = _RECORD.unpack(head)
-                if opcode in (Opcode.DATA_END, Opcode.FOOTER):
-                    return
-                if not opcode or length > MAX_RECORD_BYTES:
-                    break
-                if len(body := stream.read(length)) < length:
-                    break
-                yield opcode, head + body
-        self._damage.append(f"{self._path.name} is cut short")
-
-    def _parse(self, data: bytes) -> Iterator[Message]:
-        connections, message = self._connections, int(Opcode.MESSAGE)
-        start, size = 0, len(data)
-        while start < size:
-            if data[start] == message:
-                _, length, channel, _, time, _ = MESSAGE.unpack_from(data, start)
-                end = start + 9 + length
-                yield connections[channel], time, data[start + 31 : end]
-            else:
-                opcode, length = _RECORD.unpack_from(data, start)
-                end = start + 9 + length
-                if not opcode:
-                    raise ValueError("not a record")
-                if opcode == Opcode.SCHEMA:
-                    schema = records.Schema.read(_body(data[start:end]))
-                    self._types[schema.id] = schema.name
-                elif opcode == Opcode.CHANNEL:
-                    new = records.Channel.read(_body(data[start:end]))
-                    connections[new.id] = Connection(new.topic, self._types.get(new.schema_id, ""))
-            start = end
+            if not opcode or length > MAX_RECORD_BYTES or len(body := stream.read(length)) < length:
+                break
+            yield opcode, body
+    damage.append(f"{path.name} is cut short")
 
 
-def _body(record: bytes) -> ReadDataStream:
-    return ReadDataStream(io.BytesIO(record[_RECORD.size :]))
-
-
-def _open_chunk(record: bytes) -> bytes:
-    size, crc, length = CHUNK.unpack_from(record)[4:]
-    compression, data = record[CHUNK.size : CHUNK.size + length], record[CHUNK.size + length + 8 :]
+def _contents(opcode: int, body: bytes) -> list[McapRecord]:
+    """The declarations and messages in a record. mcap would unpack a chunk of any size."""
+    if opcode != Opcode.CHUNK:
+        record = _RECORD.pack(opcode, len(body)) + body
+        return breakup_chunk(Chunk("", record, 0, 0, 0, len(record)))
+    chunk = Chunk.read(ReadDataStream(io.BytesIO(body)))
+    data, size = chunk.data, chunk.uncompressed_size
     if size > MAX_RECORD_BYTES:
         raise ValueError("an impossible size")
-    if compression == b"zstd":
+    if chunk.compression == "zstd":
         data = _decompress(data, size)
-    elif compression == b"lz4":
+    elif chunk.compression == "lz4":
         data = lz4.frame.LZ4FrameDecompressor().decompress(data, size)
-    if len(data) != size or crc not in (0, zlib.crc32(data)):
-        raise ValueError("a wrong checksum")
-    return data
+    if len(data) != size:
+        raise ValueError("a wrong size")
+    return breakup_chunk(replace(chunk, compression="", data=data), validate_crc=True)

@@ -54,16 +54,16 @@ def encode(
 
 
 def decode(kind: Any, message: Any) -> Any:
-    """The record of class `kind` that `message` carries."""
+    """The record of class `kind` that `message` carries. A field that it lacks has its default."""
     if kind is str:
         return message.data
     if kind is State:
         return _read_odometry(message)
-    values = (getattr(message, name) for name in kind._fields[1:])
-    return kind(
-        to_seconds(message.header.stamp),
-        *(tuple(value.tolist()) if hasattr(value, "tolist") else value for value in values),
-    )
+    fields: dict[str, Any] = {"stamp": to_seconds(message.header.stamp)}
+    for name in kind._fields:
+        if (value := getattr(message, name, None)) is not None:
+            fields[name] = tuple(value.tolist()) if hasattr(value, "tolist") else value
+    return kind(**fields)
 
 
 def _fill_odometry(state: State, message: Any, vehicle: int) -> None:

@@ -16,11 +16,11 @@ from pathlib import Path
 from typing import Any
 
 from beluga_mab.analysis import motion
-from beluga_mab.analysis.bag_reader import FRAMES, UNREADABLE, read_bag
+from beluga_mab.analysis.bag_reader import FRAMES, SearchMessage, read_bag
 from beluga_mab.analysis.log import Array
 from beluga_mab.analysis.outputs import write_outputs, write_series
 from beluga_mab.analysis.page import number
-from beluga_mab.analysis.schemas import unpack_standard
+from beluga_mab.analysis.serialisation import UNREADABLE
 from beluga_mab.analysis.storage import run_folder
 from beluga_mab.common import topics
 from beluga_mab.common.codec import to_seconds
@@ -56,12 +56,13 @@ class Rerun:
                 log.discard(topic, vehicle)
                 bus.listen(topic, vehicle, partial(log.add, topic, vehicle))
 
-    def feed(self, topic: Topic, camera: int, logged: float, data: bytes) -> None:
+    def feed(self, message: SearchMessage) -> None:
         """Take one message. One that cannot be used is skipped, and the log's damage says why."""
+        topic, camera = message.topic, message.number
         if topic.qos != "camera" or camera >= len(self.tracker.cameras):
             return
         try:
-            self._look(topic, camera, logged, unpack_standard(data, topic.type))
+            self._look(topic, camera, message.logged, message.decode())
         except UNREADABLE as error:
             if (problem := f"{topic.name(camera)}: {error}") not in self.log.damage:
                 self.log.damage.append(problem)

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from rosgraph_msgs.msg import Clock
 
-from beluga_mab.analysis import cdr
-from beluga_mab.analysis.bag_reader import UNREADABLE, read_search
+from beluga_mab.analysis.bag_reader import read_search
+from beluga_mab.analysis.serialisation import UNREADABLE
 from beluga_mab.bringup.replay_graph import ReplaySettings
 from beluga_mab.common import codec, topics
 from beluga_mab.common.errors import InputError
@@ -97,9 +97,8 @@ class PlayerNode(BelugaNode):
 
     def _play_once(self) -> Iterator[float]:
         played, latest, due = 0.0, math.inf, time.monotonic()
-        for topic, index, logged, data in read_search(
-            self._settings.bag, self._settings.source or ""
-        ):
+        for message in read_search(self._settings.bag, self._settings.source or ""):
+            topic, logged = message.topic, message.logged
             step = min(max(logged - latest, 0.0), LONGEST_GAP_S)
             if not latest - LONGEST_GAP_S < logged < latest:
                 latest = logged
@@ -108,22 +107,22 @@ class PlayerNode(BelugaNode):
             due = max(due + (0 if skipping else step / self.config.pace), time.monotonic() - BUSY_S)
             yield due
             if self._rerun:
-                self._rerun.feed(topic, index, logged, data)
+                self._rerun.feed(message)
                 if topic in (topics.SIGHTING, topics.ODOMETRY):
                     continue
             if topic in PLAYED and not (skipping and topic.qos in ("stream", "camera")):
                 with suppress(*UNREADABLE):
-                    self._outlet(topic, index)(data)
+                    item = message.decode() if topic.record else message.data
+                    self._outlet(topic, message.number)(item)
 
     def _make_outlet(self, topic: Topic, index: int) -> Callable[[Any], None]:
         """A function that publishes a topic's bytes or records, signed as this launch's."""
         if topic.record is None:
             publisher = self.advertise(topic, index)
             return lambda data: publisher.get_subscription_count() and publisher.publish(data)
-        send, unpack = self.sender(topic, index), cdr.unpacker(topic)
+        send = self.sender(topic, index)
 
-        def publish(item: Any) -> None:
-            record = unpack(item) if isinstance(item, bytes) else item
+        def publish(record: Any) -> None:
             if topic is topics.ODOMETRY:
                 self._stamp = record.stamp
             elif topic is topics.STATUS:

@@ -7,7 +7,7 @@ from functools import partial
 from builtin_interfaces.msg import Time
 
 from beluga_mab.analysis.bag_reader import locate
-from beluga_mab.analysis.storage import Connection
+from beluga_mab.analysis.storage import BagTopic
 from beluga_mab.bringup.graph import FINISHING, interruption
 from beluga_mab.common import topics
 from beluga_mab.common.records import OUTCOMES, Event, Phase, Status
@@ -90,7 +90,7 @@ class RecorderNode(BelugaNode):
         """Keep every message of a real probe, wild and stale ones too, under its own name."""
         if probe.unit and not self._source.unit:
             self._set_source(self._source._replace(unit=probe.unit))
-        if not locate(Connection(probe.name, probe.type)):  # else it is recorded as one of ours
+        if not locate(BagTopic(probe.name, probe.type)):  # else it is recorded as one of ours
             topic = Topic(probe.name, probe.type, "stream", None, "A real probe's messages")
             self._recorder.write_raw(topic, 0, data, self.stamp())
 

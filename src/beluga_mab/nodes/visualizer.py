@@ -8,7 +8,8 @@ from functools import partial
 
 from tf2_msgs.msg import TFMessage
 
-from beluga_mab.analysis import cdr, shapes
+from beluga_mab.analysis import shapes
+from beluga_mab.analysis.serialisation import decoder
 from beluga_mab.analysis.shapes import Glyph, Vector
 from beluga_mab.common import topics
 from beluga_mab.common.errors import InputError
@@ -42,7 +43,7 @@ class VisualizerNode(BelugaNode):
         self._unsent: dict[int, State] = {}
         self._paths: defaultdict[int, deque[Vector]] = defaultdict(partial(deque, (), PATH_POINTS))
         self._changed: set[Topic] = set()
-        self._unpack = cdr.unpacker(topics.ODOMETRY)
+        self._unpack = decoder(topics.ODOMETRY)
         self._tf = self.advertise(topics.TF)
         self._show_scene()
         self._keep_drawing(topics.FIELD, MAP_PERIOD_S, self._field)
