@@ -27,7 +27,7 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, W
 from beluga_mab.analysis.bag_reader import FRAMES, read_all, read_bag, read_search
 from beluga_mab.analysis.bag_writer import BagWriter
 from beluga_mab.analysis.errors import BagError
-from beluga_mab.analysis.schemas import typestore
+from beluga_mab.analysis.schemas import new_message, typestore
 from beluga_mab.analysis.serialisation import encoder
 from beluga_mab.analysis.summary import summarise
 from beluga_mab.common import codec, topics
@@ -267,6 +267,31 @@ def test_a_message_that_does_not_fit_its_definition_is_counted_and_skipped(bag):
     writer.close()
     (note,) = read_bag(bag).damage
     assert note.startswith("1 message(s) on /sim/status are unreadable (")
+
+
+def test_standard_messages_keep_their_names_and_qos_and_are_not_decoded_on_reading(tmp_path):
+    urdf = topics.Topic("/lab/robot_description", "std_msgs/msg/String", "latched", None, "")
+    marker = new_message("visualization_msgs/msg/Marker", ns="tank", text="wall")
+    frame = new_message("geometry_msgs/msg/TransformStamped", child_frame_id="camera1_optical")
+    written = {
+        "/sim/markers/scene": (topics.SCENE, new_message(topics.SCENE.type, markers=[marker])),
+        "/tf": (topics.TF, new_message(topics.TF.type, transforms=[frame])),
+        "/lab/robot_description": (urdf, new_message(urdf.type, data="<robot/>")),
+    }
+    writer = BagWriter(tmp_path, namespace="sim")
+    for topic, message in written.values():
+        writer.write(topic, 0, message, 0.0)
+    writer.write_raw(topics.FIELD, 0, b"no message at all", 0.0)
+    writer.close()
+    assert summarise(read_bag(make_bag(tmp_path, RUN))) == SUMMARY
+    with AnyReader([tmp_path]) as reader:
+        chosen = [connection for connection in reader.connections if connection.topic in written]
+        found = {c.topic: reader.deserialize(d, c.msgtype) for c, _, d in reader.messages(chosen)}
+    assert found["/sim/markers/scene"].markers[0].text == "wall"
+    assert found["/tf"].transforms[0].child_frame_id == "camera1_optical"
+    assert found["/lab/robot_description"].data == "<robot/>"
+    durabilities = [c.ext.offered_qos_profiles[0].durability.name for c in chosen]
+    assert durabilities == ["TRANSIENT_LOCAL", "VOLATILE", "TRANSIENT_LOCAL"]
 
 
 def test_only_changes_of_health_are_kept(bag):

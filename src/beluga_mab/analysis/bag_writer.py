@@ -6,18 +6,18 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from mcap import records
 from mcap.data_stream import RecordBuilder
 from mcap.writer import CompressionType, Writer
 
 from beluga_mab.analysis import schemas
-from beluga_mab.analysis.serialisation import encoder, serialise, to_diagnostics
+from beluga_mab.analysis.serialisation import encoder, to_diagnostics
 from beluga_mab.analysis.storage import BagTopic, read_messages, splits, without_copies
 from beluga_mab.common.files import write_atomic
 from beluga_mab.common.records import Health
-from beluga_mab.common.topics import DIAGNOSTICS, TOPICS, Qos, Topic
+from beluga_mab.common.topics import DIAGNOSTICS, Qos, Topic
 
 CHUNK_BYTES = 1 << 18
 """About four seconds of one vehicle: the most that a cut file loses."""
@@ -55,7 +55,10 @@ class BagWriter:
         self._start, self._end = 2**63, 0
 
     def write(self, topic: Topic, index: int, record: Any, stamp: float) -> None:
-        """Log a record. `index` is the vehicle or camera of a topic that has one."""
+        """Log a record or, if the topic has none, a message from `schemas.new_message`.
+
+        `index` is the vehicle or camera of a topic that has one.
+        """
         self.write_raw(topic, index, self._encoder(topic, index)(record), stamp)
 
     def write_raw(self, topic: Topic, index: int, data: bytes, stamp: float) -> None:
@@ -67,7 +70,7 @@ class BagWriter:
 
     def write_health(self, parts: Sequence[Health], stamp: float) -> None:
         """Log the health of some parts on /diagnostics."""
-        self.write_raw(DIAGNOSTICS, 0, serialise(to_diagnostics(parts, stamp)), stamp)
+        self.write(DIAGNOSTICS, 0, to_diagnostics(parts, stamp), stamp)
 
     def flush(self) -> None:
         """Make everything so far readable if the process is killed."""
@@ -89,14 +92,14 @@ class BagWriter:
     def _find_channel(self, topic: Topic, index: int) -> int:
         name = topic.name(index)
         name = name if name.startswith("/") else self._prefix + name
-        stored = BagTopic(name, topic.type, schemas.definition(topic.type))
+        stored = BagTopic(name, topic.type, schemas.definition(topic.type), _offer(topic.qos))
         if stored not in self._channels:
-            self._channels[stored] = self._declare(stored, _offer(topic.qos))
+            self._channels[stored] = self._declare(stored)
         return self._channels[stored]
 
-    def _declare(self, topic: BagTopic, qos: str) -> int:
+    def _declare(self, topic: BagTopic) -> int:
         """Declare a topic, and again outside the chunk so that damage cannot take it along."""
-        text, metadata = topic.definition.encode(), {"offered_qos_profiles": qos}
+        text, metadata = topic.definition.encode(), {"offered_qos_profiles": topic.qos}
         schema = self._mcap.register_schema(topic.type, "ros2msg", text)
         channel = self._mcap.register_channel(topic.name, "cdr", schema, metadata)
         builder = RecordBuilder()
@@ -139,23 +142,21 @@ def _extent(parts: Sequence[_Split], indent: str) -> list[str]:
 
 def _metadata(parts: Sequence[_Split]) -> str:
     """metadata.yaml in version 9, which Jazzy and later read."""
-    counts: Counter[tuple[str, str]] = Counter()
+    counts: Counter[BagTopic] = Counter()
     for split in parts:
         for topic, count in split.counts.items():
-            counts[topic.name, topic.type] += count
+            # A topic is listed once, whichever versions of its type the splits have.
+            qos = topic.qos if topic.qos in map(_offer, get_args(Qos)) else _offer("stream")
+            counts[BagTopic(topic.name, topic.type, qos=qos)] += count
     lines = ["version: 9", "storage_identifier: mcap", *_extent(parts, "")]
     lines.append("topics_with_message_count:" + ("" if counts else " []"))
-    for (name, kind), count in counts.items():
-        qos: Qos = next(
-            (t.qos for t in TOPICS if t.type == kind and name.endswith(t.pattern.split("}")[-1])),
-            "stream",
-        )
+    for topic, count in counts.items():
         lines += [
             "  - topic_metadata:",
-            f"      name: {json.dumps(name)}",
-            f"      type: {kind}",
+            f"      name: {json.dumps(topic.name)}",
+            f"      type: {topic.type}",
             "      serialization_format: cdr",
-            f"      offered_qos_profiles: {_offer(qos)}",
+            f"      offered_qos_profiles: {topic.qos}",
             '      type_description_hash: ""',
             f"    message_count: {count}",
         ]

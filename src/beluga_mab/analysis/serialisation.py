@@ -24,7 +24,9 @@ def serialise(message: Any) -> bytes:
 
 
 def encoder(topic: Topic, index: int) -> Callable[[Any], bytes]:
-    """The function that serialises the records of one topic."""
+    """The function that serialises a topic's records or, if it has none, its messages."""
+    if topic.record is None:
+        return serialise
     message = new_message(topic.type)
     return lambda record: serialise(codec.encode(record, message, vehicle=index, array=_FLOATS))
 

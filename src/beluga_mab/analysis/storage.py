@@ -49,11 +49,12 @@ _DAMAGE = (McapError, struct.error, ValueError, OverflowError, RuntimeError, Key
 
 
 class BagTopic(NamedTuple):
-    """A topic as a file declares it. `definition` is its type's .msg text, if that was stored."""
+    """A topic as a file declares it. `definition` is .msg text and `qos` is YAML, or empty."""
 
     name: str
     type: str
     definition: str = ""
+    qos: str = ""
 
 
 class StoredMessage(NamedTuple):
@@ -225,7 +226,8 @@ def _read_mcap(path: Path, damage: list[str]) -> Iterator[StoredMessage]:
                     types[record.id] = record.name, text.decode(errors="replace")
                 elif isinstance(record, Channel):
                     kind, definition = types.get(record.schema_id, ("", ""))
-                    topics[record.id] = BagTopic(record.topic, kind, definition)
+                    qos = record.metadata.get("offered_qos_profiles", "")
+                    topics[record.id] = BagTopic(record.topic, kind, definition, qos)
         except _DAMAGE:
             skipped += 1
     if skipped:
