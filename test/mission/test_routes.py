@@ -11,10 +11,11 @@ from beluga_mab.analysis.bag_reader import read_bag
 from beluga_mab.analysis.summary import summarise
 from beluga_mab.cli.main import main
 from beluga_mab.common import topics
+from beluga_mab.common.inputs import read_inputs
 from beluga_mab.common.kernels import distances
 from beluga_mab.common.records import Phase
 from beluga_mab.mission.arguments import load_config
-from beluga_mab.mission.inputs import prepare, read_inputs
+from beluga_mab.mission.inputs import prepare
 from beluga_mab.planning.journal import read_journal
 from beluga_mab.planning.search_state import SearchState
 

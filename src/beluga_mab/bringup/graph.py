@@ -17,6 +17,7 @@ from beluga_mab.common.errors import InputError
 from beluga_mab.common.records import Phase
 from beluga_mab.common.share import SHARE
 from beluga_mab.mission.config import Config
+from beluga_mab.mission.results import NOT_COMPLETED
 
 PACKAGE = "beluga_mab"
 CAUSE = "cause"
@@ -24,9 +25,6 @@ CAUSE = "cause"
 
 FINISHING = "finishing"
 """The file, in the scratch folder, that shows the main node to be writing its results."""
-
-NOT_COMPLETED = 3
-"""The exit status of a search that ended in order, but before it was complete."""
 
 MAX_RESTARTS = 10
 GAVE_UP = 2

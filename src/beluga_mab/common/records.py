@@ -13,6 +13,9 @@ RATE = 30.0
 """Control steps a second."""
 
 
+Place = tuple[float, float, float]
+
+
 class Command(NamedTuple):
     """Thrust and vertical in counts (forward, up); tail in radians (positive turns clockwise)."""
 
@@ -95,7 +98,7 @@ class State(NamedTuple):
     variance: tuple[float, ...] = (0.0,) * 8
 
     @property
-    def position(self) -> tuple[float, float, float]:
+    def position(self) -> Place:
         """x, y and z."""
         return self.x, self.y, self.z
 
@@ -161,7 +164,7 @@ class Sample(NamedTuple):
     wild: int = 0
 
     @property
-    def place(self) -> tuple[float, float, float] | None:
+    def place(self) -> Place | None:
         """Where it was taken, if not at its arm."""
         return (self.x, self.y, self.z) if self.en_route else None
 

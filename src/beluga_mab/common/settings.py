@@ -5,9 +5,10 @@ import json
 import reprlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Self, get_args
+from typing import Any, Self, cast, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic.fields import FieldInfo
 
 from beluga_mab.common.errors import InputError
 
@@ -25,6 +26,11 @@ _brief.maxstring, _brief.maxlevel = 80, 2
 def param(default: Any, unit: str, meaning: str, **limits: Any) -> Any:
     """Declare a parameter. `limits` are pydantic's: ge, gt, le, lt, min_length, max_length."""
     return Field(default, description=meaning, json_schema_extra={"unit": unit}, **limits)
+
+
+def section(kind: "type[Settings]", *keys: str) -> Any:
+    """Declare a group of parameters. A node that needs only some of them names those `keys`."""
+    return Field(kind(), json_schema_extra={"keys": [*(keys or kind.model_fields)]})
 
 
 class Settings(BaseModel):
@@ -69,6 +75,23 @@ class Settings(BaseModel):
                     raise ValueError(f"{key}: is smaller than the limit of {1 / MAX_MAGNITUDE:g}")
         return self
 
+    @classmethod
+    def declared(cls, name: str) -> Any:
+        """The declaration of one parameter, for another class that takes it too."""
+        return cls.model_fields[name]
+
+    @classmethod
+    def declarations(cls) -> dict[str, FieldInfo]:
+        """Each parameter, by its key, such as `steps` or `tank.radius`."""
+        found: dict[str, FieldInfo] = {}
+        for name, info in cls.model_fields.items():
+            if isinstance(info.default, Settings):
+                fields = type(info.default).model_fields
+                found |= {f"{name}.{key}": fields[key] for key in notes_of(info)["keys"]}
+            else:
+                found[name] = info
+        return found
+
     def as_json(self, **selection: Any) -> str:
         """The values, or those that `include` or `exclude` select. File names may be any bytes."""
         return json.dumps(self.model_dump(**selection), default=str)
@@ -87,6 +110,11 @@ class Settings(BaseModel):
             if first["type"] not in ("value_error", "missing"):
                 text += f", not {_brief.repr(first['input'])}"
             raise InputError(": ".join(str(part) for part in (source, key, text) if part)) from None
+
+
+def notes_of(info: FieldInfo) -> dict[str, Any]:
+    """What a declaration holds beside pydantic's own: a parameter's unit, or a section's keys."""
+    return cast(dict[str, Any], info.json_schema_extra)
 
 
 def _as_path(key: str, name: Any) -> Path:

@@ -18,7 +18,7 @@ from beluga_mab.common.records import (
     Waypoint,
 )
 from beluga_mab.common.wire import Wire
-from beluga_mab.mission.config import Config
+from beluga_mab.components.settings import ControllerNodeSettings
 from beluga_mab.perception.camera_files import load_cameras
 from beluga_mab.perception.coverage import Coverage
 from beluga_mab.vehicle.pilot import Pilot
@@ -43,22 +43,24 @@ _CURES = {
 class Controller:
     """Answers each estimate with a command, which is zero unless the planner says otherwise."""
 
-    def __init__(self, wire: Wire, config: Config, vehicle: int) -> None:
+    def __init__(self, wire: Wire, settings: ControllerNodeSettings, vehicle: int) -> None:
         self._wire = wire
         self._vehicle = vehicle
-        self._law = config.controller
+        self._law = settings.controller
         self._fatal = ""
-        self._coverage = Coverage(load_cameras(config.tracker), config.tank, config.field.heights)
+        self._coverage = Coverage(
+            load_cameras(settings.tracker), settings.tank, settings.field.heights
+        )
         self.pilot = Pilot(
             index=vehicle,
-            controller=config.controller,
-            control=config.control,
-            safety=config.safety,
-            profile=config.model,
-            tank=config.tank,
+            controller=settings.controller,
+            control=settings.control,
+            safety=settings.safety,
+            profile=settings.model,
+            tank=settings.tank,
             coverage=self._coverage,
         )
-        self.pilot.set_keep_out(config.field.keep_out)
+        self.pilot.set_keep_out(settings.field.keep_out)
         self._command = wire.sender(topics.COMMAND, vehicle)
         self._progress = wire.sender(topics.PROGRESS, vehicle)
         self._event = wire.sender(topics.EVENTS)
@@ -69,19 +71,18 @@ class Controller:
         self._flown = self._reported = -math.inf
         self._news: tuple[object, ...] = ()
         self._called: float | None = None
-        self._frame_heard, self._frame_timeout = -math.inf, config.estimator.pose_timeout
+        self._frame_heard, self._frame_timeout = -math.inf, settings.estimator.pose_timeout
         wire.listen(topics.STATUS, 0, self._on_status)
         wire.listen(topics.WAYPOINT, vehicle, self._on_waypoint)
         wire.listen(topics.ODOMETRY, vehicle, self._on_state)
         wire.listen(topics.MODEL, vehicle, self._on_model)
         wire.listen(topics.CAMERAS, 0, self._on_cameras)
-        for other in range(config.vehicles):
+        for other in range(settings.vehicles):
             wire.listen(topics.SIGHTING, other, partial(self._on_sighting, other))
             if other != vehicle:
                 wire.listen(topics.ODOMETRY, other, partial(self.pilot.observe, other))
                 wire.listen(topics.WAYPOINT, other, partial(self.pilot.observe_waypoint, other))
-        if config.vehicles > 1 or config.starts_itself:
-            wire.listen(topics.HEIGHT, vehicle, self._on_height)
+        wire.listen(topics.HEIGHT, vehicle, self._on_height)
         wire.every(0.02, self._watch)
         wire.report(self._health, vehicle=vehicle)
 

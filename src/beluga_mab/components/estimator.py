@@ -5,7 +5,7 @@ import math
 from beluga_mab.common import topics
 from beluga_mab.common.records import RATE, Cameras, Command, Health, Height, Level, Model, Sighting
 from beluga_mab.common.wire import Wire
-from beluga_mab.mission.config import Config
+from beluga_mab.components.settings import EstimatorNodeSettings
 from beluga_mab.perception.camera_files import load_cameras
 from beluga_mab.perception.coverage import Coverage
 from beluga_mab.perception.state_estimator import StateEstimator
@@ -21,18 +21,18 @@ class Estimator:
     Then one zero command goes out, and the silence that follows keeps the motors off.
     """
 
-    def __init__(self, wire: Wire, config: Config, vehicle: int) -> None:
+    def __init__(self, wire: Wire, settings: EstimatorNodeSettings, vehicle: int) -> None:
         self._wire = wire
-        coverage = Coverage(load_cameras(config.tracker), config.tank, config.field.heights)
+        coverage = Coverage(load_cameras(settings.tracker), settings.tank, settings.field.heights)
         self._estimator = StateEstimator(
-            config.estimator, profile=config.model, tank=config.tank, coverage=coverage
+            settings.estimator, profile=settings.model, tank=settings.tank, coverage=coverage
         )
         self._publish = wire.sender(topics.ODOMETRY, vehicle)
         self._command = wire.sender(topics.COMMAND, vehicle)
         self._publish_model = wire.sender(topics.MODEL, vehicle)
         self._model: tuple[object, ...] = ()
         self._valid = False
-        self._hurried = config.backend == "sim" and config.pace > 1
+        self._hurried = settings.backend == "sim" and settings.pace > 1
         self._stepped = self._answered = self._height_heard = -math.inf
         wire.listen(topics.SIGHTING, vehicle, self._on_sighting)
         wire.listen(topics.HEIGHT, vehicle, self._on_height)

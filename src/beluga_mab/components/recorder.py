@@ -9,30 +9,29 @@ from beluga_mab.analysis.bag_writer import BagWriter
 from beluga_mab.common import topics
 from beluga_mab.common.records import Health, Level
 from beluga_mab.common.topics import Topic
-from beluga_mab.mission.config import Config
-from beluga_mab.mission.folder import BAG
 
+BAG = "bag"
 RESERVE = ".reserve"
 RESERVE_BYTES = 4_000_000
 """Disk set aside while recording, so that a full disk still has room for the summary and report."""
 
 
-def recorded_topics(config: Config) -> Iterator[tuple[Topic, int]]:
+def recorded_topics(vehicles: int) -> Iterator[tuple[Topic, int]]:
     """Each topic that every bag holds, with its vehicle."""
     for topic in topics.TOPICS:
         if topic.recorded:
-            count = config.vehicles if topic.pattern.startswith("{vehicle}") else 1
+            count = vehicles if topic.pattern.startswith("{vehicle}") else 1
             yield from ((topic, index) for index in range(count))
 
 
 class Recorder:
     """A `BagWriter` that turns a failed write into bad health, on which the planner stops."""
 
-    def __init__(self, folder: Path, config: Config) -> None:
+    def __init__(self, folder: Path, *, namespace: str) -> None:
         self.failure = ""
         self._levels: dict[str, Level] = {}
         self._reserve = folder / RESERVE
-        self._bag = BagWriter(folder / BAG, namespace=config.root)
+        self._bag = BagWriter(folder / BAG, namespace=namespace)
         self._attempt(self._reserve.write_bytes, bytes(RESERVE_BYTES))
 
     def write(self, topic: Topic, index: int, record: Any, stamp: float) -> None:

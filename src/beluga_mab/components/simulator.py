@@ -1,4 +1,4 @@
-"""The simulated tank for a `Config`, as both drivers run it."""
+"""The simulator: the tank, its cameras and the boards, as both drivers run them."""
 
 import contextlib
 import math
@@ -11,7 +11,7 @@ from beluga_mab.common import topics
 from beluga_mab.common.files import write_atomic
 from beluga_mab.common.records import RATE, State
 from beluga_mab.common.wire import Wire
-from beluga_mab.mission.config import Config
+from beluga_mab.components.settings import SimulatorNodeSettings
 from beluga_mab.perception.camera_files import load_cameras
 from beluga_mab.perception.camera_monitor import CameraMonitor
 from beluga_mab.sim.board import SimulatedBoard
@@ -31,55 +31,57 @@ class Simulator:
     def __init__(
         self,
         wire: Wire,
-        config: Config,
+        settings: SimulatorNodeSettings,
         *,
         on_frame: Callable[[int, float, np.ndarray], None],
         folder: Path | None,
         height_rate: float,
     ) -> None:
-        vehicles, tank = range(config.vehicles), config.tank
-        calibrations = load_cameras(config.tracker)
-        rig = CameraRig(config.world, calibrations, config.rng("cameras"))
+        vehicles, tank = range(settings.vehicles), settings.tank
+        calibrations = load_cameras(settings.tracker)
+        rig = CameraRig(settings.world, calibrations, settings.rng("cameras"))
         self.cameras = cameras = rig.cameras
         world = World(
-            config.world,
-            profile=load_profile(config.world.profile) if config.world.profile else config.model,
+            settings.world,
+            profile=load_profile(settings.world.profile)
+            if settings.world.profile
+            else settings.model,
             tank=tank,
-            vehicles=config.vehicles,
-            rng=config.rng("world"),
-            keep_out=config.field.keep_out,
+            vehicles=settings.vehicles,
+            rng=settings.rng("world"),
+            keep_out=settings.field.keep_out,
         )
         boards = [
-            SimulatedBoard(rng=config.rng("board", v), height_rate=height_rate) for v in vehicles
+            SimulatedBoard(rng=settings.rng("board", v), height_rate=height_rate) for v in vehicles
         ]
         self.tank = SimulatedTank(
             world,
             boards,
             rig=rig,
             tank=tank,
-            faults=config.faults,
-            rng=config.rng("faults"),
+            faults=settings.faults,
+            rng=settings.rng("faults"),
         )
         self._checkpoint = folder and folder / CHECKPOINT
         if self._checkpoint and self._checkpoint.exists():
-            state = read_checkpoint(self._checkpoint, vehicles=config.vehicles)
+            state = read_checkpoint(self._checkpoint, vehicles=settings.vehicles)
             self.tank.restore(state, pause=2 * CHECKPOINT_PERIOD_S)
         self._saved = -math.inf
         self._on_frame = on_frame
         self._truth = [wire.sender(topics.TRUTH, vehicle) for vehicle in vehicles]
         self._event = wire.sender(topics.EVENTS)
-        rng = config.rng("vision")
-        if config.vision == "ideal":
+        rng = settings.rng("vision")
+        if settings.vision == "ideal":
             self._ideal = IdealVision(
-                config.rendering, cameras=cameras, calibrations=calibrations, tank=tank, rng=rng
+                settings.rendering, cameras=cameras, calibrations=calibrations, tank=tank, rng=rng
             )
-            self._monitor = CameraMonitor(wire, cameras=len(cameras), vehicles=config.vehicles)
+            self._monitor = CameraMonitor(wire, cameras=len(cameras), vehicles=settings.vehicles)
             self.show = self._sight
             wire.report(lambda: [self._monitor.health()])
         else:
             from beluga_mab.sim.renderer import Renderer
 
-            self._renderer = Renderer(config.rendering, cameras=cameras, tank=tank, rng=rng)
+            self._renderer = Renderer(settings.rendering, cameras=cameras, tank=tank, rng=rng)
             self.show = self._render
 
     def step(self) -> list[Exposure]:

@@ -11,7 +11,7 @@ from beluga_mab.common import topics
 from beluga_mab.common.codec import to_seconds
 from beluga_mab.common.records import Event, Health, Status
 from beluga_mab.common.wire import Wire
-from beluga_mab.mission.config import Config
+from beluga_mab.components.settings import TrackerNodeSettings
 from beluga_mab.perception.camera_files import load_cameras
 from beluga_mab.perception.camera_info import binning, cropped, is_same_lens
 from beluga_mab.perception.camera_monitor import LOST_AFTER_S, CameraMonitor
@@ -22,13 +22,13 @@ from beluga_mab.perception.tracker import Tracker
 class TrackerComponent:
     """One tracker for all cameras and vehicles."""
 
-    def __init__(self, wire: Wire, config: Config) -> None:
+    def __init__(self, wire: Wire, settings: TrackerNodeSettings) -> None:
         self._wire = wire
-        self.cameras = load_cameras(config.tracker)
+        self.cameras = load_cameras(settings.tracker)
         self.tracker = Tracker(
-            config.tracker, cameras=self.cameras, tank=config.tank, vehicles=config.vehicles
+            settings.tracker, cameras=self.cameras, tank=settings.tank, vehicles=settings.vehicles
         )
-        self.monitor = CameraMonitor(wire, cameras=len(self.cameras), vehicles=config.vehicles)
+        self.monitor = CameraMonitor(wire, cameras=len(self.cameras), vehicles=settings.vehicles)
         self.frames = 0
         self._raw_heard = [-math.inf] * len(self.cameras)
         self._latest: dict[int, np.ndarray] = {}
@@ -36,10 +36,10 @@ class TrackerComponent:
         self._calling = -1
         self._stamp = 0.0
         self._event = wire.sender(topics.EVENTS)
-        for vehicle in range(config.vehicles):
+        for vehicle in range(settings.vehicles):
             wire.listen(topics.HEIGHT, vehicle, partial(self.tracker.set_height, vehicle))
             wire.listen(topics.ODOMETRY, vehicle, partial(self.tracker.set_state, vehicle))
-        if config.vehicles > 1:
+        if settings.vehicles > 1:
             wire.listen(topics.STATUS, 0, self._on_status)
         wire.report(self._health)
 

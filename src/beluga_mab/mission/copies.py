@@ -9,9 +9,9 @@ from pathlib import Path
 from beluga_mab.bandit.policy_files import ORIGIN, is_copy, looks_around, neighbours, original_of
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import read_bytes, write_atomic
+from beluga_mab.common.inputs import INPUTS
 from beluga_mab.common.named_files import CODE_PARAMETERS, map_files
 from beluga_mab.mission.config import Config
-from beluga_mab.mission.inputs import INPUTS
 from beluga_mab.planning.journal import JOURNAL
 
 COPIES = "files"

@@ -7,7 +7,8 @@ import numpy as np
 from beluga_mab.bandit.settings import NEEDS
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.notes import Notes
-from beluga_mab.mission.config import MAX_STEPS, Config
+from beluga_mab.mission.config import Config
+from beluga_mab.planning.settings import MAX_STEPS
 
 DEFAULT_STEPS = 120
 

@@ -1,4 +1,4 @@
-"""The whole search in one process, with no ROS: the graph's parts on a `Bus`."""
+"""The whole search in one process, with no ROS: the nodes' components on a `Bus`."""
 
 import time
 from collections.abc import Callable
@@ -11,9 +11,11 @@ import numpy as np
 from beluga_mab.analysis.log import RunLog
 from beluga_mab.common import topics
 from beluga_mab.common.errors import InputError
+from beluga_mab.common.inputs import Inputs
 from beluga_mab.common.kernels import FieldFunction
-from beluga_mab.common.records import OUTCOMES, RATE, Command, Health, Height, Level
+from beluga_mab.common.records import OUTCOMES, RATE, Command, Health, Level
 from beluga_mab.common.topics import Topic
+from beluga_mab.components.bridge import Bridge
 from beluga_mab.components.controller import Controller
 from beluga_mab.components.estimator import Estimator
 from beluga_mab.components.planner import Planner
@@ -21,13 +23,12 @@ from beluga_mab.components.recorder import Recorder, recorded_topics
 from beluga_mab.components.sensor import Sensor
 from beluga_mab.components.simulator import Simulator
 from beluga_mab.link.session import Session
-from beluga_mab.mission.bus import Bus
+from beluga_mab.mission.bus import Bus, Handler
 from beluga_mab.mission.config import Config
 from beluga_mab.mission.folder import stored_config
-from beluga_mab.mission.inputs import Inputs, prepare
+from beluga_mab.mission.inputs import prepare
 from beluga_mab.planning.journal import JOURNAL, Journal
 from beluga_mab.sensing.virtual_field import VirtualField
-from beluga_mab.sim.simulated_tank import SimulatedTank
 
 FLUSH_PERIOD_S = 30.0
 
@@ -49,8 +50,8 @@ class Mission:
     ) -> None:
         self.bus = bus = Bus()
         self.log = RunLog()
-        self.recorder = Recorder(folder, config) if folder else None
-        for topic, index in recorded_topics(config):
+        self.recorder = Recorder(folder, namespace=config.root) if folder else None
+        for topic, index in recorded_topics(config.vehicles):
             if topic.record:
                 self._keep(topic, index)
         bus.listen_to_health(self._keep_health)
@@ -65,7 +66,10 @@ class Mission:
         self.tank = self.simulator.tank
         bus.time = self.tank.world.time
         vehicles = range(config.vehicles)
-        self._tethers = [_Tether(bus, config, self.tank, vehicle) for vehicle in vehicles]
+        self._bridges = [
+            Bridge(bus, config, v, partial(_DirectLink, self, Session(config.link), v))
+            for v in vehicles
+        ]
         for vehicle in vehicles:
             Estimator(bus, config, vehicle)
         self.controllers = [Controller(bus, config, vehicle) for vehicle in vehicles]
@@ -87,8 +91,8 @@ class Mission:
         bus.time, bus.elapsed = self.tank.world.time, bus.elapsed + 1 / RATE
         for exposure in exposures:
             simulator.show(exposure)
-        for tether in self._tethers:
-            tether.read()
+        for bridge in self._bridges:
+            bridge.link.read()
         bus.deliver()
         bus.run_timers()
 
@@ -122,29 +126,35 @@ class Mission:
         return [self.recorder.health() if self.recorder else Health("recorder", Level.OK, "off")]
 
 
-class _Tether:
-    """A bridge whose serial line is a pair of function calls."""
+class _DirectLink:
+    """A `Link` whose serial line is a pair of function calls."""
 
-    def __init__(self, bus: Bus, config: Config, simulator: SimulatedTank, vehicle: int) -> None:
-        self._bus, self._simulator, self._vehicle = bus, simulator, vehicle
-        self._session = session = Session(config.link)
-        self._publish = bus.sender(topics.HEIGHT, vehicle)
-        bus.listen(topics.COMMAND, vehicle, self._on_command)
-        bus.report(lambda: [session.health(bus.elapsed)], vehicle=vehicle)
+    def __init__(
+        self, mission: Mission, session: Session, vehicle: int, on_height: Handler
+    ) -> None:
+        self._bus, self._tank, self._vehicle = mission.bus, mission.tank, vehicle
+        self._session, self._on_height = session, on_height
 
     def read(self) -> None:
-        self._session.receive(self._simulator.read(self._vehicle), self._bus.elapsed)
-        if (z := self._session.take_height()) is not None:
-            self._publish(Height(self._bus.time, z))
+        self._session.receive(self._tank.read(self._vehicle), self._bus.elapsed)
+        if (height := self._session.take_height()) is not None:
+            self._on_height(height)
         self._write()
 
-    def _on_command(self, command: Command) -> None:
+    def send(self, command: Command) -> None:
         self._session.command(command, self._bus.elapsed)
         self._write()
 
+    def stop(self) -> None:
+        self._session.stop(self._bus.elapsed)
+        self._write()
+
+    def health(self) -> Health:
+        return self._session.health(self._bus.elapsed)
+
     def _write(self) -> None:
         if data := self._session.poll(self._bus.elapsed):
-            self._simulator.write(self._vehicle, data)
+            self._tank.write(self._vehicle, data)
 
 
 def check_simulable(config: Config) -> None:

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from beluga_mab.common.errors import InputError
+from beluga_mab.common.inputs import INPUTS, Inputs, read_inputs
 from beluga_mab.common.records import Sample
 from beluga_mab.field.settings import SAME_ARM_M
-from beluga_mab.mission.inputs import INPUTS, Inputs, read_inputs
 from beluga_mab.planning.journal import JOURNAL, read_journal
 
 

@@ -10,13 +10,12 @@ from pathlib import Path
 from beluga_mab.bandit.settings import POLICIES
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import removed_if_refused, write_atomic
+from beluga_mab.common.inputs import INPUTS, Inputs
 from beluga_mab.common.named_files import CODE_PARAMETERS, map_files, named_files
+from beluga_mab.components.recorder import BAG
 from beluga_mab.mission.config import CONFIG, Config
 from beluga_mab.mission.copies import store_copies
-from beluga_mab.mission.inputs import INPUTS, Inputs
 from beluga_mab.planning.journal import JOURNAL, Journal
-
-BAG = "bag"
 
 
 class RunFolder:

@@ -7,9 +7,9 @@ from beluga_mab.analysis.errors import BagError
 from beluga_mab.analysis.timeline import Timeline
 from beluga_mab.common import topics
 from beluga_mab.common.errors import InputError
+from beluga_mab.common.inputs import INPUTS, Inputs
 from beluga_mab.common.records import Sample, Waypoint
 from beluga_mab.mission.config import Config
-from beluga_mab.mission.inputs import INPUTS, Inputs
 from beluga_mab.planning.journal import JOURNAL, Journal, Order, read_journal
 from beluga_mab.sim.checkpoint import CHECKPOINT, read_checkpoint
 

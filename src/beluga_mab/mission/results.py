@@ -10,15 +10,17 @@ import numpy as np
 from beluga_mab.analysis.bag_writer import BagWriter
 from beluga_mab.analysis.errors import BagError
 from beluga_mab.analysis.log import RunLog
-from beluga_mab.bringup.graph import NOT_COMPLETED
 from beluga_mab.common import topics
+from beluga_mab.common.inputs import read_inputs
 from beluga_mab.common.records import Phase, Sample, Status
 from beluga_mab.common.topics import Topic
-from beluga_mab.components.recorder import RESERVE
+from beluga_mab.components.recorder import BAG, RESERVE
 from beluga_mab.mission.config import Config
-from beluga_mab.mission.folder import BAG, stored_config
-from beluga_mab.mission.inputs import read_inputs
+from beluga_mab.mission.folder import stored_config
 from beluga_mab.planning.journal import JOURNAL, read_journal
+
+NOT_COMPLETED = 3
+"""The exit status of a search that ended in order, but before it was complete."""
 
 
 def write_results(folder: Path, config: Config, status: Status, log: RunLog | None = None) -> int:
@@ -97,7 +99,7 @@ def _missed(
     if inputs.source and not log.records(topics.SOURCE):
         yield topics.SOURCE, inputs.source
     if not log.records(topics.ARMS):
-        yield topics.ARMS, inputs.arms(config)
+        yield topics.ARMS, config.arms(inputs)
     recorded = {sample.key for sample in log.samples}
     samples = [entry for entry in entries if isinstance(entry, Sample)]
     unrecorded = [sample for sample in samples if sample.key not in recorded]

@@ -9,9 +9,9 @@ from std_srvs.srv import Trigger
 
 from beluga_mab.bringup.graph import CAUSE, FINISHING, GAVE_UP
 from beluga_mab.common import codec, topics
+from beluga_mab.common.inputs import read_inputs
 from beluga_mab.common.operator_socket import Address, Server
 from beluga_mab.components.planner import Planner, RefusalError
-from beluga_mab.mission.inputs import read_inputs
 from beluga_mab.nodes.base import BelugaNode, run
 from beluga_mab.planning.journal import JOURNAL, Journal
 from beluga_mab.planning.readiness import SILENT_S, START_WITHIN_S

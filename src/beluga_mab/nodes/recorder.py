@@ -10,12 +10,12 @@ from beluga_mab.analysis.bag_reader import locate
 from beluga_mab.analysis.storage import BagTopic
 from beluga_mab.bringup.graph import FINISHING, interruption
 from beluga_mab.common import topics
+from beluga_mab.common.inputs import read_inputs
 from beluga_mab.common.records import OUTCOMES, Event, Phase, Status
 from beluga_mab.common.source import Source
 from beluga_mab.common.topics import Topic
 from beluga_mab.components.recorder import Recorder, recorded_topics
 from beluga_mab.mission.folder import stored_config
-from beluga_mab.mission.inputs import read_inputs
 from beluga_mab.mission.progress_display import ProgressDisplay
 from beluga_mab.mission.results import write_results
 from beluga_mab.nodes.base import BelugaNode, run
@@ -39,7 +39,7 @@ class RecorderNode(BelugaNode):
     def __init__(self) -> None:
         super().__init__("recorder")
         config = self.config
-        self._recorder = Recorder(self.folder, config)
+        self._recorder = Recorder(self.folder, namespace=self.root)
         self._display = ProgressDisplay()
         self._status = Status(0.0, Phase.WAITING)
         self._awake = AwakeClock(self)
@@ -47,7 +47,7 @@ class RecorderNode(BelugaNode):
         self._planner_heard: float | None = None
         self._planner_missed = False
         self._time = Time()
-        wanted = list(recorded_topics(config))
+        wanted = list(recorded_topics(config.vehicles))
         if config.record_images:
             kinds = topics.IMAGE, topics.COMPRESSED, topics.CAMERA_INFO
             wanted += [(kind, index) for kind in kinds for index in range(config.cameras)]
@@ -64,7 +64,7 @@ class RecorderNode(BelugaNode):
         text = stored_config(self.folder, config)
         self.sender(topics.CONFIG)(text)
         self._recorder.write(topics.CONFIG, 0, text, self.stamp())
-        arms = inputs.arms(config)
+        arms = config.arms(inputs)
         self._recorder.write(topics.ARMS, 0, arms, self.stamp())
         self.report(lambda: [self._recorder.health()])
         self.every(FLUSH_PERIOD_S, self._recorder.flush)

@@ -4,10 +4,11 @@ from functools import partial
 from typing import Any
 
 from beluga_mab.common import codec
-from beluga_mab.components.sensor import Sensor, Source
-from beluga_mab.mission.inputs import read_inputs
+from beluga_mab.common.inputs import read_inputs
+from beluga_mab.components.sensor import Sensor
 from beluga_mab.nodes.base import BelugaNode, run
 from beluga_mab.nodes.probe_topics import ProbeSubscriber, ProbeTopic
+from beluga_mab.sensing.probes import Probes
 from beluga_mab.sensing.real_probes import RealProbes
 from beluga_mab.sensing.virtual_field import VirtualField
 
@@ -18,7 +19,7 @@ class SensorNode(BelugaNode):
     def __init__(self) -> None:
         super().__init__("sensor")
         inputs = read_inputs(self.folder)
-        source: Source
+        source: Probes
         if self.config.sensor.topic:
             source = self._probes = RealProbes(self, self.config)
             ProbeSubscriber(self, self._take, on_problem=partial(setattr, source, "problem"))

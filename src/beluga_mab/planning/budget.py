@@ -2,8 +2,8 @@
 
 from beluga_mab.common.records import Belief, Phase
 from beluga_mab.common.wire import Wire
-from beluga_mab.mission.config import Config
 from beluga_mab.planning.clocks import FlightClock
+from beluga_mab.planning.settings import PlannerNodeSettings
 
 NO_SAMPLE_WITHIN_S = 600.0
 
@@ -14,12 +14,14 @@ MANOEUVRING_S = 20.0
 class Budget:
     """Counts the time flown. Waiting for a fault to clear counts, and the operator's time not."""
 
-    def __init__(self, wire: Wire, config: Config, *, flown: float, sampled_at: float) -> None:
-        self._config, self._clock = config, FlightClock(wire, config.pace)
+    def __init__(
+        self, wire: Wire, settings: PlannerNodeSettings, *, flown: float, sampled_at: float
+    ) -> None:
+        self._settings, self._clock = settings, FlightClock(wire, settings.pace)
         self.flown, self._sampled_at = flown, sampled_at
-        self._span, self._reading_s = "dwell", config.dwell
-        if config.follows_routes:
-            self._span, self._reading_s = "sensor.window", config.sensor.window
+        self._span, self._reading_s = "dwell", settings.dwell
+        if settings.follows_routes:
+            self._span, self._reading_s = "sensor.window", settings.sensor.window
         self._fruitless = 0.0
         self._counting = False
         self._obstacle = ""
@@ -43,20 +45,20 @@ class Budget:
     @property
     def out_of_time(self) -> bool:
         """Whether there is a time budget, and it is used up."""
-        return bool(self._config.time_budget and self.flown >= self._config.time_budget)
+        return bool(self._settings.time_budget and self.flown >= self._settings.time_budget)
 
     def outcome(self, belief: Belief) -> tuple[Phase, str] | None:
         """How and why the search ends now, if it does."""
-        config, step = self._config, belief.step
+        settings, step = self._settings, belief.step
         if not self._counting:
             return None
-        if config.steps and step >= config.steps:
-            return Phase.COMPLETED, f"took all {config.steps} samples"
-        if config.stop_probability and step and belief.probability >= config.stop_probability:
+        if settings.steps and step >= settings.steps:
+            return Phase.COMPLETED, f"took all {settings.steps} samples"
+        if settings.stop_probability and step and belief.probability >= settings.stop_probability:
             sure = f"arm {belief.best} is the best with probability {belief.probability:.3f}"
             return Phase.COMPLETED, sure
         if self.out_of_time:
-            budget = f"the time budget of {config.time_budget:g} s"
+            budget = f"the time budget of {settings.time_budget:g} s"
             if shortfall := self._shortfall(step):
                 return Phase.FAILED, f"{budget} ran out {shortfall}"
             return Phase.COMPLETED, f"used {budget}"
@@ -65,8 +67,8 @@ class Budget:
         return None
 
     def _shortfall(self, step: int) -> str:
-        config, idle = self._config, self.flown - self._sampled_at
-        crossing = 2 * config.tank.radius / config.control.max_speed
+        settings, idle = self._settings, self.flown - self._sampled_at
+        crossing = 2 * settings.tank.radius / settings.control.max_speed
         if self._obstacle:
             return f"during a fault: {self._obstacle}"
         if not step:

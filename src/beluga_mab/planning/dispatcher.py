@@ -9,18 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beluga_mab.common import topics
-from beluga_mab.common.records import NOTE, Event, Leg, Phase, Progress, Sample, Waypoint
+from beluga_mab.common.inputs import Inputs
+from beluga_mab.common.records import NOTE, Event, Leg, Phase, Place, Progress, Sample, Waypoint
 from beluga_mab.common.wire import Wire
 from beluga_mab.common.wording import gist
-from beluga_mab.components.sensor import Place
-from beluga_mab.mission.config import Config
-from beluga_mab.mission.inputs import Inputs
 from beluga_mab.planning.budget import Budget
 from beluga_mab.planning.feasibility import HOLDING_MARGIN
 from beluga_mab.planning.fly_through import FlyThrough
 from beluga_mab.planning.journal import Entry, Journal, Order
 from beluga_mab.planning.masks import Masks
 from beluga_mab.planning.search_state import SearchState
+from beluga_mab.planning.settings import PlannerNodeSettings
 
 STUCK_AFTER = 3
 """Arms given up at one place, after which the vehicle is taken to be at fault and not the arms.
@@ -58,19 +57,19 @@ class Dispatcher:
     def __init__(
         self,
         wire: Wire,
-        config: Config,
+        settings: PlannerNodeSettings,
         inputs: Inputs,
         journal: Journal,
         *,
         end: Callable[[Phase, str], None],
     ) -> None:
-        self._wire, self._config, self._journal, self._end = wire, config, journal, end
+        self._wire, self._settings, self._journal, self._end = wire, settings, journal, end
         self._points = np.array(inputs.points)
-        self._state = state = SearchState(config, inputs)
-        self._masks = Masks(wire, config, self._points)
+        self._state = state = SearchState(settings, inputs)
+        self._masks = Masks(wire, settings, self._points)
         self._vehicles = [
-            _Vehicle(wire.sender(topics.WAYPOINT, v), FlyThrough(config))
-            for v in range(config.vehicles)
+            _Vehicle(wire.sender(topics.WAYPOINT, v), FlyThrough(settings))
+            for v in range(settings.vehicles)
         ]
         self._publish_sample = wire.sender(topics.SAMPLES)
         self._publish_belief = wire.sender(topics.BELIEF)
@@ -81,7 +80,7 @@ class Dispatcher:
             state.apply(entry)
             if isinstance(entry, Sample):
                 self._publish_sample(entry)
-        self.budget = Budget(wire, config, flown=state.flown, sampled_at=state.sampled_at)
+        self.budget = Budget(wire, settings, flown=state.flown, sampled_at=state.sampled_at)
         self._reachable = self._masks.usable()
         self._update_belief(wire.stamp())
         for index, vehicle in enumerate(self._vehicles):
@@ -217,7 +216,7 @@ class Dispatcher:
             if other != index and place:
                 gaps = np.hypot(self._points[:, 0] - place[0], self._points[:, 1] - place[1])
                 margin = DRIFTING_MARGIN if vehicle.retired else HOLDING_MARGIN
-                allowed &= gaps >= self._config.safety.separation + margin
+                allowed &= gaps >= self._settings.safety.separation + margin
         return allowed
 
     def _on_event(self, event: Event) -> None:
@@ -316,7 +315,7 @@ class Dispatcher:
     def _order(self, index: int, arm: int, place: tuple[float, ...] | list[float]) -> None:
         x, y, z = place
         number = self._state.last_id + 1
-        dwell = 0.0 if self._config.follows_routes else self._config.dwell
+        dwell = 0.0 if self._settings.follows_routes else self._settings.dwell
         waypoint = Waypoint(self._wire.stamp(), number, arm, x, y, z, dwell)
         if self._commit(Order(index, waypoint, self.budget.flown)):
             self._vehicles[index].stalled = False

@@ -2,9 +2,8 @@
 
 import math
 
-from beluga_mab.common.records import Leg, Progress, Waypoint
-from beluga_mab.components.sensor import Place
-from beluga_mab.mission.config import Config
+from beluga_mab.common.records import Leg, Place, Progress, Waypoint
+from beluga_mab.planning.settings import PlannerNodeSettings
 
 LOOK_AHEAD_S = 2.0
 """The policy plans as if turns were free. Asked from so far ahead, it favours gentle ones."""
@@ -16,9 +15,9 @@ _BASELINE_S = 0.2, 1.0
 class FlyThrough:
     """Follows one vehicle's reports. A corner is chosen at most once for each reading."""
 
-    def __init__(self, config: Config) -> None:
-        self._control = control = config.control
-        self._radius = max(config.pass_radius, control.arrival_radius)
+    def __init__(self, settings: PlannerNodeSettings) -> None:
+        self._control = control = settings.control
+        self._radius = max(settings.pass_radius, control.arrival_radius)
         self._latest = self._earlier = Progress(-math.inf, 0, Leg.IDLE, 0.0, 0.0, 0.0, 0.0)
         self._velocity = 0.0, 0.0
         self.has_news = False

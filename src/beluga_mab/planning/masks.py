@@ -10,10 +10,10 @@ from beluga_mab.common import topics
 from beluga_mab.common.records import NOTE, Cameras, Event, Masked
 from beluga_mab.common.wire import Wire
 from beluga_mab.common.wording import name_arms
-from beluga_mab.mission.config import Config
 from beluga_mab.perception.camera_files import load_cameras
 from beluga_mab.perception.coverage import Coverage
 from beluga_mab.planning.feasibility import inside_geofence
+from beluga_mab.planning.settings import PlannerNodeSettings
 
 RETRY_AFTER_S = 30.0
 """Flying time before a vehicle may try an arm that it gave up. Each failure doubles it."""
@@ -33,15 +33,17 @@ class Masks:
     Nothing here is stored, so a resumed run starts from its own margins and cameras.
     """
 
-    def __init__(self, wire: Wire, config: Config, points: NDArray[np.float64]) -> None:
+    def __init__(
+        self, wire: Wire, settings: PlannerNodeSettings, points: NDArray[np.float64]
+    ) -> None:
         self._wire, self._points = wire, points
-        self._coverage = Coverage(load_cameras(config.tracker), config.tank)
-        self._inside = inside_geofence(config, points)
+        self._coverage = Coverage(load_cameras(settings.tracker), settings.tank)
+        self._inside = inside_geofence(settings, points)
         self._seen = np.ones(len(points), bool)
-        self._given_up: list[dict[int, _GivenUp]] = [{} for _ in range(config.vehicles)]
+        self._given_up: list[dict[int, _GivenUp]] = [{} for _ in range(settings.vehicles)]
         self._live = self._live_before = self._coverage.live
         self._surveyed = False
-        self._skipping = ", so the sequence is not flown as written" if config.sequence else ""
+        self._skipping = ", so the sequence is not flown as written" if settings.sequence else ""
         self._published: str | None = None
         self._publish = wire.sender(topics.MASKED)
         self._publish_event = wire.sender(topics.EVENTS)

@@ -3,8 +3,8 @@
 from beluga_mab.common.records import Health, Level
 from beluga_mab.common.topics import vehicle_name
 from beluga_mab.common.wire import Wire
-from beluga_mab.mission.config import Config
 from beluga_mab.planning.clocks import AwakeClock
+from beluga_mab.planning.settings import PlannerNodeSettings
 
 SILENT_S = 2.0
 START_WITHIN_S = 180.0
@@ -16,11 +16,11 @@ SHARED_PARTS = ["cameras", "sensor", "recorder"]
 class Readiness:
     """The latest health of each part. A part that has fallen silent counts as failed."""
 
-    def __init__(self, wire: Wire, config: Config, clock: AwakeClock) -> None:
+    def __init__(self, wire: Wire, settings: PlannerNodeSettings, clock: AwakeClock) -> None:
         self._clock = clock
-        self._vehicles = config.vehicles
-        self._uncalibrated = config.backend == "tank" and not config.tracker.cameras
-        link = ["link"] if config.board == "rosserial" else []
+        self._vehicles = settings.vehicles
+        self._uncalibrated = settings.backend == "tank" and not settings.tracker.cameras
+        link = ["link"] if settings.board == "rosserial" else []
         self._vehicle_parts = [*link, "height", "controller", "pose"]
         self._latest: dict[str, tuple[Health, float]] = {}
         wire.listen_to_health(self._note)

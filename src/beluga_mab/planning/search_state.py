@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from beluga_mab.bandit.compiled import announcing_compilation
 from beluga_mab.bandit.search import Search
 from beluga_mab.bandit.team import Team
+from beluga_mab.common.inputs import Inputs
 from beluga_mab.common.records import Belief, Sample, SampleKey, Waypoint
 from beluga_mab.field.settings import SAME_ARM_M
-from beluga_mab.mission.config import Config
-from beluga_mab.mission.inputs import Inputs
 from beluga_mab.planning.journal import Entry, Order
+from beluga_mab.planning.settings import PlannerNodeSettings
 
 REHEARSED_STEPS = 10
 
@@ -29,22 +29,22 @@ TOP_SPEED_SHARE = 0.8
 class SearchState:
     """The belief, the samples under way and the budget."""
 
-    def __init__(self, config: Config, inputs: Inputs) -> None:
-        self._config = config
+    def __init__(self, settings: PlannerNodeSettings, inputs: Inputs) -> None:
+        self._settings = settings
         self._search = Search(
             inputs.points,
-            seed=config.seed,
+            seed=settings.seed,
             sequence=inputs.sequence or None,
-            minimise=config.field.minimise,
-            **_timing(config),
-            **config.search_options(),
+            minimise=settings.field.minimise,
+            **_timing(settings),
+            **settings.search_options(),
         )
         self._read = np.zeros(len(inputs.points), bool)
         self._points = inputs.points
         for (arm, value), place in zip_longest(inputs.prior, inputs.prior_places):
             self._note_read(arm, place)
             self._search.tell(arm, value, counts=False, position=place)
-        self.team = Team(self._search, vehicles=config.vehicles, allocation=config.allocation)
+        self.team = Team(self._search, vehicles=settings.vehicles, allocation=settings.allocation)
         self.under_way: dict[int, Waypoint] = {}
         self.step = self.last_id = 0
         self.flown = self.sampled_at = self.told_at = 0.0
@@ -56,7 +56,7 @@ class SearchState:
         with announcing_compilation():
             self._search.ask()
             self._search.answer()
-            _rehearse(config)
+            _rehearse(settings)
 
     def apply(self, entry: Entry) -> None:
         """Take in one entry of the journal."""
@@ -118,9 +118,9 @@ class SearchState:
         self, vehicle: int, place: tuple[float, ...], allowed: NDArray[np.bool_], flown: float
     ) -> int | None:
         """The next arm for a vehicle; None if the budget is spoken for or no arm is open."""
-        config, goal = self._config, self.under_way.get(vehicle)
-        promised = 0 if config.follows_routes else len(self.under_way)
-        if config.steps and self.step + promised >= config.steps:
+        settings, goal = self._settings, self.under_way.get(vehicle)
+        promised = 0 if settings.follows_routes else len(self.under_way)
+        if settings.steps and self.step + promised >= settings.steps:
             return None
         arm = self.team.assign(vehicle, place, allowed, time=flown)
         if arm is None and goal:
@@ -141,30 +141,32 @@ class SearchState:
         return bool((self._search.in_play & arms).any())
 
 
-def _rehearse(config: Config) -> None:
+def _rehearse(settings: PlannerNodeSettings) -> None:
     """Go through all that the search may come to need, such as allowing for a probe's lag."""
     cases: list[dict[str, Any]] = [{}]
-    cases += [{"probe_lag": 1.0}] * config.learns
-    cases += [{"policy": "find"}] * bool(config.stop_probability)
+    cases += [{"probe_lag": 1.0}] * settings.learns
+    cases += [{"policy": "find"}] * bool(settings.stop_probability)
     for options in cases:
         search = Search([[0.0], [1.0], [2.0]], speed=1.0, **options)
         for step in range(REHEARSED_STEPS):
-            search.tell(search.ask(pending=[0] * (config.vehicles > 1)), step % 3)
+            search.tell(search.ask(pending=[0] * (settings.vehicles > 1)), step % 3)
         search.answer()
 
 
-def _timing(config: Config) -> dict[str, Any]:
+def _timing(settings: PlannerNodeSettings) -> dict[str, Any]:
     """What `Search` needs to plan against the clock. On a route, steps are a time budget."""
-    routes, budget, dwell = config.follows_routes, config.time_budget, config.dwell
-    if routes and config.steps:
-        budget = min(config.steps * config.sensor.window / config.vehicles, budget or math.inf)
-    speed = min(ROUTE_SPEED if routes else HOP_SPEED, TOP_SPEED_SHARE * config.control.max_speed)
+    routes, budget, dwell = settings.follows_routes, settings.time_budget, settings.dwell
+    if routes and settings.steps:
+        budget = min(
+            settings.steps * settings.sensor.window / settings.vehicles, budget or math.inf
+        )
+    speed = min(ROUTE_SPEED if routes else HOP_SPEED, TOP_SPEED_SHARE * settings.control.max_speed)
     return {
-        "horizon": None if routes else config.steps,
+        "horizon": None if routes else settings.steps,
         "time_budget": budget,
         "speed": speed,
         "dwell": dwell or float(routes),
-        "stop_probability": config.stop_probability,
+        "stop_probability": settings.stop_probability,
         "continuous": routes,
-        "vehicles": config.vehicles,
+        "vehicles": settings.vehicles,
     }

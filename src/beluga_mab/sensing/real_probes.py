@@ -8,28 +8,28 @@ from statistics import fmean
 import numpy as np
 
 from beluga_mab.common import topics
-from beluga_mab.common.records import Health, Level, State
+from beluga_mab.common.records import Health, Level, Place, State
 from beluga_mab.common.spikes import find_wild
 from beluga_mab.common.wire import Wire
-from beluga_mab.components.sensor import Place, Reading, mean_place
-from beluga_mab.mission.config import Config
+from beluga_mab.sensing.probes import Reading, mean_place
+from beluga_mab.sensing.settings import SensorNodeSettings
 
 RECENT_MESSAGES = 200
 """From so many a probe's noise and resolution are judged."""
 
 
 class RealProbes:
-    """A `Source` with a real probe on each vehicle."""
+    """`Probes` that are real, one on each vehicle."""
 
-    def __init__(self, wire: Wire, config: Config) -> None:
-        self._wire, self._config = wire, config
-        fleet = range(config.vehicles)
+    def __init__(self, wire: Wire, settings: SensorNodeSettings) -> None:
+        self._wire, self._settings = wire, settings
+        fleet = range(settings.vehicles)
         self._messages: list[list[tuple[float, Place]] | None] = [None for _ in fleet]
         self._recent = [deque[float](maxlen=RECENT_MESSAGES) for _ in fleet]
         self._places: list[Place] = [(0.0, 0.0, 0.0) for _ in fleet]
         self._heard = [-math.inf for _ in fleet]
         self.problem = ""
-        if config.follows_routes:
+        if settings.follows_routes:
             for vehicle in fleet:
                 wire.listen(topics.ODOMETRY, vehicle, partial(self._on_state, vehicle))
 
@@ -62,14 +62,14 @@ class RealProbes:
 
     def health(self) -> Health:
         """An error once every sensor is silent, else a warning. Its values name their vehicles."""
-        now, settings = self._wire.steady(), self._config.sensor
+        now, sensor = self._wire.steady(), self._settings.sensor
         silent = {
-            topics.vehicle_name(vehicle): settings.topic_of(vehicle)
+            topics.vehicle_name(vehicle): sensor.topic_of(vehicle)
             for vehicle, heard in enumerate(self._heard)
-            if now - heard > settings.timeout
+            if now - heard > sensor.timeout
         }
         if not silent:
-            return Health("sensor", Level.OK, f"reading {settings.topic}")
+            return Health("sensor", Level.OK, f"reading {sensor.topic}")
         level = Level.ERROR if len(silent) == len(self._heard) else Level.WARN
         message = self.problem or f"nothing on {', '.join(silent.values())}"
         causes = ((name, self.problem or f"nothing on {topic}") for name, topic in silent.items())

@@ -5,18 +5,18 @@ from functools import partial
 import numpy as np
 
 from beluga_mab.common import topics
+from beluga_mab.common.inputs import Inputs
 from beluga_mab.common.kernels import FieldFunction
 from beluga_mab.common.records import Health, Level, State
 from beluga_mab.common.wire import Wire
-from beluga_mab.components.sensor import Reading
 from beluga_mab.field.continuous import ContinuousField
-from beluga_mab.mission.config import Config
-from beluga_mab.mission.inputs import Inputs
+from beluga_mab.sensing.probes import Reading
+from beluga_mab.sensing.settings import SensorNodeSettings
 from beluga_mab.sim.probe import VirtualProbe
 
 
 class VirtualField:
-    """A `Source` whose noise is fixed by the seed, so that a restarted sensor reads the same.
+    """`Probes` whose noise is fixed by the seed, so that a restarted sensor reads the same.
 
     A sound probe that stops at an arm reads that arm's value. Any other is carried along the
     vehicle's true path or, on the tank, along its estimated one. `field`, if given, is what lies
@@ -24,21 +24,25 @@ class VirtualField:
     """
 
     def __init__(
-        self, wire: Wire, config: Config, inputs: Inputs, field: FieldFunction | None = None
+        self,
+        wire: Wire,
+        settings: SensorNodeSettings,
+        inputs: Inputs,
+        field: FieldFunction | None = None,
     ) -> None:
-        self._config, self._arms = config, inputs.arms(config)
-        self._noise_sd = config.sensor.noise_sd or 0.0
+        self._settings, self._arms = settings, settings.arms(inputs)
+        self._noise_sd = settings.sensor.noise_sd or 0.0
         self._probes: list[VirtualProbe] = []
-        if not config.reads_between_arms:
+        if not settings.reads_between_arms:
             return
-        self._fields = [field or _between_arms(config, inputs, later=False)]
+        self._fields = [field or _between_arms(settings, inputs, later=False)]
         if inputs.later_values:
-            self._fields.append(_between_arms(config, inputs, later=True))
-        simulated = config.backend == "sim"
+            self._fields.append(_between_arms(settings, inputs, later=True))
+        simulated = settings.backend == "sim"
         self._origin = 0.0 if simulated else None
-        for vehicle in range(config.vehicles):
+        for vehicle in range(settings.vehicles):
             probe = VirtualProbe(
-                config.world, inputs.values, noise_sd=self._noise_sd, dwell=config.dwell
+                settings.world, inputs.values, noise_sd=self._noise_sd, dwell=settings.dwell
             )
             self._probes.append(probe)
             path = topics.TRUTH if simulated else topics.ODOMETRY
@@ -48,7 +52,7 @@ class VirtualField:
         if self._origin is None:
             self._origin = state.stamp
         field = self._fields[self._arms.has_changed(state.stamp)]
-        probe.advance(state.stamp - self._origin, float(field(np.array([state[1:4]]))[0]))
+        probe.advance(state.stamp - self._origin, float(field(np.array([state.position]))[0]))
 
     def begin(self, vehicle: int) -> None:
         """Start a new average."""
@@ -57,9 +61,9 @@ class VirtualField:
 
     def read(self, vehicle: int, waypoint: int, arm: int, stamp: float) -> Reading | None:
         """The average since `begin`; None until the probe has been somewhere."""
-        config = self._config
-        keys = (vehicle, round(1000 * stamp)) if config.follows_routes else (waypoint, arm)
-        rng = config.rng("sensor", *keys)
+        settings = self._settings
+        keys = (vehicle, round(1000 * stamp)) if settings.follows_routes else (waypoint, arm)
+        rng = settings.rng("sensor", *keys)
         if not self._probes:
             return Reading(self._arms.value_at(stamp)[arm] + self._noise_sd * rng.standard_normal())
         probe = self._probes[vehicle]
@@ -70,9 +74,9 @@ class VirtualField:
         return Health("sensor", Level.OK, "virtual field")
 
 
-def _between_arms(config: Config, inputs: Inputs, *, later: bool) -> ContinuousField:
+def _between_arms(settings: SensorNodeSettings, inputs: Inputs, *, later: bool) -> ContinuousField:
     at_arms = np.array(inputs.points), np.array(inputs.later_values if later else inputs.values)
     if not inputs.drawn:
         return ContinuousField(*at_arms)
-    statistics = config.field.model_dump(include={"kernel", "length_scale", "sd"})
-    return ContinuousField.drawn(*at_arms, **statistics, rng=config.rng("between arms", later))
+    statistics = settings.field.model_dump(include={"kernel", "length_scale", "sd"})
+    return ContinuousField.drawn(*at_arms, **statistics, rng=settings.rng("between arms", later))

@@ -8,12 +8,12 @@ from beluga_mab.analysis import motion
 from beluga_mab.analysis.sampling import Sampling
 from beluga_mab.bandit.answer import Answer
 from beluga_mab.common.errors import InputError
+from beluga_mab.common.inputs import Inputs
 from beluga_mab.common.kernels import Floats
 from beluga_mab.common.records import Phase
 from beluga_mab.mission.arguments import load_config
 from beluga_mab.mission.config import Config
 from beluga_mab.mission.driver import Mission, check_simulable
-from beluga_mab.mission.inputs import Inputs
 from beluga_mab.mission.preflight import check_faults
 from beluga_mab.planning.feasibility import check_arms, check_safety
 from beluga_mab.study.marks import checkpoints, moments, steps_taken

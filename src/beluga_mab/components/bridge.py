@@ -1,0 +1,80 @@
+"""The bridge: one vehicle's commands to its board, and the board's heights back."""
+
+import math
+import threading
+from collections.abc import Callable
+from typing import Generic, Protocol, TypeVar
+
+from beluga_mab.common import topics
+from beluga_mab.common.records import Command, Health, Height, Phase, Status
+from beluga_mab.common.wire import Wire
+from beluga_mab.components.settings import BridgeNodeSettings
+
+
+class Link(Protocol):
+    """The way to a board: a serial port, or the simulated one of a single process."""
+
+    def send(self, command: Command) -> None:
+        """Write a command at once."""
+
+    def stop(self) -> None:
+        """Write zero at once."""
+
+    def health(self) -> Health:
+        """The state of the link."""
+
+
+AnyLink = TypeVar("AnyLink", bound=Link)
+
+
+class Bridge(Generic[AnyLink]):
+    """Stamps and thins the heights, and holds the motors off during an emergency stop.
+
+    `connect` makes the link, given the function to call with each height, from any thread.
+    """
+
+    def __init__(
+        self,
+        wire: Wire,
+        settings: BridgeNodeSettings,
+        vehicle: int,
+        connect: Callable[[Callable[[float], None]], AnyLink],
+    ) -> None:
+        self._wire = wire
+        self._emergency = False
+        self._held_until = self._due = -math.inf
+        self._period = 1 / settings.link.height_rate
+        self._waiting: float | None = None
+        self._height_lock = threading.Lock()
+        self._publish_height = wire.sender(topics.HEIGHT, vehicle)
+        self.link = connect(self.offer_height)
+        wire.listen(topics.STATUS, 0, self._on_status)
+        wire.listen(topics.COMMAND, vehicle, self._on_command)
+        wire.report(lambda: [self.link.health()], vehicle=vehicle)
+
+    def hold(self, seconds: float) -> None:
+        """Replace the commands that come in this time by zero."""
+        self._held_until = self._wire.steady() + seconds
+
+    def offer_height(self, height: float | None = None) -> None:
+        """Publish this height, or else one that is waiting, if it is time for one."""
+        with self._height_lock:
+            if height is not None:
+                self._waiting = height
+            stamp = self._wire.stamp()
+            early = 0.1 < (self._due - stamp) / self._period < 2
+            if self._waiting is None or early or not stamp:
+                return
+            on_time = abs(stamp - self._due) < self._period / 2
+            self._due = (self._due if on_time else stamp) + self._period
+            self._publish_height(Height(stamp, self._waiting))
+            self._waiting = None
+
+    def _on_status(self, status: Status) -> None:
+        self._emergency = status.phase == Phase.EMERGENCY
+        if self._emergency:
+            self.link.stop()
+
+    def _on_command(self, command: Command) -> None:
+        held = self._emergency or self._wire.steady() < self._held_until
+        self.link.send(Command(command.stamp) if held else command)
