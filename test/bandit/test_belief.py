@@ -8,7 +8,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern
 
 from beluga_mab import Search
-from beluga_mab.bandit import belief, priors
+from beluga_mab.bandit import priors
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.kernels import KERNELS, correlation
 from beluga_mab.field.layouts import box
@@ -95,12 +95,12 @@ def test_hypotheses_are_weighted_by_their_marginal_likelihood(make, tank):
         search.tell(arm, reward)
     search.ask()
     logs = []
-    for kernel, scale, amplitude, level, noise, prior, *_ in search.belief.hypotheses:
+    for kernel, scale, amplitude, level, noise, prior, *_ in search.belief.hypotheses.tolist():
         field = amplitude * correlation(kernel, cdist(tank[arms], tank[arms]) / scale) + level
         density = multivariate_t(np.full(40, 75), noise * (field + np.eye(40)), priors.NOISE_TRUST)
         logs.append(prior + density.logpdf(rewards))
     weights = np.exp(np.subtract(logs, max(logs)))
-    assert search.belief.evidence[:, belief.WEIGHT] == pytest.approx(weights / weights.sum(), 1e-3)
+    assert search.belief.hypotheses["weight"] == pytest.approx(weights / weights.sum(), 1e-3)
 
 
 @pytest.mark.parametrize("policy", ["ucl", "ucl_independent", "adaptive_ucl", "thompson", "ucb"])

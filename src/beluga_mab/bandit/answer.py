@@ -7,19 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beluga_mab.bandit.belief import (
-    AMPLITUDE,
-    KERNEL,
-    LENGTH,
-    LEVEL,
-    ORIGIN,
-    SCALE,
-    VISITED,
-    WEIGHT,
-    Belief,
-    Ints,
-    settle,
-)
+from beluga_mab.bandit.belief import Belief, Ints, settle
 from beluga_mab.common.files import write_atomic
 from beluga_mab.common.kernels import Floats, correlation, distances
 
@@ -77,20 +65,23 @@ def probability_best(mixture: Mixture, mean: Floats, sd: Floats, arm: int, rival
 def recursive_mixture(belief: Belief, arms: Ints) -> Iterator[Gaussian]:
     """The `Mixture` of a recursive belief, whose weights `marginals` has brought up to date."""
     if not belief.correlated:
-        variance = belief.evidence[0, SCALE] * belief.variance[0, arms]
+        variance = belief.hypotheses[0]["noise"] * belief.variance[0, arms]
         yield Gaussian(1.0, belief.mean[0, arms], np.diag(variance))
         return
     settle(belief)
-    visited = belief.visited[: belief.tally[VISITED]]
+    visited = belief.visited[: belief.tally["visited"]]
     apart = distances(belief.points.T[arms], belief.points.T[np.concatenate([arms, visited])])
     shape = lru_cache(maxsize=1)(lambda kernel, length: correlation(kernel, apart / length))
     rows, count = belief.rows[: len(visited)], belief.visits[visited]
-    for h, (weight, scale) in enumerate(belief.evidence[:, [WEIGHT, SCALE]].tolist()):
-        if weight > 1e-9:
-            prior = belief.hypotheses[h].tolist()
-            joint = prior[AMPLITUDE] * shape(prior[KERNEL], prior[LENGTH]) + prior[LEVEL]
+    for h, hypothesis in enumerate(belief.hypotheses):
+        if (weight := float(hypothesis["weight"])) > 1e-9:
+            prior = hypothesis["amplitude"] * shape(
+                hypothesis["kernel"], hypothesis["length_scale"]
+            )
+            joint = prior + hypothesis["level"]
             joint = joint[:, : len(arms)] - (joint[:, len(arms) :] * count) @ rows[:, h, arms]
-            yield Gaussian(weight, belief.span[ORIGIN] + belief.mean[h, arms], scale * joint)
+            mean = belief.tally["origin"] + belief.mean[h, arms]
+            yield Gaussian(weight, mean, hypothesis["noise"] * joint)
 
 
 def square_root(covariance: Floats) -> Floats:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from beluga_mab.bandit import checks, policies, routes
-from beluga_mab.bandit.belief import LENGTH, Belief
+from beluga_mab.bandit.belief import Belief
 from beluga_mab.bandit.clock import Timing
 from beluga_mab.bandit.layout import Layout
 from beluga_mab.bandit.policies import Policy
@@ -68,10 +68,7 @@ def make_policy(
     elif name == "sequence":
         route = checks.sequence(sequence, len(layout))
     elif name == "thompson":
-        kernel, scale = (
-            KERNELS.index(settings.kernel or "exponential"),
-            belief.hypotheses[0, LENGTH],
-        )
+        kernel, scale = belief.hypotheses[0][["kernel", "length_scale"]].item()
         rng = np.random.default_rng(0)
         exact = correlation_factor(layout.places, kernel, scale, rng, waves=THOMPSON_WAVES)
         factor = np.ascontiguousarray(exact, np.float32)
@@ -83,5 +80,6 @@ def make_policy(
         *routes.turns_by_arm(route, len(layout)),
         factor,
         score=np.zeros(len(belief.visits)),
-        work=np.zeros((2, len(belief.visits))),
+        variance=np.zeros(len(belief.visits)),
+        work=np.zeros(len(belief.visits)),
     )

@@ -27,17 +27,33 @@ LANES = 8
 BLOCK = 4096
 """Arms worked on at a time, so that a large belief passes through the cache only once."""
 
-# Columns of `Belief.hypotheses`. AMPLITUDE and LEVEL are the prior variances of the field and of a
-# constant added to it, in units of the noise variance, whose prior value is NOISE.
-KERNEL, LENGTH, AMPLITUDE, LEVEL, NOISE, LOG_PRIOR = range(6)
-# Columns of `Belief.evidence`: sums of squared innovations and of their log variances, then the
-# posterior probability and noise variance that follow from them.
-MISFIT, LOG_VOLUME, WEIGHT, SCALE = range(4)
-# Entries of `Belief.tally`. The last REPEATS readings, at arm LATEST, are only in that arm's row.
-# LEVELLED is 1 if the first reading was spent on setting the level.
-VISITED, LATEST, REPEATS, READINGS, LEVELLED = range(5)
-# Entries of `Belief.span`. With several hypotheses, means count from the first reading.
-ORIGIN, LOWEST, HIGHEST = range(3)
+HYPOTHESIS = np.dtype(
+    [
+        ("kernel", np.int64),
+        ("length_scale", float),
+        ("amplitude", float),  # the field's prior variance, in units of the noise variance
+        ("level", float),  # the same of a constant that is added to the field
+        ("prior_noise", float),  # a variance
+        ("log_prior", float),
+        ("misfit", float),  # the sum of the squared innovations
+        ("log_volume", float),  # the sum of their log variances
+        ("weight", float),  # the posterior probability, from those sums
+        ("noise", float),  # the posterior noise variance, likewise
+    ]
+)
+
+TALLY = np.dtype(
+    [
+        ("readings", np.int64),
+        ("visited", np.int64),  # distinct arms
+        ("latest", np.int64),  # the arm of the last reading
+        ("repeats", np.int64),  # the last readings, which are only in that arm's row so far
+        ("levelled", np.int64),  # 1 if the first reading was spent on setting the level
+        ("origin", float),  # with several hypotheses, means count from the first reading
+        ("lowest", float),
+        ("highest", float),
+    ]
+)
 
 LEAST_NOISE = 0.005
 """A share of the readings' range. Repeats of a precise probe must not shrink the amplitude."""
@@ -53,8 +69,7 @@ class Belief(NamedTuple):
     level_doubt: float  # a first reading this far from the prior mean replaces it as the level
     noise_trust: float  # how many readings the prior noise is worth, where there are hypotheses
     points: Floats  # (3, arms)
-    hypotheses: Floats
-    evidence: Floats
+    hypotheses: NDArray[np.void]  # of HYPOTHESIS
     mean: Floats  # (hypotheses, arms)
     variance: Floats  # (hypotheses, arms)
     rows: Floats  # (visited arms, hypotheses, arms)
@@ -62,27 +77,26 @@ class Belief(NamedTuple):
     slot: Ints  # the row of each arm, or -1
     visits: Floats
     total: Floats
-    tally: Ints
-    span: Floats
-    work: Floats  # (2, arms)
+    tally: np.void  # a TALLY
+    work: tuple[Floats, Floats]
 
 
 @compiled
 def reset(belief: Belief, prior_mean: Floats) -> None:
     """Forget every reading."""
-    for h in range(len(belief.hypotheses)):
-        belief.evidence[h, MISFIT] = belief.evidence[h, LOG_VOLUME] = 0.0
-        belief.evidence[h, WEIGHT] = 1.0
-        belief.evidence[h, SCALE] = belief.hypotheses[h, NOISE]
+    tally = belief.tally
+    for h, hypothesis in enumerate(belief.hypotheses):
+        hypothesis["misfit"] = hypothesis["log_volume"] = 0.0
+        hypothesis["weight"], hypothesis["noise"] = 1.0, hypothesis["prior_noise"]
         for i in range(belief.arms):
             belief.mean[h, i] = prior_mean[i]
-            belief.variance[h, i] = belief.hypotheses[h, AMPLITUDE] + belief.hypotheses[h, LEVEL]
+            belief.variance[h, i] = hypothesis["amplitude"] + hypothesis["level"]
     for i in range(belief.arms):
         belief.slot[i] = -1
         belief.visits[i] = belief.total[i] = 0.0
-    belief.tally[VISITED] = belief.tally[REPEATS] = belief.tally[READINGS] = 0
-    belief.tally[LATEST], belief.tally[LEVELLED] = -1, 0
-    belief.span[ORIGIN] = belief.span[LOWEST] = belief.span[HIGHEST] = 0.0
+    tally["readings"] = tally["visited"] = tally["repeats"] = tally["levelled"] = 0
+    tally["origin"] = tally["lowest"] = tally["highest"] = 0.0
+    tally["latest"] = -1
 
 
 @compiled
@@ -94,22 +108,22 @@ def _subtract(target: Floats, factor: float, source: Floats) -> None:
 @compiled
 def settle(belief: Belief) -> None:
     """Bring every row up to date."""
-    if belief.tally[REPEATS]:
-        latest = belief.tally[LATEST]
-        own, repeats = belief.slot[latest], float(belief.tally[REPEATS])
-        for row in range(belief.tally[VISITED]):
+    if belief.tally["repeats"]:
+        latest = belief.tally["latest"]
+        own, repeats = belief.slot[latest], float(belief.tally["repeats"])
+        for row in range(belief.tally["visited"]):
             if row != own:
                 for h in range(len(belief.hypotheses)):
                     target = belief.rows[row, h]
                     _subtract(target, repeats * target[latest], belief.rows[own, h])
-        belief.tally[REPEATS] = 0
+        belief.tally["repeats"] = 0
 
 
 @compiled
 def _prior_covariance(belief: Belief, h: int, first: int, second: int) -> float:
     prior = belief.hypotheses[h]
-    r = distance(belief.points, first, belief.points[:, second]) / prior[LENGTH]
-    return float(prior[AMPLITUDE] * _correlation(int(prior[KERNEL]), r) + prior[LEVEL])
+    r = distance(belief.points, first, belief.points[:, second]) / prior["length_scale"]
+    return float(prior["amplitude"] * _correlation(prior["kernel"], r) + prior["level"])
 
 
 @compiled
@@ -122,8 +136,9 @@ def distance(points: Floats, arm: int, place: Floats) -> float:
 @compiled
 def covariance_row(belief: Belief, arm: int, out: Floats) -> None:
     """Write the arm's covariance with every arm, settling the rows in the same pass."""
-    visited, latest, repeats = belief.tally[VISITED], belief.tally[LATEST], belief.tally[REPEATS]
-    own, share, behind = belief.slot[latest], belief.work[0], belief.work[1]
+    tally, (share, behind) = belief.tally, belief.work
+    visited, latest, repeats = tally["visited"], tally["latest"], tally["repeats"]
+    own = belief.slot[latest]
     for h in range(len(belief.hypotheses)):
         for i in range(belief.arms):
             out[h, i] = _prior_covariance(belief, h, i, arm)
@@ -143,53 +158,53 @@ def covariance_row(belief: Belief, arm: int, out: Floats) -> None:
         for i in range(belief.arms):
             bound = 2 * math.sqrt((belief.variance[h, i] + 1) * (out[h, arm] + 1))
             out[h, i] = min(max(out[h, i], -bound), bound)
-    belief.tally[REPEATS] = 0
+    belief.tally["repeats"] = 0
 
 
 @compiled
 def observe(belief: Belief, arm: int, reward: float) -> None:
     """Take in one reading. A first reading at an arm needs a free row."""
-    tally, span = belief.tally, belief.span
-    if tally[READINGS] == 0:
+    tally = belief.tally
+    if tally["readings"] == 0:
         level = belief.mean[0, arm]
-        tally[LEVELLED] = abs(reward - level) >= belief.level_doubt
-        span[ORIGIN] = reward if len(belief.hypotheses) > 1 else 0.0
-        shift = reward - span[ORIGIN] - level if tally[LEVELLED] else -span[ORIGIN]
+        tally["levelled"] = abs(reward - level) >= belief.level_doubt
+        tally["origin"] = reward if len(belief.hypotheses) > 1 else 0.0
+        shift = reward - tally["origin"] - level if tally["levelled"] else -tally["origin"]
         for h in range(len(belief.hypotheses)):
             for i in range(belief.arms):
                 belief.mean[h, i] += shift
-    reward -= span[ORIGIN]
-    span[LOWEST], span[HIGHEST] = min(span[LOWEST], reward), max(span[HIGHEST], reward)
+    reward -= tally["origin"]
+    tally["lowest"], tally["highest"] = min(tally["lowest"], reward), max(tally["highest"], reward)
     if belief.correlated:
         if belief.slot[arm] < 0:
-            covariance_row(belief, arm, belief.rows[tally[VISITED]])
-            belief.slot[arm] = tally[VISITED]
-            belief.visited[tally[VISITED]] = arm
-            tally[VISITED] += 1
-        elif arm != tally[LATEST]:
+            covariance_row(belief, arm, belief.rows[tally["visited"]])
+            belief.slot[arm] = tally["visited"]
+            belief.visited[tally["visited"]] = arm
+            tally["visited"] += 1
+        elif arm != tally["latest"]:
             settle(belief)
         _condition(belief, arm, reward)
-        tally[REPEATS] += 1
+        tally["repeats"] += 1
     else:
         gain = belief.variance[0, arm] / (belief.variance[0, arm] + 1)
         belief.mean[0, arm] += gain * (reward - belief.mean[0, arm])
         belief.variance[0, arm] = gain
     belief.visits[arm] += 1
     belief.total[arm] += reward
-    tally[LATEST] = arm
-    tally[READINGS] += 1
+    tally["latest"] = arm
+    tally["readings"] += 1
 
 
 @compiled
 def _condition(belief: Belief, arm: int, reward: float) -> None:
-    least = (LEAST_NOISE * (belief.span[HIGHEST] - belief.span[LOWEST])) ** 2
+    least = (LEAST_NOISE * (belief.tally["highest"] - belief.tally["lowest"])) ** 2
     for h in range(len(belief.hypotheses)):
         row, mean, variance = belief.rows[belief.slot[arm], h], belief.mean[h], belief.variance[h]
         shrink = 1 / (max(row[arm], 0.0) + 1)
         innovation = reward - mean[arm]
-        if len(belief.hypotheses) > 1 and belief.tally[READINGS] >= belief.tally[LEVELLED]:
-            belief.evidence[h, MISFIT] += max(innovation * innovation, least) * shrink
-            belief.evidence[h, LOG_VOLUME] -= math.log(shrink)
+        if len(belief.hypotheses) > 1 and belief.tally["readings"] >= belief.tally["levelled"]:
+            belief.hypotheses[h]["misfit"] += max(innovation * innovation, least) * shrink
+            belief.hypotheses[h]["log_volume"] -= math.log(shrink)
         for i in range(len(row)):
             gain = row[i] * shrink
             mean[i] += gain * innovation
@@ -200,39 +215,38 @@ def _condition(belief: Belief, arm: int, reward: float) -> None:
 @compiled
 def _weigh(belief: Belief) -> None:
     """Posterior weights, with the noise variance integrated out under an inverse-gamma prior."""
-    evidence, trust = belief.evidence, belief.noise_trust
-    readings = belief.tally[READINGS] - belief.tally[LEVELLED]
-    top = -math.inf
-    for h in range(len(evidence)):
-        squares = trust * belief.hypotheses[h, NOISE] + evidence[h, MISFIT]
-        evidence[h, WEIGHT] = belief.hypotheses[h, LOG_PRIOR]
+    tally, trust = belief.tally, belief.noise_trust
+    readings = tally["readings"] - tally["levelled"]
+    top, total = -math.inf, 0.0
+    for hypothesis in belief.hypotheses:
+        squares = trust * hypothesis["prior_noise"] + hypothesis["misfit"]
+        hypothesis["weight"] = hypothesis["log_prior"]
         if squares > 0:
-            evidence[h, SCALE] = squares / max(trust + readings, 1.0)
-            fit = evidence[h, LOG_VOLUME] + (trust + readings) * math.log(squares)
-            evidence[h, WEIGHT] -= fit / 2
+            hypothesis["noise"] = squares / max(trust + readings, 1.0)
+            fit = hypothesis["log_volume"] + (trust + readings) * math.log(squares)
+            hypothesis["weight"] -= fit / 2
         else:  # no size has been given or seen but that of the reading itself
-            evidence[h, SCALE] = belief.hypotheses[h, NOISE] * (belief.span[ORIGIN] ** 2 or 1.0)
-        top = max(top, evidence[h, WEIGHT])
-    total = 0.0
-    for h in range(len(evidence)):
-        evidence[h, WEIGHT] = math.exp(evidence[h, WEIGHT] - top)
-        total += evidence[h, WEIGHT]
-    for h in range(len(evidence)):
-        evidence[h, WEIGHT] /= total
+            hypothesis["noise"] = hypothesis["prior_noise"] * (tally["origin"] ** 2 or 1.0)
+        top = max(top, hypothesis["weight"])
+    for hypothesis in belief.hypotheses:
+        hypothesis["weight"] = math.exp(hypothesis["weight"] - top)
+        total += hypothesis["weight"]
+    for hypothesis in belief.hypotheses:
+        hypothesis["weight"] /= total
 
 
 @compiled
 def marginals(belief: Belief, mean: Floats, variance: Floats) -> float:
-    """Write each arm's mean, from ORIGIN, and its variance. Return the noise variance."""
+    """Write each arm's mean, less the origin, and its variance. Return the noise variance."""
     if len(belief.hypotheses) > 1:
         _weigh(belief)
     for i in range(len(mean)):
         mean[i] = variance[i] = 0.0
     noise = 0.0
-    for h in range(len(belief.hypotheses)):
-        _subtract(mean, -belief.evidence[h, WEIGHT], belief.mean[h])
-    for h in range(len(belief.hypotheses)):
-        weight, scale = belief.evidence[h, WEIGHT], belief.evidence[h, SCALE]
+    for h, hypothesis in enumerate(belief.hypotheses):
+        _subtract(mean, -hypothesis["weight"], belief.mean[h])
+    for h, hypothesis in enumerate(belief.hypotheses):
+        weight, scale = hypothesis["weight"], hypothesis["noise"]
         noise += weight * scale
         for i in range(len(mean)):
             gap = belief.mean[h, i] - mean[i]

@@ -7,25 +7,25 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from numba import njit, typeof
+from numba import njit
 from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parents[1]
-_CALLEES = ("common/kernels.py", "bandit/compiled.py", "bandit/belief.py", "bandit/policies.py")
-DIGEST = zlib.crc32(b"".join((_PACKAGE / name).read_bytes() for name in _CALLEES))
+_CALLEES = ("common/kernels", "bandit/compiled", "bandit/belief", "bandit/ucl", "bandit/policies")
+DIGEST = zlib.crc32(b"".join((_PACKAGE / f"{name}.py").read_bytes() for name in _CALLEES))
 
 
 def compiled(function: Function) -> Function:
     """Compile a function that allocates nothing, and so needs no reference counting.
 
-    Numba's cache watches only the function's own file. The cache's name therefore carries a digest
-    of the files whose functions are inlined into others.
+    Turning that off takes Numba's private `_nrt`, and makes a study's step of UCL four times as
+    fast. Numba's cache watches only the function's own file. The cache's name therefore carries a
+    digest of the files whose functions are compiled into others.
     """
     function.__qualname__ = f"{function.__name__}_{DIGEST:08x}"
-    options = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
-    jit = njit(cache=True, nogil=True, forceinline=True, _nrt=False, **options)  # type: ignore[call-overload]
+    jit = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"}, _nrt=False)  # type: ignore[call-overload]
     return cast("Function", jit(function))
 
 
@@ -48,18 +48,3 @@ def announcing_compilation() -> AbstractContextManager[object]:
     return cast(
         "AbstractContextManager[object]", event.install_listener("numba:compile", _Announcer())
     )
-
-
-class Shortcut:
-    """Calls a compiled function without working out its arguments' types, after the first time.
-
-    That is most of the cost of a call. The types must be the same in every call.
-    """
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
-        self.call: Callable[..., Any] = self._first
-
-    def _first(self, *arguments: Any) -> Any:
-        self.call = self._function.compile(tuple(map(typeof, arguments)))  # type: ignore[attr-defined]
-        return self.call(*arguments)

@@ -1,23 +1,14 @@
 """The built-in policies. Each gives every arm a score, and the highest score is sampled next."""
 
 import math
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from beluga_mab.bandit.belief import (
-    AMPLITUDE,
-    NOISE,
-    VISITED,
-    Belief,
-    Ints,
-    distance,
-    marginals,
-    settle,
-)
+from beluga_mab.bandit.belief import Belief, Ints, distance, marginals, settle
 from beluga_mab.bandit.compiled import compiled
+from beluga_mab.bandit.ucl import credible_quantile, upper_credible_limit
 from beluga_mab.common.kernels import Floats
 
 UCB, UCL, ADAPTIVE_UCL, THOMPSON, ROUTE, OTHER = range(6)
@@ -37,9 +28,6 @@ TIE = 1e-13
 
 BONUS, REACH, SATURATION, TOLL = 1.45, 0.06, 3.0, 0.00262
 
-_K = math.sqrt(2 * math.pi * math.e)
-_NORMAL = NormalDist()
-
 
 class Policy(NamedTuple):
     """A policy's constants and working space."""
@@ -51,13 +39,14 @@ class Policy(NamedTuple):
     turns: Ints  # places in the route, grouped by arm
     factor: NDArray[np.float32]  # of the prior correlation, for Thompson sampling
     score: Floats
-    work: Floats  # (2, arms)
+    variance: Floats
+    work: Floats
 
 
 def schedule(code: int, step: int, horizon: int | None) -> float:
     """The part of a policy's score that depends only on the step, counted from 1."""
     if code == UCL:
-        return -_NORMAL.inv_cdf(1 / (_K * step))
+        return credible_quantile(step)
     if code == UCB:
         return math.sqrt(2 * math.log(step))
     if horizon is None or step > horizon:
@@ -68,19 +57,11 @@ def schedule(code: int, step: int, horizon: int | None) -> float:
 @compiled
 def _ucb(belief: Belief, policy: Policy, width: float, taken: Floats) -> None:
     """Each arm once, then mean + σs·√(2 ln t / n). Auer, Cesa-Bianchi and Fischer, 2002."""
-    width *= policy.exploration * math.sqrt(belief.hypotheses[0, NOISE])
+    width *= policy.exploration * math.sqrt(belief.hypotheses[0]["noise"])
     for i in range(len(policy.score)):
         bound = belief.total[i] / belief.visits[i] + width / math.sqrt(belief.visits[i])
         untried = 1e300 if taken[i] == 0 else -1e300
         policy.score[i] = bound if belief.visits[i] else untried
-
-
-@compiled
-def _ucl(belief: Belief, policy: Policy, quantile: float) -> None:
-    """μ + σ·Φ⁻¹(1 - 1/(K t)). Reverdy, Srivastava and Leonard, 2014."""
-    quantile *= policy.exploration * math.sqrt(belief.hypotheses[0, NOISE])
-    for i in range(len(policy.score)):
-        policy.score[i] = belief.mean[0, i] + quantile * math.sqrt(belief.variance[0, i])
 
 
 @compiled
@@ -89,10 +70,10 @@ def adaptive_index(
 ) -> None:
     """μ + a bonus that shrinks with the steps remaining - a toll on the distance.
 
-    The means must be in `policy.score`, and the variances in `policy.work[0]`.
+    The means must be in `policy.score`, and the variances in `policy.variance`.
     docs/planners.md gives the formulae and how their constants were found.
     """
-    score, variance, away = policy.score, policy.work[0], policy.work[1]
+    score, variance, away = policy.score, policy.variance, policy.work
     here, centre, spread = 0, 0.0, 0.0
     for i in range(belief.arms):
         away[i] = distance(belief.points, i, place)
@@ -127,9 +108,9 @@ def _normal(seed: int, index: int) -> float:
 def _thompson(belief: Belief, policy: Policy, seed: int) -> None:
     """One field drawn from the posterior, by correcting a draw from the prior (Matheron's rule)."""
     settle(belief)
-    score, prior = policy.score, policy.work[0]
-    noise_sd = math.sqrt(belief.hypotheses[0, NOISE])
-    prior_sd = noise_sd * math.sqrt(belief.hypotheses[0, AMPLITUDE])
+    score, prior = policy.score, policy.work
+    noise_sd = math.sqrt(belief.hypotheses[0]["noise"])
+    prior_sd = noise_sd * math.sqrt(belief.hypotheses[0]["amplitude"])
     for i in range(belief.arms):
         prior[i] = 0.0
     for k in range(len(policy.factor)):
@@ -138,7 +119,7 @@ def _thompson(belief: Belief, policy: Policy, seed: int) -> None:
             prior[i] += weight * policy.factor[k, i]
     for i in range(belief.arms):
         score[i] = belief.mean[0, i] + prior[i]
-    for row in range(belief.tally[VISITED]):
+    for row in range(belief.tally["visited"]):
         arm = belief.visited[row]
         error = noise_sd * _normal(seed, len(policy.factor) + row) * math.sqrt(belief.visits[arm])
         weight = belief.visits[arm] * prior[arm] + error
@@ -188,11 +169,11 @@ def choose(
     `taken` counts the steps at each arm, those under way included. `seed` is new for each step.
     """
     if policy.code == UCL:
-        _ucl(belief, policy, scheduled)
+        upper_credible_limit(belief, policy.exploration * scheduled, policy.score)
     elif policy.code == UCB:
         _ucb(belief, policy, scheduled, taken)
     elif policy.code == ADAPTIVE_UCL:
-        noise = marginals(belief, policy.score, policy.work[0])
+        noise = marginals(belief, policy.score, policy.variance)
         adaptive_index(belief, policy, noise, scheduled, place)
     elif policy.code == THOMPSON:
         _thompson(belief, policy, seed)

@@ -2,10 +2,11 @@
 
 import math
 from itertools import product
+from typing import Any
 
 import numpy as np
 
-from beluga_mab.bandit.belief import LANES, Belief
+from beluga_mab.bandit.belief import HYPOTHESIS, LANES, TALLY, Belief
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.kernels import EXPONENTIAL, Floats, extent
 
@@ -40,7 +41,7 @@ def fixed_belief(
     """The thesis's belief. Without a length scale the arms are independent."""
     noise = max(noise_sd, NOISE_FLOOR * prior_sd) ** 2
     hypothesis = (kernel, length_scale or 0.0, prior_sd**2 / noise, 0.0, noise, 0.0)
-    return _allocate(points, np.array([hypothesis]), math.inf if has_mean else 0.0, 0.0)
+    return _allocate(points, [hypothesis], math.inf if has_mean else 0.0, 0.0)
 
 
 def learning_belief(
@@ -73,7 +74,7 @@ def learning_belief(
         variance = (level * ratio) ** 2 if doubt else OPEN_LEVEL * (ratio**2 + 1)
         odds = math.log(scale_odds * size_odds * min(ratio, 1) ** 2) + trust * math.log(noise)
         hypotheses.append((kernel, length, ratio**2, variance, noise**2, odds))
-    return _allocate(points, np.array(hypotheses), doubt, trust)
+    return _allocate(points, hypotheses, doubt, trust)
 
 
 def _scales(points: Floats) -> list[tuple[float, float]]:
@@ -118,19 +119,22 @@ def reserve(belief: Belief, samples: int) -> Belief:
     return belief._replace(rows=rows)
 
 
-def _allocate(points: Floats, hypotheses: Floats, level_doubt: float, noise_trust: float) -> Belief:
-    arms, count = len(points), len(hypotheses)
+def _allocate(points: Floats, priors: list[Any], level_doubt: float, noise_trust: float) -> Belief:
+    arms, count = len(points), len(priors)
+    hypotheses = np.zeros(count, HYPOTHESIS)
+    hypotheses[["kernel", "length_scale", "amplitude", "level", "prior_noise", "log_prior"]] = (
+        priors
+    )
     width = -(-arms // LANES) * LANES
     padded = np.zeros((3, width))
     padded[: points.shape[1], :arms] = points.T
     return Belief(
         arms=arms,
-        correlated=bool(hypotheses[0, 1] > 0),
+        correlated=bool(hypotheses[0]["length_scale"] > 0),
         level_doubt=level_doubt,
         noise_trust=noise_trust,
         points=padded,
         hypotheses=hypotheses,
-        evidence=np.zeros((count, 4)),
         mean=np.zeros((count, width)),
         variance=np.zeros((count, width)),
         rows=np.zeros((1, count, width)),
@@ -138,7 +142,6 @@ def _allocate(points: Floats, hypotheses: Floats, level_doubt: float, noise_trus
         slot=np.zeros(arms, np.int64),
         visits=np.zeros(width),
         total=np.zeros(width),
-        tally=np.zeros(5, np.int64),
-        span=np.zeros(3),
-        work=np.zeros((2, arms)),
+        tally=np.zeros(1, TALLY)[0],
+        work=(np.zeros(arms), np.zeros(arms)),
     )

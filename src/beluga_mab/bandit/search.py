@@ -13,19 +13,8 @@ from beluga_mab.bandit import checks, policies
 from beluga_mab.bandit.answer import Answer, Mixture, probability_best, recursive_mixture, write_map
 from beluga_mab.bandit.assembly import make_belief, make_policy
 from beluga_mab.bandit.assumptions import Assumptions
-from beluga_mab.bandit.belief import (
-    LENGTH,
-    ORIGIN,
-    VISITED,
-    Belief,
-    Ints,
-    expect,
-    marginals,
-    observe,
-    reset,
-)
+from beluga_mab.bandit.belief import Belief, Ints, expect, marginals, observe, reset
 from beluga_mab.bandit.clock import Clock, Timing
-from beluga_mab.bandit.compiled import Shortcut
 from beluga_mab.bandit.layout import Layout
 from beluga_mab.bandit.learner import Learner, one_thread
 from beluga_mab.bandit.own import OwnPolicy, Scorer, Situation
@@ -40,7 +29,6 @@ MAX_REWARD = 1e100
 SETTLED = 0.02
 """An arm is settled when its SD is below this share of the readings' range."""
 
-_choose, _observe = Shortcut(choose), Shortcut(observe)
 _NONE_PENDING = np.zeros(0, np.int64)
 
 
@@ -190,7 +178,7 @@ class Search:
             arm = self._steer_with_care(self._trip(place, barred, under_way, now), scheduled, place)
         else:
             belief, seed = self._expecting(under_way), self._seed + step
-            arm = _choose.call(belief, self.policy, scheduled, seed, place, taken, barred)
+            arm = choose(belief, self.policy, scheduled, seed, place, taken, barred)
         if arm < 0:
             raise NoArmError("no arm is left to choose: all are masked or not allowed")
         if self._clock.timing.stop_probability and self._name == DEFAULT_POLICY and self._idle(arm):
@@ -229,8 +217,8 @@ class Search:
         vehicle = checks.count("vehicle", vehicle) if vehicle else 0
         if self._recursive:
             if self.belief.slot[arm] < 0:
-                self.belief = reserve(self.belief, int(self.belief.tally[VISITED]) + 1)
-            _observe.call(self.belief, arm, value)
+                self.belief = reserve(self.belief, int(self.belief.tally["visited"]) + 1)
+            observe(self.belief, arm, value)
         where = place.tolist()
         timed = counts or end is not None
         end = self._clock.note(vehicle, where, seconds, end) if timed else math.nan
@@ -261,7 +249,7 @@ class Search:
         """The best arm of those `allowed`, the probability that it is their best, and the map."""
         arm, rivals = self.best(allowed=allowed), np.flatnonzero(self._bars(allowed) == 0)
         rivals, (mean, sd, _, mixture) = rivals[rivals != arm], self._map(learnt=self.learns)
-        scale = float(self.belief.hypotheses[0, LENGTH])
+        scale = float(self.belief.hypotheses[0]["length_scale"])
         with one_thread():
             probability = probability_best(mixture, mean, sd, arm, rivals)
             if self._learner and len(rivals):
@@ -304,7 +292,7 @@ class Search:
             return mean.copy(), np.sqrt(variance), field.noise_sd, field.mixture
         (mean, variance), arms = np.empty((2, len(self._taken))), self.belief.arms
         noise = marginals(self._expecting(pending), mean, variance)
-        mean, mixture = mean + self.belief.span[ORIGIN], partial(recursive_mixture, self.belief)
+        mean, mixture = mean + self.belief.tally["origin"], partial(recursive_mixture, self.belief)
         return mean[:arms], np.sqrt(variance[:arms]), math.sqrt(noise), mixture
 
     def _see(
@@ -350,7 +338,7 @@ class Search:
         if (arm := self._recheck(trip)) is not None:
             return arm
         policy, arms = self.policy, len(mean)
-        policy.score[:arms], policy.work[0, :arms] = mean - mean[0], sd**2
+        policy.score[:arms], policy.variance[:arms] = mean - mean[0], sd**2
         adaptive_index(self.belief, policy, noise_sd**2, scheduled, place)
         return highest(policy.score[:arms], np.where(trip.open_arms, 0.0, np.inf))
 

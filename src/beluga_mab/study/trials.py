@@ -134,7 +134,7 @@ def _play(
                 previous = arm
                 for axis in range(3):
                     place[axis] = belief.points[axis, arm]
-        marginals(belief, policy.score, policy.work[0])
+        marginals(belief, policy.score, policy.variance)
         played.recommended[trial] = highest(policy.score, barred)
 
 
