@@ -9,16 +9,16 @@ from scipy.spatial.distance import cdist
 
 from beluga_mab import Search
 from beluga_mab.bandit import evidence, observations
-from beluga_mab.bandit.evidence import DRIFTS, RATIOS, Guesses, Shape
-from beluga_mab.bandit.layout import Layout
-from beluga_mab.bandit.observations import Path, direct
+from beluga_mab.bandit.evidence import DRIFTS, RATIOS, Guesses, ScaledKernel
+from beluga_mab.bandit.layout import ArmLayout
+from beluga_mab.bandit.observations import ProbePath, direct
 from beluga_mab.bandit.posterior import Component
-from beluga_mab.bandit.readings import Readings
+from beluga_mab.bandit.readings import ProbeReadings
 from beluga_mab.common.kernels import MATERN32
 from beluga_mab.field.layouts import box
 
-LAYOUT = Layout(box([3, 2], 0.5))
-SHAPE = Shape(MATERN32, 1.3, 1.0)
+LAYOUT = ArmLayout(box([3, 2], 0.5))
+SHAPE = ScaledKernel(MATERN32, 1.3, 1.0)
 
 
 def walk(seed, count, vehicles=1):
@@ -27,7 +27,7 @@ def walk(seed, count, vehicles=1):
     arm, duration = rng.integers(len(LAYOUT), size=count), rng.choice([0.5, 1.0, 2.0], count)
     time, value = np.cumsum(duration + rng.uniform(0, 4, count)), rng.normal(size=count)
     vehicle = rng.integers(vehicles, size=count)
-    readings = Readings(arm, value, vehicle, time, duration, LAYOUT.places[arm])
+    readings = ProbeReadings(arm, value, vehicle, time, duration, LAYOUT.places[arm])
     columns = np.column_stack([value, np.ones(count), time / time[-1]])
     return readings, columns, duration * (np.arange(count) > 0)
 
@@ -36,7 +36,7 @@ def model(seed, count, lag):
     """The compressed observations, and the sites, operator, columns and weights behind them."""
     readings, columns, weight = walk(seed, count, vehicles=2)
     if lag:
-        path = Path(readings, LAYOUT)
+        path = ProbePath(readings, LAYOUT)
         seen, sites, operator = (
             path.observations(lag, columns, weight),
             path.sites,
@@ -109,7 +109,7 @@ def test_the_path_follows_the_probes_differential_equation(lag):
 
     solved = solve_ivp(change, times[[0, -1]], [0.0, 0.0], t_eval=times, max_step=0.05)
     expected = np.diff(solved.y[1])[::2] / readings.duration
-    path = Path(readings, LAYOUT)
+    path = ProbePath(readings, LAYOUT)
     at_sites = np.append(path.sites[:-1] @ slope, 0.0)  # the last site is the probe's first value
     assert path.weights(lag) @ at_sites == pytest.approx(expected, abs=0.03 * np.ptp(field))
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beluga_mab.bandit.belief import Belief, Ints, settle
+from beluga_mab.bandit.belief import Ints, KalmanBelief, settle
 from beluga_mab.common.files import write_atomic
 from beluga_mab.common.kernels import Floats, correlation, distances
 
@@ -62,7 +62,7 @@ def probability_best(mixture: Mixture, mean: Floats, sd: Floats, arm: int, rival
     return wins / DRAWS
 
 
-def recursive_mixture(belief: Belief, arms: Ints) -> Iterator[Gaussian]:
+def recursive_mixture(belief: KalmanBelief, arms: Ints) -> Iterator[Gaussian]:
     """The `Mixture` of a recursive belief, whose weights `marginals` has brought up to date."""
     if not belief.correlated:
         variance = belief.hypotheses[0]["noise"] * belief.variance[0, arms]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from beluga_mab.bandit import checks, policies, routes
-from beluga_mab.bandit.belief import Belief
+from beluga_mab.bandit.assumptions import Assumptions
+from beluga_mab.bandit.belief import KalmanBelief
 from beluga_mab.bandit.clock import Timing
-from beluga_mab.bandit.layout import Layout
 from beluga_mab.bandit.policies import Policy
 from beluga_mab.bandit.priors import fixed_belief, learning_belief
 from beluga_mab.bandit.settings import NEEDS, PolicySettings
@@ -15,14 +15,9 @@ from beluga_mab.common.errors import InputError
 from beluga_mab.common.kernels import KERNELS, Floats, correlation_factor
 
 THOMPSON_WAVES = 512
-BOLDNESS = 1.3
-"""Factor on adaptive_ucl's bonus where the field may stand far above the noise.
-
-One reading then settles an arm, so a look is cheap, and a flat start says little about a peak.
-"""
 
 
-def make_belief(points: Floats, settings: PolicySettings) -> Belief:
+def make_belief(points: Floats, settings: PolicySettings) -> KalmanBelief:
     """Of `settings.prior_mean`, it matters here only whether there is one."""
     name, has_mean = settings.policy, settings.prior_mean is not None
     noise_sd, prior_sd, scale = settings.noise_sd, settings.prior_sd, settings.length_scale
@@ -55,13 +50,10 @@ def make_belief(points: Floats, settings: PolicySettings) -> Belief:
 
 
 def make_policy(
-    layout: Layout,
-    settings: PolicySettings,
-    timing: Timing,
-    belief: Belief,
-    sequence: Sequence[int] | None,
+    assumptions: Assumptions, timing: Timing, belief: KalmanBelief, sequence: Sequence[int] | None
 ) -> Policy:
     """Its constants and working space."""
+    layout, settings = assumptions.layout, assumptions.settings
     name, route, factor = settings.policy, np.zeros(0, np.int64), np.zeros((0, 0), np.float32)
     if name == "lawnmower":
         route = routes.lawnmower(layout, timing)
@@ -72,10 +64,9 @@ def make_policy(
         rng = np.random.default_rng(0)
         exact = correlation_factor(layout.places, kernel, scale, rng, waves=THOMPSON_WAVES)
         factor = np.ascontiguousarray(exact, np.float32)
-    bold = name == "adaptive_ucl" and not settings.faint
     return Policy(
         policies.CODES.get(name, policies.OTHER),
-        settings.exploration * (BOLDNESS if bold else 1.0),
+        settings.exploration * (assumptions.outlook.boldness if name == "adaptive_ucl" else 1.0),
         settings.travel_weight / layout.longest_side,
         *routes.turns_by_arm(route, len(layout)),
         factor,

@@ -2,34 +2,56 @@
 
 from typing import NamedTuple
 
-from beluga_mab.bandit.evidence import SHAPES, Shape
-from beluga_mab.bandit.layout import Layout
+from beluga_mab.bandit.evidence import SHAPES, ScaledKernel
+from beluga_mab.bandit.layout import ArmLayout
 from beluga_mab.bandit.settings import PolicySettings
 from beluga_mab.common.kernels import EXPONENTIAL, KERNELS, Floats
 
-FAINT_ODDS = 3.0
-"""A faint field's smoothness cannot be learnt. It has fewer kernels, and the rough ones lead."""
+
+class Outlook(NamedTuple):
+    """What kind of field is expected."""
+
+    shapes: tuple[ScaledKernel, ...]
+    boldness: float  # the factor on adaptive_ucl's bonus
+    rim_power: float  # how strongly find discounts arms that have few others around them
+
+
+OPEN = Outlook(SHAPES, boldness=1.3, rim_power=2.5)
+"""The field may stand far above the noise. A look is then cheap, and a flat start says little.
+
+A long length scale puts the maximum on the rim more often than sources are found there.
+"""
+
+_ROUGH = [shape._replace(odds=3 * shape.odds) for shape in SHAPES if shape.kernel == EXPONENTIAL]
+FAINT = Outlook((*_ROUGH, *SHAPES[len(_ROUGH) + 1 :: 3]), boldness=1.0, rim_power=0.0)
+"""The field is stated to stand little above the noise, and is taken to be as the thesis's.
+
+It is Gaussian, rim and all. Its smoothness cannot be learnt, so the rough kernels lead.
+"""
 
 
 class Assumptions(NamedTuple):
     """What the user has said."""
 
-    layout: Layout
+    layout: ArmLayout
     settings: PolicySettings
     prior_mean: Floats
     dwell: float
     sign: float  # -1 when minimising: the factor on the readings and the prior mean
 
-    def shapes(self, *, as_stated: bool = True) -> list[Shape]:
+    @property
+    def outlook(self) -> Outlook:
+        """By the stated SDs."""
+        noise_sd, prior_sd = self.settings.noise_sd, self.settings.prior_sd
+        return FAINT if noise_sd and prior_sd and prior_sd < 2.5 * noise_sd else OPEN
+
+    def shapes(self, *, as_stated: bool = True) -> list[ScaledKernel]:
         """The kernels and length scales to weigh: only any that are stated, if `as_stated`."""
-        shapes = [shape._replace(length=shape.length * self.layout.extent) for shape in SHAPES]
-        if self.settings.faint:
-            rough = [
-                s._replace(odds=s.odds * FAINT_ODDS) for s in shapes if s.kernel == EXPONENTIAL
-            ]
-            shapes = rough + shapes[len(rough) + 1 :: 3]
+        shapes = [s._replace(length=s.length * self.layout.extent) for s in self.outlook.shapes]
         if as_stated and (kernel := self.settings.kernel):
             shapes = [shape._replace(kernel=KERNELS.index(kernel)) for shape in shapes]
         if as_stated and (length := self.settings.length_scale):
-            shapes = [Shape(kernel, length, 1.0) for kernel in sorted({s.kernel for s in shapes})]
+            shapes = [
+                ScaledKernel(kernel, length, 1.0) for kernel in sorted({s.kernel for s in shapes})
+            ]
         return shapes

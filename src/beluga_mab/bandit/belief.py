@@ -61,7 +61,7 @@ LEAST_NOISE = 0.005
 _correlation = compiled(kernels.correlation)
 
 
-class Belief(NamedTuple):
+class KalmanBelief(NamedTuple):
     """The arrays of a belief. Variances and rows are in units of the noise variance."""
 
     arms: int
@@ -82,7 +82,7 @@ class Belief(NamedTuple):
 
 
 @compiled
-def reset(belief: Belief, prior_mean: Floats) -> None:
+def reset(belief: KalmanBelief, prior_mean: Floats) -> None:
     """Forget every reading."""
     tally = belief.tally
     for h, hypothesis in enumerate(belief.hypotheses):
@@ -106,7 +106,7 @@ def _subtract(target: Floats, factor: float, source: Floats) -> None:
 
 
 @compiled
-def settle(belief: Belief) -> None:
+def settle(belief: KalmanBelief) -> None:
     """Bring every row up to date."""
     if belief.tally["repeats"]:
         latest = belief.tally["latest"]
@@ -120,7 +120,7 @@ def settle(belief: Belief) -> None:
 
 
 @compiled
-def _prior_covariance(belief: Belief, h: int, first: int, second: int) -> float:
+def _prior_covariance(belief: KalmanBelief, h: int, first: int, second: int) -> float:
     prior = belief.hypotheses[h]
     r = distance(belief.points, first, belief.points[:, second]) / prior["length_scale"]
     return float(prior["amplitude"] * _correlation(prior["kernel"], r) + prior["level"])
@@ -134,7 +134,7 @@ def distance(points: Floats, arm: int, place: Floats) -> float:
 
 
 @compiled
-def covariance_row(belief: Belief, arm: int, out: Floats) -> None:
+def covariance_row(belief: KalmanBelief, arm: int, out: Floats) -> None:
     """Write the arm's covariance with every arm, settling the rows in the same pass."""
     tally, (share, behind) = belief.tally, belief.work
     visited, latest, repeats = tally["visited"], tally["latest"], tally["repeats"]
@@ -162,7 +162,7 @@ def covariance_row(belief: Belief, arm: int, out: Floats) -> None:
 
 
 @compiled
-def observe(belief: Belief, arm: int, reward: float) -> None:
+def observe(belief: KalmanBelief, arm: int, reward: float) -> None:
     """Take in one reading. A first reading at an arm needs a free row."""
     tally = belief.tally
     if tally["readings"] == 0:
@@ -196,7 +196,7 @@ def observe(belief: Belief, arm: int, reward: float) -> None:
 
 
 @compiled
-def _condition(belief: Belief, arm: int, reward: float) -> None:
+def _condition(belief: KalmanBelief, arm: int, reward: float) -> None:
     least = (LEAST_NOISE * (belief.tally["highest"] - belief.tally["lowest"])) ** 2
     for h in range(len(belief.hypotheses)):
         row, mean, variance = belief.rows[belief.slot[arm], h], belief.mean[h], belief.variance[h]
@@ -213,7 +213,7 @@ def _condition(belief: Belief, arm: int, reward: float) -> None:
 
 
 @compiled
-def _weigh(belief: Belief) -> None:
+def _weigh(belief: KalmanBelief) -> None:
     """Posterior weights, with the noise variance integrated out under an inverse-gamma prior."""
     tally, trust = belief.tally, belief.noise_trust
     readings = tally["readings"] - tally["levelled"]
@@ -236,7 +236,7 @@ def _weigh(belief: Belief) -> None:
 
 
 @compiled
-def marginals(belief: Belief, mean: Floats, variance: Floats) -> float:
+def marginals(belief: KalmanBelief, mean: Floats, variance: Floats) -> float:
     """Write each arm's mean, less the origin, and its variance. Return the noise variance."""
     if len(belief.hypotheses) > 1:
         _weigh(belief)
@@ -255,7 +255,7 @@ def marginals(belief: Belief, mean: Floats, variance: Floats) -> float:
 
 
 @compiled
-def expect(belief: Belief, pending: Ints, gains: Floats, variance: Floats) -> None:
+def expect(belief: KalmanBelief, pending: Ints, gains: Floats, variance: Floats) -> None:
     """Reduce `variance` as the readings now under way will, whatever their values.
 
     `gains` is working space, shaped as one row for each pending arm.

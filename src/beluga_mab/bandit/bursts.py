@@ -8,25 +8,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from beluga_mab.bandit.belief import Ints
-from beluga_mab.bandit.readings import Flags, Readings
-from beluga_mab.common.kernels import Floats
-
-GAP = 8.0
-"""A far reading is this many times as far from the median as any that is not."""
+from beluga_mab.bandit.readings import Flags, ProbeReadings
 
 LONGEST_BURST = 8
 """Far readings that go on for longer are taken to be the field's."""
 
 
-def far_out(values: Floats, margin: float) -> Flags:
-    """The minority of readings that lie beyond a wide gap, and beyond the margin."""
-    away = np.abs(values - np.median(values))
-    outer = np.sort(away)[len(values) // 2 :]
-    beyond = outer[1:][outer[1:] > np.maximum(GAP * outer[:-1], 2 * margin)]
-    return np.asarray(away >= beyond.min(initial=np.inf))
-
-
-def bursts(readings: Readings, far: Flags, order: Ints) -> Iterator[tuple[Ints, bool, bool]]:
+def bursts(readings: ProbeReadings, far: Flags, order: Ints) -> Iterator[tuple[Ints, bool, bool]]:
     """Each short run of far readings, with whether it is wild and whether that is in doubt.
 
     `order` lists the readings by vehicle. A run that another visit has borne out is not given.

@@ -2,7 +2,7 @@
 
 import math
 
-from beluga_mab.bandit.layout import Layout
+from beluga_mab.bandit.layout import ArmLayout
 from beluga_mab.common.settings import Settings, param
 
 GUESS_WEIGHT = 10
@@ -26,7 +26,7 @@ class Timing(Settings):
 class Clock:
     """Follows each vehicle from reading to reading. Without a speed, travel takes no time."""
 
-    def __init__(self, timing: Timing, layout: Layout) -> None:
+    def __init__(self, timing: Timing, layout: ArmLayout) -> None:
         self.timing, self._layout = timing, layout
         self.now = 0.0
         self._last: dict[int, tuple[float, list[float]]] = {}

@@ -23,7 +23,7 @@ from beluga_mab.common.kernels import (
 )
 
 
-class Shape(NamedTuple):
+class ScaledKernel(NamedTuple):
     """A kernel and its length scale, with their prior odds."""
 
     kernel: int
@@ -36,10 +36,10 @@ class Shape(NamedTuple):
 
 
 SHAPES = (
-    *(Shape(EXPONENTIAL, *s) for s in ((0.04, 0.2), (0.2, 1.0), (0.8, 1.2), (5.0, 1.5))),
-    *(Shape(MATERN32, *s) for s in ((0.14, 1.4), (0.35, 1.2), (0.9, 0.5))),
-    *(Shape(MATERN52, *s) for s in ((0.07, 1.5), (0.11, 2.3), (0.18, 2.5), (0.3, 1.8))),
-    *(Shape(MATERN52, *s) for s in ((0.5, 0.9), (1.0, 0.3))),
+    *(ScaledKernel(EXPONENTIAL, *s) for s in ((0.04, 0.2), (0.2, 1.0), (0.8, 1.2), (5.0, 1.5))),
+    *(ScaledKernel(MATERN32, *s) for s in ((0.14, 1.4), (0.35, 1.2), (0.9, 0.5))),
+    *(ScaledKernel(MATERN52, *s) for s in ((0.07, 1.5), (0.11, 2.3), (0.18, 2.5), (0.3, 1.8))),
+    *(ScaledKernel(MATERN52, *s) for s in ((0.5, 0.9), (1.0, 0.3))),
 )
 """Lengths are shares of the layout's extent: from narrow peaks to trends, rough and smooth."""
 
@@ -74,7 +74,7 @@ class Evidence(NamedTuple):
     amplitude: Floats  # the field's variance, as the posterior expects it
 
 
-def weigh(observations: Observations, shapes: list[Shape], guesses: Guesses) -> Evidence:
+def weigh(observations: Observations, shapes: list[ScaledKernel], guesses: Guesses) -> Evidence:
     """The posterior odds of every hypothesis."""
     apart = distances(observations.sites, observations.sites)
     products = np.zeros((len(shapes), len(RATIOS), 3, 3))

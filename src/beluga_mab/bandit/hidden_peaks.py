@@ -8,7 +8,7 @@ without that peak updates them.
 import numpy as np
 
 from beluga_mab.bandit.belief import Ints
-from beluga_mab.bandit.layout import Layout
+from beluga_mab.bandit.layout import ArmLayout
 from beluga_mab.bandit.posterior import Posterior
 from beluga_mab.common.kernels import Floats, distances
 
@@ -30,7 +30,7 @@ TAIL = 3.0
 _HEIGHTS = np.array([1.0, 1.25, 1.7, 2.6, 10.0])[:, None]
 
 
-def peak_width(layout: Layout) -> float:
+def peak_width(layout: ArmLayout) -> float:
     """The SD of a hidden peak."""
     return max(WIDTH * layout.extent, 0.5 * layout.spacing)
 
@@ -41,7 +41,7 @@ class HiddenPeaks:
     def __init__(
         self,
         posterior: Posterior,
-        layout: Layout,
+        layout: ArmLayout,
         places: Floats,
         behind: Floats,
         prior_sd: float | None,

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from beluga_mab.bandit.evidence import Guesses, Shape, log_total, weigh
-from beluga_mab.bandit.layout import Layout
-from beluga_mab.bandit.observations import VALUE, Path, direct
-from beluga_mab.bandit.readings import Readings
+from beluga_mab.bandit.evidence import Guesses, ScaledKernel, log_total, weigh
+from beluga_mab.bandit.layout import ArmLayout
+from beluga_mab.bandit.observations import VALUE, ProbePath, direct
+from beluga_mab.bandit.readings import ProbeReadings
 from beluga_mab.common.kernels import Floats
 
 WINDOW = 80
@@ -22,11 +22,11 @@ PATH_ERROR = 0.004
 
 
 def learn_lag(
-    readings: Readings,
-    layout: Layout,
+    readings: ProbeReadings,
+    layout: ArmLayout,
     columns: Floats,
     weight: Floats,
-    shapes: list[Shape],
+    shapes: list[ScaledKernel],
     guesses: Guesses,
 ) -> float:
     """The lag in seconds, or 0 if the readings do not show one. All must have a time."""
@@ -39,10 +39,10 @@ def learn_lag(
     interval = np.ptp(readings.time) * len(np.unique(readings.vehicle)) / len(weight)
     if not interval or not weight.any():
         return 0.0
-    path, fewer = Path(readings, layout), shapes[2::3] if len(shapes) > 6 else shapes
+    path, fewer = ProbePath(readings, layout), shapes[2::3] if len(shapes) > 6 else shapes
     guesses = guesses._replace(least_noise=max(guesses.least_noise, PATH_ERROR))
 
-    def support(log_lag: float, path: Path = path, order: slice = slice(None)) -> float:
+    def support(log_lag: float, path: ProbePath = path, order: slice = slice(None)) -> float:
         seen = path.observations(math.exp(log_lag), columns[order], weight[order])
         return log_total(weigh(seen, fewer, guesses).log_odds)
 
@@ -56,5 +56,7 @@ def learn_lag(
     # A front, or a field that runs along the lanes, suits a lag as well if played backwards.
     best, backwards = max(tried, key=tried.__getitem__), slice(None, None, -1)
     mirrored = readings._replace(time=readings.duration - readings.time).take(backwards)
-    is_causal = tried[best] > support(best, Path(mirrored, layout), backwards) + LOG_ODDS_NEEDED / 2
+    is_causal = (
+        tried[best] > support(best, ProbePath(mirrored, layout), backwards) + LOG_ODDS_NEEDED / 2
+    )
     return math.exp(best) if is_causal else 0.0

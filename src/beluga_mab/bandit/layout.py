@@ -11,7 +11,7 @@ SPREAD_ARMS = 176
 WIDEST_GAP = 4.0  # spacings
 
 
-class Layout:
+class ArmLayout:
     """Places in three dimensions, whatever the arms were given in."""
 
     def __init__(self, points: Floats) -> None:

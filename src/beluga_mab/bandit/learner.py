@@ -2,7 +2,7 @@
 
 import math
 from contextlib import AbstractContextManager
-from functools import cache
+from functools import cache, partial
 from typing import cast
 
 import numpy as np
@@ -10,7 +10,6 @@ from threadpoolctl import ThreadpoolController
 
 from beluga_mab.bandit.assumptions import Assumptions
 from beluga_mab.bandit.changes import is_unsteady
-from beluga_mab.bandit.glitches import screen
 from beluga_mab.bandit.lag_or_change import learn_faults
 from beluga_mab.bandit.learnt_field import Faults, LearntField
 from beluga_mab.bandit.readings import ReadingLog
@@ -40,11 +39,11 @@ class Learner:
         self._checkpoint = self._next_checkpoint = self._inspect_at = 0
         self._range = math.inf, -math.inf
         self._faults = -1, Faults()
-        self._field: tuple[int, LearntField] | None = None
+        self._field: tuple[tuple[int, Faults], LearntField] | None = None
         self._inspected = 0, False
 
     def add(self, arm: int, value: float, *rest: float) -> None:
-        """Take in the fields of a `Readings`. One far outside the others is inspected at once."""
+        """Take in one reading's fields. One far outside the others is inspected at once."""
         self.log.add(arm, value, *rest)
         count, (low, high) = len(self.log), self._range
         if count >= self._next_checkpoint:
@@ -58,14 +57,18 @@ class Learner:
     @property
     def field(self) -> LearntField:
         """The belief, from all readings."""
-        return self._learnt(len(self.log), self._checkpoint)
+        return self._learnt(len(self.log))
 
-    def _learnt(self, count: int, checkpoint: int) -> LearntField:
-        if self._faults[0] != checkpoint:
-            self._faults = checkpoint, learn_faults(self.log.first(checkpoint), self.assumptions)
-        if not self._field or self._field[0] != count:
-            faults = self._faults[1]
-            self._field = count, LearntField(self.log.first(count), self.assumptions, faults)
+    def _learnt(self, count: int) -> LearntField:
+        if self._faults[0] != self._checkpoint:
+            self._faults = self._checkpoint, learn_faults(partial(self._given, self._checkpoint))
+        return self._given(count, self._faults[1])
+
+    def _given(self, count: int, faults: Faults) -> LearntField:
+        """The belief after so many readings, if these are the faults. The last one is kept."""
+        if not self._field or self._field[0] != (count, faults):
+            field = LearntField(self.log.first(count), self.assumptions, faults)
+            self._field = (count, faults), field
         return self._field[1]
 
     @property
@@ -76,15 +79,15 @@ class Learner:
         return self._inspected[1]
 
     def _inspect(self, count: int) -> bool:
-        readings, settings = self.log.first(count), self.assumptions.settings
-        screening = screen(readings, self.assumptions.layout)
+        field, settings = self._given(count, Faults()), self.assumptions.settings
+        readings, screening = field.readings, field.screening
         doubts = screening.wild.any() or screening.recheck or screening.unsettled
         if settings.probe_lag or settings.probe_drift or doubts:
             return True
         if not is_unsteady(readings.arm, readings.value):
             return False
         with one_thread():
-            field = self._learnt(count, self._checkpoint)
+            field = self._learnt(count)
             return any(field.faults) or field.posterior.drift_probability > DRIFT_SUSPECTED
 
     def recheck(self) -> list[int]:

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from beluga_mab.bandit.answer import Gaussian
 from beluga_mab.bandit.assumptions import Assumptions
@@ -19,9 +19,9 @@ from beluga_mab.bandit.evidence import Guesses
 from beluga_mab.bandit.glitches import screen
 from beluga_mab.bandit.hidden_peaks import HiddenPeaks
 from beluga_mab.bandit.lag import learn_lag
-from beluga_mab.bandit.observations import VALUE, Observations, Path, direct
+from beluga_mab.bandit.observations import VALUE, Observations, ProbePath, direct
 from beluga_mab.bandit.posterior import Posterior, clarity
-from beluga_mab.bandit.readings import Readings, spans_by_arm
+from beluga_mab.bandit.readings import ProbeReadings, spans_by_arm
 from beluga_mab.bandit.rounding import most_worth, resolution
 from beluga_mab.common.kernels import Floats
 
@@ -46,7 +46,7 @@ class Faults(NamedTuple):
 class LearntField:
     """The belief after some readings, given the faults."""
 
-    def __init__(self, readings: Readings, assumptions: Assumptions, faults: Faults) -> None:
+    def __init__(self, readings: ProbeReadings, assumptions: Assumptions, faults: Faults) -> None:
         self.assumptions, self.faults = assumptions, faults
         self.layout, settings = assumptions.layout, assumptions.settings
         oldest = max(faults.forgotten, len(readings.arm) - MAX_LAGGED_READINGS if faults.lag else 0)
@@ -90,13 +90,13 @@ class LearntField:
         """Of the field less its prior mean."""
         return self._fit(self.readings)
 
-    def _fit(self, readings: Readings) -> Posterior:
+    def _fit(self, readings: ProbeReadings) -> Posterior:
         layout, columns, weight = self.layout, self._columns, self._weight
         if not weight.any():  # the prior, as if its mean had been read somewhere far away
             far = layout.places[:1] + 1e3 * layout.longest_side
             seen = Observations(far, np.ones(1), np.array([[0.0, 1.0, 0.0]]), np.zeros((3, 3)), 1)
         elif self.faults.lag:
-            seen = Path(readings, layout).observations(self.faults.lag, columns, weight)
+            seen = ProbePath(readings, layout).observations(self.faults.lag, columns, weight)
         else:
             worth = most_worth(readings.take(weight > 0), self._step)
             seen = direct(readings, layout, columns, weight, worth)
@@ -125,8 +125,9 @@ class LearntField:
         """Each arm's SD, widened far from all readings: smooth kernels extrapolate too boldly."""
         if not self._weight.any():
             return np.sqrt(self.marginals[1])
-        gaps = KDTree(self.posterior.seen.sites).query(self.layout.places)[0] / self.layout.extent
-        bend = 2 * self.unit * np.minimum(gaps, 0.5) ** 2 * clarity(self.posterior.noise)
+        gaps, _ = scipy.spatial.KDTree(self.posterior.seen.sites).query(self.layout.places)
+        far = np.minimum(gaps / self.layout.extent, 0.5)
+        bend = 2 * self.unit * far**2 * clarity(self.posterior.noise)
         return np.asarray(np.sqrt(self.marginals[1] + bend**2))
 
     def mixture(self, arms: Ints) -> Iterator[Gaussian]:
@@ -158,8 +159,7 @@ class LearntField:
         Rounding, a lag or a vehicle that hovers beside the arm can keep its variance from falling.
         """
         readings, layout, noise = self.readings, self.layout, self.posterior.noise
-        off = np.linalg.norm(readings.place - layout.places[readings.arm], axis=1)
-        close = (off <= layout.spacing / 4) & ~self.screening.wild
+        close = readings.at_arm(layout, layout.spacing / 4) & ~self.screening.wild
         visits = np.bincount(readings.arm[close], minlength=len(layout))[arms]
         return np.asarray(noise + (visits - 1).clip(0) * (variance * visits / 2 - noise).clip(0))
 
@@ -194,7 +194,7 @@ class LearntField:
             return 0
         moment = readings.elapsed / (self._span or 1.0)
         cut, support = likeliest_change(readings.arm, moment, values, self._guesses.least_noise)
-        if not self.faults.lag and (readings.place == self.layout.places[readings.arm]).all():
+        if not self.faults.lag and readings.at_arm(self.layout).all():
             return int(used[cut]) if support > CHANGE_SUPPORT else 0
         # A lag, or a reading beside its arm, can also make a step. The field's model must decide.
         if support < 0:

@@ -12,8 +12,8 @@ from scipy.linalg import lapack, solve_triangular
 
 from beluga_mab.bandit.belief import Ints
 from beluga_mab.bandit.compiled import compiled
-from beluga_mab.bandit.layout import Layout
-from beluga_mab.bandit.readings import Readings
+from beluga_mab.bandit.layout import ArmLayout
+from beluga_mab.bandit.readings import ProbeReadings
 from beluga_mab.common.kernels import Floats
 
 MAX_SITES, MAX_PATH_SITES = 512, 288
@@ -51,8 +51,8 @@ class Observations(NamedTuple):
 
 
 def direct(
-    readings: Readings,
-    layout: Layout,
+    readings: ProbeReadings,
+    layout: ArmLayout,
     columns: Floats,
     weight: Floats,
     most_worth: Floats | float = np.inf,
@@ -63,7 +63,7 @@ def direct(
     """
     used = weight > 0
     places, columns, weight = readings.place[used], columns[used], weight[used]
-    if (places == layout.places[readings.arm[used]]).all():
+    if readings.at_arm(layout)[used].all():
         arms, site = np.unique(readings.arm[used], return_inverse=True)
         if len(arms) > MAX_SITES:
             best = np.argsort(-np.bincount(site, columns[:, VALUE]) / np.bincount(site))
@@ -78,10 +78,10 @@ def direct(
     return Observations(sites, root, root[:, None] * means, (left.T * weight) @ left, len(site))
 
 
-class Path:
+class ProbePath:
     """Where each vehicle's probe has been: straight lines between its readings."""
 
-    def __init__(self, readings: Readings, layout: Layout) -> None:
+    def __init__(self, readings: ProbeReadings, layout: ArmLayout) -> None:
         count, timed = len(readings.value), readings.timed
         self._order = order = np.lexsort((readings.vehicle, timed))
         _, _, vehicle, time, duration, place = readings.take(order)

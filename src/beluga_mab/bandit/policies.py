@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from beluga_mab.bandit.belief import Belief, Ints, distance, marginals, settle
+from beluga_mab.bandit.belief import Ints, KalmanBelief, distance, marginals, settle
 from beluga_mab.bandit.compiled import compiled
 from beluga_mab.bandit.ucl import credible_quantile, upper_credible_limit
 from beluga_mab.common.kernels import Floats
@@ -55,7 +55,7 @@ def schedule(code: int, step: int, horizon: int | None) -> float:
 
 
 @compiled
-def _ucb(belief: Belief, policy: Policy, width: float, taken: Floats) -> None:
+def _ucb(belief: KalmanBelief, policy: Policy, width: float, taken: Floats) -> None:
     """Each arm once, then mean + σs·√(2 ln t / n). Auer, Cesa-Bianchi and Fischer, 2002."""
     width *= policy.exploration * math.sqrt(belief.hypotheses[0]["noise"])
     for i in range(len(policy.score)):
@@ -66,7 +66,7 @@ def _ucb(belief: Belief, policy: Policy, width: float, taken: Floats) -> None:
 
 @compiled
 def adaptive_index(
-    belief: Belief, policy: Policy, noise: float, remaining: float, place: Floats
+    belief: KalmanBelief, policy: Policy, noise: float, remaining: float, place: Floats
 ) -> None:
     """μ + a bonus that shrinks with the steps remaining - a toll on the distance.
 
@@ -105,7 +105,7 @@ def _normal(seed: int, index: int) -> float:
 
 
 @compiled
-def _thompson(belief: Belief, policy: Policy, seed: int) -> None:
+def _thompson(belief: KalmanBelief, policy: Policy, seed: int) -> None:
     """One field drawn from the posterior, by correcting a draw from the prior (Matheron's rule)."""
     settle(belief)
     score, prior = policy.score, policy.work
@@ -128,7 +128,7 @@ def _thompson(belief: Belief, policy: Policy, seed: int) -> None:
 
 
 @compiled
-def _route(belief: Belief, policy: Policy, taken: Floats) -> None:
+def _route(belief: KalmanBelief, policy: Policy, taken: Floats) -> None:
     """The arm whose next turn in a repeating route comes first."""
     for i in range(belief.arms):
         first = policy.first_turn[i]
@@ -156,7 +156,7 @@ def highest(score: Floats, barred: Floats) -> int:
 
 @compiled
 def choose(
-    belief: Belief,
+    belief: KalmanBelief,
     policy: Policy,
     scheduled: float,
     seed: int,

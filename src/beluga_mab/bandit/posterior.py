@@ -9,7 +9,15 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from beluga_mab.bandit.answer import Gaussian
-from beluga_mab.bandit.evidence import DRIFTS, RATIOS, SHAPES, Guesses, Shape, log_total, weigh
+from beluga_mab.bandit.evidence import (
+    DRIFTS,
+    RATIOS,
+    SHAPES,
+    Guesses,
+    ScaledKernel,
+    log_total,
+    weigh,
+)
 from beluga_mab.bandit.observations import LEVEL, TIME, VALUE, Observations
 from beluga_mab.common.kernels import Floats, distances
 
@@ -72,7 +80,7 @@ class Posterior:
     """
 
     def __init__(
-        self, seen: Observations, shapes: list[Shape], guesses: Guesses, *, revisited: bool
+        self, seen: Observations, shapes: list[ScaledKernel], guesses: Guesses, *, revisited: bool
     ) -> None:
         self.seen, rows = seen, len(seen.columns)
         afford = (2 * SIFTING_ROWS / rows) ** 2
@@ -92,7 +100,7 @@ class Posterior:
         drawn = np.searchsorted(weights.cumsum(), (np.arange(count) + 0.5) / count)
         picks, repeats = np.unique(drawn, return_counts=True)
         apart = distances(seen.sites, seen.sites)
-        self._parts: list[tuple[Shape, list[tuple[float, Component]]]] = []
+        self._parts: list[tuple[ScaledKernel, list[tuple[float, Component]]]] = []
         chosen = zip(*np.unravel_index(picks, weights.shape), repeats / count, strict=True)
         for k, group in groupby(chosen, key=lambda pick: pick[0]):
             prior = seen.apply(seen.apply(shapes[k].correlation(apart)).T)
@@ -108,7 +116,7 @@ class Posterior:
         return float(sum(w * part.drift for _, parts in self._parts for w, part in parts))
 
     @cached_property
-    def leading(self) -> tuple[Shape, Component]:
+    def leading(self) -> tuple[ScaledKernel, Component]:
         """A middling hypothesis of the likeliest kernel."""
         shape, parts = max(self._parts, key=lambda entry: sum(weight for weight, _ in entry[1]))
         return shape, parts[len(parts) // 2][1]
@@ -165,7 +173,7 @@ class Posterior:
 
     def _conditioned(
         self, places: Floats
-    ) -> Iterator[tuple[Shape, float, Component, tuple[Floats, Floats, Floats]]]:
+    ) -> Iterator[tuple[ScaledKernel, float, Component, tuple[Floats, Floats, Floats]]]:
         apart = distances(self.seen.sites, places)
         for shape, parts in self._parts:
             cross = self.seen.apply(shape.correlation(apart))
@@ -174,7 +182,7 @@ class Posterior:
 
 
 @lru_cache(maxsize=len(SHAPES))
-def _correlations(places: bytes, shape: Shape) -> Floats:
+def _correlations(places: bytes, shape: ScaledKernel) -> Floats:
     """A planner asks about the same places at each step."""
     rows = np.frombuffer(places).reshape(-1, 3)
     return shape.correlation(distances(rows, rows))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from beluga_mab.bandit.belief import HYPOTHESIS, LANES, TALLY, Belief
+from beluga_mab.bandit.belief import HYPOTHESIS, LANES, TALLY, KalmanBelief
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.kernels import EXPONENTIAL, Floats, extent
 
@@ -37,7 +37,7 @@ def fixed_belief(
     kernel: int = EXPONENTIAL,
     length_scale: float | None = None,
     has_mean: bool = True,
-) -> Belief:
+) -> KalmanBelief:
     """The thesis's belief. Without a length scale the arms are independent."""
     noise = max(noise_sd, NOISE_FLOOR * prior_sd) ** 2
     hypothesis = (kernel, length_scale or 0.0, prior_sd**2 / noise, 0.0, noise, 0.0)
@@ -52,7 +52,7 @@ def learning_belief(
     kernel: int,
     length_scale: float | None,
     has_mean: bool,
-) -> Belief:
+) -> KalmanBelief:
     """A belief that learns length scale, level, amplitude and noise, from any guesses given.
 
     Fields weaker than the noise get lower odds: to assume one wrongly costs much regret, and to
@@ -96,7 +96,7 @@ def _stated_amplitudes(ratio: float) -> Amplitudes:
     )
 
 
-def check_capacity(belief: Belief, samples: int) -> None:
+def check_capacity(belief: KalmanBelief, samples: int) -> None:
     """Refuse a belief that could not hold samples at so many distinct arms."""
     most = MAX_BELIEF_BYTES // belief.mean.nbytes
     if belief.correlated and min(samples, belief.arms) > most:
@@ -106,7 +106,7 @@ def check_capacity(belief: Belief, samples: int) -> None:
         )
 
 
-def reserve(belief: Belief, samples: int) -> Belief:
+def reserve(belief: KalmanBelief, samples: int) -> KalmanBelief:
     """The belief with room for samples at so many distinct arms."""
     have = len(belief.rows)
     if not belief.correlated or min(samples, belief.arms) <= have:
@@ -119,7 +119,9 @@ def reserve(belief: Belief, samples: int) -> Belief:
     return belief._replace(rows=rows)
 
 
-def _allocate(points: Floats, priors: list[Any], level_doubt: float, noise_trust: float) -> Belief:
+def _allocate(
+    points: Floats, priors: list[Any], level_doubt: float, noise_trust: float
+) -> KalmanBelief:
     arms, count = len(points), len(priors)
     hypotheses = np.zeros(count, HYPOTHESIS)
     hypotheses[["kernel", "length_scale", "amplitude", "level", "prior_noise", "log_prior"]] = (
@@ -128,7 +130,7 @@ def _allocate(points: Floats, priors: list[Any], level_doubt: float, noise_trust
     width = -(-arms // LANES) * LANES
     padded = np.zeros((3, width))
     padded[: points.shape[1], :arms] = points.T
-    return Belief(
+    return KalmanBelief(
         arms=arms,
         correlated=bool(hypotheses[0]["length_scale"] > 0),
         level_doubt=level_doubt,

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beluga_mab.bandit.belief import Ints
+from beluga_mab.bandit.layout import ArmLayout
 from beluga_mab.common.kernels import Floats
 
 Flags = NDArray[np.bool_]
@@ -15,7 +16,7 @@ Flags = NDArray[np.bool_]
 _COLUMNS = 8
 
 
-class Readings(NamedTuple):
+class ProbeReadings(NamedTuple):
     """One entry a reading, in the order told. Higher values are better."""
 
     arm: Ints
@@ -25,9 +26,13 @@ class Readings(NamedTuple):
     duration: Floats
     place: Floats  # (readings, 3)
 
-    def take(self, which: slice | Ints | Flags) -> "Readings":
+    def take(self, which: slice | Ints | Flags) -> "ProbeReadings":
         """Some of the readings."""
-        return Readings._make(column[which] for column in self)
+        return ProbeReadings._make(column[which] for column in self)
+
+    def at_arm(self, layout: ArmLayout, within: float = 0.0) -> Flags:
+        """Whether each reading was taken at its arm, and not on the way past."""
+        return np.asarray(np.linalg.norm(self.place - layout.places[self.arm], axis=1) <= within)
 
     @property
     def timed(self) -> Flags:
@@ -58,14 +63,14 @@ class ReadingLog:
         return len(self._numbers) // _COLUMNS
 
     def add(self, *numbers: float) -> None:
-        """Add the fields of `Readings`, in their order and with the place as x, y and z."""
+        """Add the fields of `ProbeReadings`, in their order and with the place as x, y and z."""
         self._numbers.extend(numbers)
 
-    def first(self, count: int) -> Readings:
+    def first(self, count: int) -> ProbeReadings:
         """A copy of the first readings."""
         table = np.array(self._numbers[: count * _COLUMNS]).reshape(-1, _COLUMNS)
         arm, value, vehicle, time, duration = table[:, :5].T.copy()
         place = table[:, 5:].copy()
-        return Readings(
+        return ProbeReadings(
             arm.astype(np.int64), value, vehicle.astype(np.int64), time, duration, place
         )

@@ -3,11 +3,12 @@
 docs/planners.md gives the method, and says on which fields the constants were chosen.
 """
 
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy
 
 from beluga_mab.bandit.answer import square_root
 from beluga_mab.bandit.belief import Ints
@@ -26,11 +27,11 @@ FIND_PEAK_WORTH, BLANK_PEAK_WORTH, MAP_PEAK_WORTH = 1.3, 13.0, 1.3 / 225
 FIND_LEAST_RATE, MAP_LEAST_RATE = 0.35, 0.2
 """See `Costs.least_rate`. Without it, find would take poor readings first and good ones later."""
 
-EDGE_POWER = 2.5
-"""A long length scale puts the maximum on the rim more often than sources are found there.
+SURROUNDINGS = 0.12
+"""The share of the extent within which other arms count as lying around an arm."""
 
-A field that is stated to be faint is taken to be Gaussian, as the thesis's is, rim and all.
-"""
+CHANCE_POWER, SPREAD_POWER = 0.7, 0.2
+"""A contender counts by this power of its chance, and over this power of its lead's variance."""
 
 CLOSING_CROSSINGS = 4.0
 """With less time left than it takes to cross so often, arms that are far behind are given up."""
@@ -55,62 +56,79 @@ class Trip(NamedTuple):
     pending: Ints  # where the other vehicles are bound
 
 
-def next_stop(field: LearntField, trip: Trip, *, finding: bool) -> int:
-    """The first arm of the best route that is found."""
-    layout = field.layout
-    arms = _candidates(field, trip, finding=finding)
-    places = np.concatenate([layout.places[arms], trip.place[None]])
-    travel, pending = cdist(places, places), np.searchsorted(arms, trip.pending)
-    apart, away = travel[:-1, :-1], travel[-1, :-1]
-    mean, covariance = field.posterior.moments(places[:-1])
-    mean = np.where(trip.in_play[arms], mean + field.prior_at(arms), -np.inf)
-    care = np.where(apart[pending].min(axis=0, initial=np.inf) < away, OTHERS_SHARE, 1.0)
-    hidden = field.hidden_peaks(arms, (mean.max() - mean).clip(0, 1e3))
-    odds = hidden.odds / (1 + hidden.odds.sum())
-    if finding:
-        inside = np.exp(-((apart / (0.12 * layout.extent)) ** 2).clip(0, 50)).sum(axis=1)
-        faint = field.assumptions.settings.faint
-        care *= trip.in_play[arms] * (inside / inside.max()) ** (0 if faint else EDGE_POWER)
-        crossings = trip.seconds * trip.speed / layout.extent
-        reach = min(crossings / CLOSING_CROSSINGS, 1.0) ** 0.5
-        live, chance = _contenders(mean / reach, covariance)
-        if chance[0] * (1 - odds.sum()) > SURE and _is_due(field, trip, lead := int(arms[live[0]])):
-            return lead
-        interest = _contrasts(covariance, live, chance, care)
-        worth = _urgency(field, trip, mean) * care * odds
-    else:
-        interest = np.sqrt(care / len(arms))[:, None] * covariance
-        worth = MAP_PEAK_WORTH * care * odds
-    peaks = _least(-worth, int((worth > 1e-3 * worth.max()).sum()))
-    noise = np.where(trip.open_arms[arms], field.noise_at(arms, covariance.diagonal()), np.inf)
-    gains = Gains(covariance, interest, noise, worth[peaks], hidden.surprises(peaks, apart))
-    hop = max(layout.spacing, layout.extent / 12) / trip.speed
-    costs = Costs(
-        travel=travel / trip.speed,
-        dwell=trip.dwell or hop / 10,
-        allowance=trip.seconds,
-        reading_on_the_way=hop * trip.continuous,
-        least_rate=FIND_LEAST_RATE if finding else MAP_LEAST_RATE,
-    )
-    return int(arms[plan_route(gains, costs, pending=pending)[0]])
+def find_stop(field: LearntField, trip: Trip) -> int:
+    """The first arm of the route that does most to tell the best arm from the others."""
+    layout, stops = field.layout, _Stops(field, trip, _around_the_best)
+    around = np.exp(-((stops.apart / (SURROUNDINGS * layout.extent)) ** 2).clip(0, 50)).sum(axis=1)
+    inland = (around / around.max()) ** field.assumptions.outlook.rim_power
+    care = stops.care * (trip.in_play[stops.arms] * inland)
+    reach = min(trip.seconds * trip.speed / layout.extent / CLOSING_CROSSINGS, 1.0) ** 0.5
+    live, chance = _contenders(stops.mean / reach, stops.covariance)
+    lead = int(stops.arms[live[0]])
+    if chance[0] * (1 - stops.odds.sum()) > SURE and _is_due(field, trip, lead):
+        return lead
+    interest = _contrasts(stops.covariance, live, chance, care)
+    return stops.first(interest, _urgency(field, trip, stops.mean) * care, FIND_LEAST_RATE)
 
 
-def _candidates(field: LearntField, trip: Trip, *, finding: bool) -> Ints:
-    """Every arm, or else a spread of them and those around the vehicle and the best so far."""
-    layout = field.layout
-    if len(layout) <= MAX_CANDIDATES:
-        return np.arange(len(layout))
-    open_arms = np.flatnonzero(trip.open_arms)
-    nearest = open_arms[_least(layout.away(trip.place)[open_arms], 1)]
-    arms = [layout.spread, trip.pending, nearest, open_arms[:: len(open_arms) // 16 + 1]]
-    if finding:
-        readings = field.readings
-        known = np.union1d(layout.spread, readings.arm[_least(-readings.value, 32)])
-        mean = field.posterior.marginals(layout.places[known])[0] + field.prior_at(known)
-        best = known[_least(np.where(trip.in_play[known], -mean, np.inf), 4)]
-        for arm, around in zip(best, (37, 9, 9, 9), strict=False):
-            arms.append(_least(layout.away(layout.places[arm]), around))
-    return np.unique(np.concatenate(arms))
+def map_stop(field: LearntField, trip: Trip) -> int:
+    """The first arm of the route that removes the most variance from all arms."""
+    stops = _Stops(field, trip, lambda *_: [])
+    interest = np.sqrt(stops.care / len(stops.arms))[:, None] * stops.covariance
+    return stops.first(interest, MAP_PEAK_WORTH * stops.care, MAP_LEAST_RATE)
+
+
+class _Stops:
+    """The arms that a route may take in, and the belief about them.
+
+    That is every arm, or else a spread of them, those by the vehicles and some `favourites`.
+    """
+
+    def __init__(
+        self, field: LearntField, trip: Trip, favourites: Callable[[LearntField, Trip], list[Ints]]
+    ) -> None:
+        layout, arms = field.layout, np.arange(len(field.layout))
+        if len(arms) > MAX_CANDIDATES:
+            free = arms[trip.open_arms]
+            nearest, few = free[_least(layout.away(trip.place)[free], 1)], len(free) // 16 + 1
+            some = [layout.spread, trip.pending, nearest, free[::few], *favourites(field, trip)]
+            arms = np.unique(np.concatenate(some))
+        self._field, self._trip, self.arms = field, trip, arms
+        places = np.concatenate([layout.places[arms], trip.place[None]])
+        self._travel = scipy.spatial.distance.cdist(places, places)
+        self._pending, self.apart = np.searchsorted(arms, trip.pending), self._travel[:-1, :-1]
+        theirs = self.apart[self._pending].min(axis=0, initial=np.inf) < self._travel[-1, :-1]
+        self.care = np.where(theirs, OTHERS_SHARE, 1.0)
+        mean, self.covariance = field.posterior.moments(places[:-1])
+        self.mean = np.where(trip.in_play[arms], mean + field.prior_at(arms), -np.inf)
+        self._hidden = field.hidden_peaks(arms, (self.mean.max() - self.mean).clip(0, 1e3))
+        self.odds = self._hidden.odds / (1 + self._hidden.odds.sum())
+
+    def first(self, interest: Floats, peak_worth: Floats, least_rate: float) -> int:
+        """The first arm of the best route that is found. `Gains` and `Costs` explain the terms."""
+        field, trip, covariance = self._field, self._trip, self.covariance
+        worth, noise = peak_worth * self.odds, field.noise_at(self.arms, covariance.diagonal())
+        noise[~trip.open_arms[self.arms]] = np.inf
+        peaks = _least(-worth, int((worth > 1e-3 * worth.max()).sum()))
+        surprises = self._hidden.surprises(peaks, self.apart)
+        gains = Gains(covariance, interest, noise, worth[peaks], surprises)
+        hop = max(field.layout.spacing, field.layout.extent / 12) / trip.speed
+        costs = Costs(
+            travel=self._travel / trip.speed,
+            dwell=trip.dwell or hop / 10,
+            allowance=trip.seconds,
+            reading_on_the_way=hop * trip.continuous,
+            least_rate=least_rate,
+        )
+        return int(self.arms[plan_route(gains, costs, pending=self._pending)[0]])
+
+
+def _around_the_best(field: LearntField, trip: Trip) -> list[Ints]:
+    layout, readings = field.layout, field.readings
+    known = np.union1d(layout.spread, readings.arm[_least(-readings.value, 32)])
+    mean = field.posterior.marginals(layout.places[known])[0] + field.prior_at(known)
+    best = layout.places[known[_least(np.where(trip.in_play[known], -mean, np.inf), 4)]]
+    return list(map(_least, map(layout.away, best), (37, 9, 9, 9)))
 
 
 def _least(values: Floats, count: int) -> Ints:
@@ -138,8 +156,9 @@ def _contrasts(covariance: Floats, live: Ints, chance: Floats, care: Floats) -> 
     centre = chance @ covariance[live]
     spread = covariance.diagonal()[live] - 2 * centre[live] + chance @ centre[live]
     usual = max(float(chance @ spread), 1e-30)
-    weight = care[live] * chance**0.7 / (spread.clip(1e-3 * usual) ** 0.2 * usual**0.3)
-    return np.asarray(np.sqrt(weight / (chance**0.7).sum())[:, None] * (covariance[live] - centre))
+    sd = spread.clip(1e-3 * usual) ** SPREAD_POWER * usual ** (0.5 - SPREAD_POWER)
+    weight = care[live] * chance**CHANCE_POWER / sd / (chance**CHANCE_POWER).sum()
+    return np.asarray(np.sqrt(weight)[:, None] * (covariance[live] - centre))
 
 
 def _urgency(field: LearntField, trip: Trip, mean: Floats) -> float:

@@ -5,15 +5,15 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from beluga_mab.bandit.belief import Ints
 from beluga_mab.bandit.clock import Timing
-from beluga_mab.bandit.layout import Layout
+from beluga_mab.bandit.layout import ArmLayout
 from beluga_mab.common.kernels import Floats
 
 
-def lawnmower(layout: Layout, timing: Timing) -> Ints:
+def lawnmower(layout: ArmLayout, timing: Timing) -> Ints:
     """Lanes of alternating direction, layer by layer, and then the same way back.
 
     They take in every arm, or else are as close as lets one pass fit into the time budget.
@@ -37,7 +37,7 @@ def lawnmower(layout: Layout, timing: Timing) -> Ints:
 
 def _densest_lanes(points: Floats, spacing: float, fits: Callable[[Ints], bool]) -> Ints:
     """Of the grids that fit, laid on the nearest arms, the one that passes closest to all arms."""
-    tree, low, sides = KDTree(points), points.min(axis=0), np.ptp(points, axis=0)
+    tree, low, sides = scipy.spatial.KDTree(points), points.min(axis=0), np.ptp(points, axis=0)
 
     def lanes(counts: Ints | list[int]) -> Ints:
         cells = np.indices(tuple(counts)).reshape(len(counts), -1).T
@@ -62,7 +62,7 @@ def _densest_lanes(points: Floats, spacing: float, fits: Callable[[Ints], bool])
         axis = room[np.argmax((sides / counts)[room])]
         counts[axis] += 1 + counts[axis] // 20
     some = points[:: len(points) // 2000 + 1]
-    return min(paths, key=lambda path: KDTree(points[path]).query(some)[0].mean())
+    return min(paths, key=lambda path: scipy.spatial.KDTree(points[path]).query(some)[0].mean())
 
 
 def _sweep(points: Floats, arms: Ints) -> Ints:

@@ -13,14 +13,14 @@ from beluga_mab.bandit import checks, policies
 from beluga_mab.bandit.answer import Answer, Mixture, probability_best, recursive_mixture, write_map
 from beluga_mab.bandit.assembly import make_belief, make_policy
 from beluga_mab.bandit.assumptions import Assumptions
-from beluga_mab.bandit.belief import Belief, Ints, expect, marginals, observe, reset
+from beluga_mab.bandit.belief import Ints, KalmanBelief, expect, marginals, observe, reset
 from beluga_mab.bandit.clock import Clock, Timing
-from beluga_mab.bandit.layout import Layout
+from beluga_mab.bandit.layout import ArmLayout
 from beluga_mab.bandit.learner import Learner, one_thread
 from beluga_mab.bandit.own import OwnPolicy, Scorer, Situation
 from beluga_mab.bandit.policies import adaptive_index, choose, highest, schedule
 from beluga_mab.bandit.priors import reserve
-from beluga_mab.bandit.route_policies import Trip, next_stop
+from beluga_mab.bandit.route_policies import Trip, find_stop, map_stop
 from beluga_mab.bandit.settings import DEFAULT_POLICY, POLICIES, ROUTE_POLICIES, PolicySettings
 from beluga_mab.common.errors import BelugaError, InputError
 from beluga_mab.common.kernels import Floats
@@ -89,14 +89,14 @@ class Search:
             raise InputError(f"{self._name} takes no `options`; they are for a policy of your own")
         self._sign = -1.0 if minimise else 1.0
         self._seed = checks.seed(seed)
-        self._layout = layout = Layout(self.points)
+        self._layout = layout = ArmLayout(self.points)
         self._clock = Clock(timing, layout)
         self.belief = make_belief(self.points, settings)
         """The recursive belief. A learnt one only steers, and only while the probe seems sound."""
-        self.policy = make_policy(layout, settings, timing, self.belief, sequence)
         prior = self._sign * checks.per_arm("prior_mean", prior_mean, len(layout))
         reset(self.belief, prior)
         assumptions = Assumptions(layout, settings, prior, timing.dwell, self._sign)
+        self.policy = make_policy(assumptions, timing, self.belief, sequence)
         self._learner = Learner(assumptions) if settings.learns else None
         self._recursive = not self._learner or bool(self._own) or self._name == DEFAULT_POLICY
         width = len(self.belief.visits)
@@ -273,7 +273,7 @@ class Search:
     def _misled(self) -> bool:
         return self._learner is not None and self._learner.troubled
 
-    def _expecting(self, pending: Ints) -> Belief:
+    def _expecting(self, pending: Ints) -> KalmanBelief:
         if not len(pending):
             return self.belief
         belief = self.belief._replace(variance=self.belief.variance.copy())
@@ -330,7 +330,7 @@ class Search:
         with one_thread():
             if (arm := self._recheck(trip)) is not None:
                 return arm
-            return next_stop(self._learner.field, trip, finding=self._name != "map")
+            return (map_stop if self._name == "map" else find_stop)(self._learner.field, trip)
 
     def _steer_with_care(self, trip: Trip, scheduled: float, place: Floats) -> int:
         """adaptive_ucl's index, on the belief that allows for the probe's faults."""

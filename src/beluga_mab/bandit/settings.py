@@ -88,11 +88,6 @@ class PolicySettings(Settings):
         """The unset ones of those settings that a learnt belief learns, and a fixed one assumes."""
         return {"length_scale", "kernel"} - self.model_fields_set
 
-    @property
-    def faint(self) -> bool:
-        """Whether the user says that the field stands little above the noise, as in the thesis."""
-        return bool(self.noise_sd and self.prior_sd and self.prior_sd < 2.5 * self.noise_sd)
-
     def search_options(self) -> dict[str, Any]:
         """These settings as keyword arguments of `Search`, but for the sequence's file."""
         names = PolicySettings.model_fields.keys() - {"sequence"}

@@ -3,7 +3,7 @@
 import math
 from statistics import NormalDist
 
-from beluga_mab.bandit.belief import Belief
+from beluga_mab.bandit.belief import KalmanBelief
 from beluga_mab.bandit.compiled import compiled
 from beluga_mab.common.kernels import Floats
 
@@ -11,10 +11,10 @@ K = math.sqrt(2 * math.pi * math.e)
 
 
 @compiled
-def upper_credible_limit(belief: Belief, quantile: float, limit: Floats) -> None:
+def upper_credible_limit(belief: KalmanBelief, quantile: float, limit: Floats) -> None:
     """Write each arm's limit Q = μ + σ·Φ⁻¹(1 - 1/(K t)), given the `credible_quantile` of step t.
 
-    Section 2.1.2 of the thesis, after Reverdy, Srivastava and Leonard, 2014.
+    Equation 2.1.8 of the thesis (Valverde Lizano, 2016), after Reverdy and others, 2014.
     """
     noise_sd = math.sqrt(belief.hypotheses[0]["noise"])  # the unit of the belief's SDs
     for arm in range(len(limit)):

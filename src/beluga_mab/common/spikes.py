@@ -1,6 +1,6 @@
-"""Tells a probe's wild messages from its noise, its rounding and the field's own slopes.
+"""Tells a probe's wild values from its noise, its rounding and the field's own slopes.
 
-Noise and slopes lead away from a sample's median in small steps. Wild messages lie beyond a gap.
+Noise and slopes lead away from the median in small steps. Wild values lie beyond a gap.
 """
 
 from collections.abc import Sequence
@@ -28,19 +28,22 @@ def find_wild(values: Sequence[float], recent: Sequence[float]) -> NDArray[np.bo
     if len(values) < 3:
         return np.zeros(len(values), bool)
     stream = np.array(recent)
-    step = max(float(np.median(np.abs(np.diff(stream)))), _resolution(stream))
-    away = np.abs(np.array(values) - np.median(values))
-    outer = np.sort(away)[len(values) // 2 :]
-    beyond_gap = outer[1:][outer[1:] > np.maximum(GAP * outer[:-1], NOISE_STEPS * step)]
-    return np.asarray(away >= beyond_gap.min(initial=np.inf))
-
-
-def _resolution(stream: Floats) -> float:
-    """The step to which the messages may be rounded, which shows as the least gap between them.
-
-    In a stream that is otherwise constant that gap may be a wild message's. So no probe is taken
-    to be coarser than one unit or 2% of its reading, whichever is more.
-    """
     level = abs(float(np.median(stream)))
-    gap = np.diff(np.unique(stream)).min(initial=max(_COARSEST_SHARE * level, _COARSEST_STEP))
-    return max(float(gap), _FINEST_SHARE * level)
+    # In a stream that is otherwise constant, the least step may be a wild message's. So no probe
+    # is taken to be coarser than one unit or 2% of its reading, whichever is more.
+    rounding = min(least_step(stream), max(_COARSEST_SHARE * level, _COARSEST_STEP))
+    step = max(float(np.median(np.abs(np.diff(stream)))), rounding, _FINEST_SHARE * level)
+    return beyond_gap(np.array(values), GAP, NOISE_STEPS * step)
+
+
+def beyond_gap(values: Floats, factor: float, margin: float) -> NDArray[np.bool_]:
+    """The minority that lie `factor` times as far from the median as the rest, past a margin."""
+    away = np.abs(values - np.median(values))
+    outer = np.sort(away)[len(values) // 2 :]
+    beyond = outer[1:][outer[1:] > np.maximum(factor * outer[:-1], margin)]
+    return np.asarray(away >= beyond.min(initial=np.inf))
+
+
+def least_step(values: Floats) -> float:
+    """The least difference between unequal values: the step to which they may be rounded."""
+    return float(np.diff(np.unique(values)).min(initial=np.inf))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from beluga_mab.bandit import checks
-from beluga_mab.bandit.belief import Belief, Ints, distance, marginals, observe, reset
+from beluga_mab.bandit.belief import Ints, KalmanBelief, distance, marginals, observe, reset
 from beluga_mab.bandit.compiled import compiled
 from beluga_mab.bandit.policies import THOMPSON, Policy, choose, highest, schedule
 from beluga_mab.bandit.priors import reserve
@@ -54,7 +54,7 @@ def play_compiled(problem: Problem, draws: Draws) -> Played:
     played, steps = Played.blank(cell, len(draws.fields)), cell.max_steps
     random = search.policy.code == THOMPSON
     _play(
-        Belief(*map(_aligned, reserve(search.belief, steps))),
+        KalmanBelief(*map(_aligned, reserve(search.belief, steps))),
         Policy(*map(_aligned, search.policy)),
         _schedule(search.policy.code, steps, search.horizon),
         np.array([checks.seed(seed) if random else 0 for seed in draws.seeds], np.int64),
@@ -102,7 +102,7 @@ def _schedule(code: int, steps: int, horizon: int | None) -> Floats:
 
 @compiled
 def _play(
-    belief: Belief,
+    belief: KalmanBelief,
     policy: Policy,
     scheduled: Floats,
     seeds: Ints,
