@@ -19,18 +19,9 @@ THOMPSON_WAVES = 512
 
 def make_belief(points: Floats, settings: PolicySettings) -> KalmanBelief:
     """Of `settings.prior_mean`, it matters here only whether there is one."""
-    name, has_mean = settings.policy, settings.prior_mean is not None
-    noise_sd, prior_sd, scale = settings.noise_sd, settings.prior_sd, settings.length_scale
-    kernel = KERNELS.index(settings.kernel or "exponential")
+    name, kernel = settings.policy, KERNELS.index(settings.kernel or "exponential")
     if settings.learns:
-        return learning_belief(
-            points,
-            noise_sd=noise_sd,
-            prior_sd=prior_sd,
-            kernel=kernel,
-            length_scale=scale,
-            has_mean=has_mean,
-        )
+        return learning_belief(points, settings, kernel)
     if missing := [key for key in NEEDS.get(name, ()) if getattr(settings, key) is None]:
         raise InputError(f"{name} needs {', '.join(missing)}; adaptive_ucl can do without")
     if settings.probe_lag or settings.probe_drift:
@@ -38,15 +29,7 @@ def make_belief(points: Floats, settings: PolicySettings) -> KalmanBelief:
             "probe_lag and probe_drift need a belief that is learnt, such as that of "
             "adaptive_ucl, find or map"
         )
-    assert noise_sd is not None
-    return fixed_belief(
-        points,
-        noise_sd=noise_sd,
-        prior_sd=prior_sd or 1e3 * (noise_sd or 1.0),
-        kernel=kernel,
-        length_scale=None if name in ("ucb", "ucl_independent") else scale,
-        has_mean=has_mean,
-    )
+    return fixed_belief(points, settings, kernel)
 
 
 def make_policy(

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from beluga_mab.bandit.belief import HYPOTHESIS, LANES, TALLY, KalmanBelief
+from beluga_mab.bandit.settings import PolicySettings
 from beluga_mab.common.errors import InputError
-from beluga_mab.common.kernels import EXPONENTIAL, Floats, extent
+from beluga_mab.common.kernels import Floats, extent
 
 Amplitudes = tuple[tuple[float, float, float], ...]
 
@@ -29,35 +30,23 @@ NOISE_TRUST = 100.0
 """How many readings a stated noise SD is worth."""
 
 
-def fixed_belief(
-    points: Floats,
-    *,
-    noise_sd: float,
-    prior_sd: float,
-    kernel: int = EXPONENTIAL,
-    length_scale: float | None = None,
-    has_mean: bool = True,
-) -> KalmanBelief:
+def fixed_belief(points: Floats, settings: PolicySettings, kernel: int) -> KalmanBelief:
     """The thesis's belief. Without a length scale the arms are independent."""
+    noise_sd = settings.noise_sd or 0.0
+    prior_sd = settings.prior_sd or 1e3 * (noise_sd or 1.0)
+    length = None if settings.policy in ("ucb", "ucl_independent") else settings.length_scale
     noise = max(noise_sd, NOISE_FLOOR * prior_sd) ** 2
-    hypothesis = (kernel, length_scale or 0.0, prior_sd**2 / noise, 0.0, noise, 0.0)
-    return _allocate(points, [hypothesis], math.inf if has_mean else 0.0, 0.0)
+    hypothesis = (kernel, length or 0.0, prior_sd**2 / noise, 0.0, noise, 0.0)
+    return _allocate(points, [hypothesis], 0.0 if settings.prior_mean is None else math.inf, 0.0)
 
 
-def learning_belief(
-    points: Floats,
-    *,
-    noise_sd: float | None,
-    prior_sd: float | None,
-    kernel: int,
-    length_scale: float | None,
-    has_mean: bool,
-) -> KalmanBelief:
+def learning_belief(points: Floats, settings: PolicySettings, kernel: int) -> KalmanBelief:
     """A belief that learns length scale, level, amplitude and noise, from any guesses given.
 
     Fields weaker than the noise get lower odds: to assume one wrongly costs much regret, and to
     overlook one costs little.
     """
+    noise_sd, prior_sd = settings.noise_sd, settings.prior_sd
     sizes: Amplitudes = OPEN_AMPLITUDES
     trust, doubt = NOISE_TRUST, 0.0
     if noise_sd is not None and prior_sd is not None:
@@ -65,10 +54,10 @@ def learning_belief(
         sizes = _stated_amplitudes(prior_sd / noise_sd)
     elif not noise_sd:
         trust = 2.0 if prior_sd else 0.0
-    if has_mean and prior_sd:
+    if settings.prior_mean is not None and prior_sd:
         doubt = LEVEL_DOUBT * math.hypot(prior_sd, noise_sd or prior_sd)
     hypotheses = []
-    scales = [(length_scale, 1.0)] if length_scale else _scales(points)
+    scales = [(settings.length_scale, 1.0)] if settings.length_scale else _scales(points)
     for (length, scale_odds), (ratio, level, size_odds) in product(scales, sizes):
         noise = noise_sd or (prior_sd or 1.0) / ratio
         variance = (level * ratio) ** 2 if doubt else OPEN_LEVEL * (ratio**2 + 1)
