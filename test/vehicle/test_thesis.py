@@ -7,8 +7,16 @@ from hypothesis import strategies as st
 from vehicle.rig import Rig, make_pilot
 
 from beluga_mab.common.records import State, Waypoint
+from beluga_mab.vehicle.control_model import ControlModel
+from beluga_mab.vehicle.laws.interface import ControlContext, Setpoint
 from beluga_mab.vehicle.laws.thesis import ThesisLaw
-from beluga_mab.vehicle.settings import ControlSettings
+from beluga_mab.vehicle.settings import ControlSettings, Profile
+
+MODEL = ControlModel(ControlSettings(), Profile(), learnt=True)
+
+
+def step(law, state, x, y, z, dt):
+    return law.step(state, Setpoint(x, y, z, None, 0.0), ControlContext(dt, MODEL, obeyed=True))
 
 
 def as_described(r, alpha, dt):
@@ -29,14 +37,14 @@ def as_described(r, alpha, dt):
 
 @given(st.floats(0.01, 5) | st.floats(0.01, 0.74), st.floats(-3.1, 3.1))
 def test_the_law_is_the_thesiss(r, alpha):
-    command = ThesisLaw(ControlSettings()).step(State(0, 0, 0, 2, alpha), r, 0, 2, 0.1)
+    command = step(ThesisLaw(), State(0, 0, 0, 2, alpha), r, 0, 2, 0.1)
     assert command[1:3] == pytest.approx(as_described(r, alpha, 0.1), abs=1e-9)
 
 
 def test_the_linear_height_step_settles_within_10_cm_at_1_75_s():
-    law, z, climb, dt, heights = ThesisLaw(ControlSettings()), 0.0, 0.0, 2e-4, []
+    law, z, climb, dt, heights = ThesisLaw(), 0.0, 0.0, 2e-4, []
     for _ in range(30_000):
-        climb += dt * (0.1 * law.lift(1 - z, dt) - 16.89 * climb) / 7.5
+        climb += dt * (0.1 * law.lift(1 - z, MODEL.gains, dt) - 16.89 * climb) / 7.5
         z += dt * climb
         heights.append(z)
     assert max(heights) == pytest.approx(1.276, abs=0.002)
@@ -47,7 +55,7 @@ def test_the_linear_height_step_settles_within_10_cm_at_1_75_s():
 
 def test_headings_either_side_of_180_degrees_are_2_degrees_apart():
     bearing, state = math.radians(-179), State(0, 0, 0, 2, math.radians(179))
-    command = ThesisLaw(ControlSettings()).step(state, math.cos(bearing), math.sin(bearing), 2, 0.1)
+    command = step(ThesisLaw(), state, math.cos(bearing), math.sin(bearing), 2, 0.1)
     assert command.thrust * math.sin(command.tail * math.pi / 2) == pytest.approx(
         100 * math.radians(-2)
     )
@@ -59,8 +67,8 @@ def test_arrival_ignores_height():
 
 
 def test_in_open_water_the_motors_get_the_laws_own_command():
-    pilot, law = make_pilot(controller="thesis"), ThesisLaw(ControlSettings())
+    pilot, law = make_pilot(controller="thesis"), ThesisLaw()
     pilot.set_waypoint(Waypoint(0, 1, 0, 1.6, 0.8, 1.9))
-    for step, yaw in enumerate(np.linspace(-3, 3, 13)):
-        state = State(step / 30, -0.8, 0, 2, yaw, surge=0.3)
-        assert pilot.step(state) == pytest.approx(law.step(state, 1.6, 0.8, 1.9, 1 / 30))
+    for tick, yaw in enumerate(np.linspace(-3, 3, 13)):
+        state = State(tick / 30, -0.8, 0, 2, yaw, surge=0.3)
+        assert pilot.step(state) == pytest.approx(step(law, state, 1.6, 0.8, 1.9, 1 / 30))

@@ -1,4 +1,4 @@
-"""Guidance for the `compensated` law: the speed and turn rate that lead to a point."""
+"""Guidance: the speed and turn rate that lead to a point."""
 
 import math
 from typing import NamedTuple

@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Iterable
+from pkgutil import resolve_name
 
 from beluga_mab.common.records import RATE, Command, Event, Progress, Sighting, State, Waypoint
 from beluga_mab.common.tank import Tank
-from beluga_mab.vehicle.checkers import Headway
 from beluga_mab.vehicle.collision_avoidance import CollisionAvoidance
-from beluga_mab.vehicle.control_model import ControlModel, Demand, VelocityLimits
+from beluga_mab.vehicle.control_model import ControlModel, VelocityLimits
 from beluga_mab.vehicle.dynamics import clip
-from beluga_mab.vehicle.laws.compensated import CompensatedLaw
-from beluga_mab.vehicle.laws.thesis import ThesisLaw
+from beluga_mab.vehicle.laws import FALLBACK_LAW, LAWS
+from beluga_mab.vehicle.laws.interface import ControlContext, ControlLaw, Setpoint
 from beluga_mab.vehicle.motor_check import MotorCheck
 from beluga_mab.vehicle.route import Circle
 from beluga_mab.vehicle.safety_filter import SafetyFilter
@@ -32,7 +32,9 @@ _BACKING_OFF, _LEAST_SPEED = 8.0, 0.6  # 1/s by which an excess lowers it, and t
 class Pilot:
     """Flies waypoints inside the geofence and clear of obstacles, and holds station between them.
 
-    It is cautious until `set_model` gives it a learnt model. Without `coverage`, all is in view.
+    The chosen law flies in open water, and the fallback law elsewhere. The safety filter binds
+    both. The pilot is cautious until `set_model` gives it a learnt model. Without `coverage`, all
+    is in view.
     """
 
     def __init__(
@@ -47,9 +49,11 @@ class Pilot:
         coverage: CoverageMap | None = None,
     ) -> None:
         self.model = ControlModel(control, profile, learnt=False)
-        self.law = CompensatedLaw()
+        self._laws: dict[str, ControlLaw] = {
+            name: resolve_name(LAWS[name])() for name in (controller, FALLBACK_LAW)
+        }
+        self.law, self._fallback = self._laws[controller], self._laws[FALLBACK_LAW]
         self.tether = Tether()
-        self._thesis = ThesisLaw(control) if controller == "thesis" else None
         self._index = index
         self._avoidance = avoidance = CollisionAvoidance(safety, tank)
         self._visibility = Visibility(coverage or FullView(), avoidance.fence)
@@ -60,7 +64,6 @@ class Pilot:
         self._command = Command(0.0)
         self._now = 0.0  # seconds of flying, which no jump of the clock disturbs
         self._manual_height: float | None = None
-        self._good_trim = 0.0
         self._tried = 0.0  # m/s that the vehicle has shown it can keep to
 
     @property
@@ -77,8 +80,6 @@ class Pilot:
         """Use new gains from the next step on."""
         old = self.model
         self.model = ControlModel(control, old.profile, learnt=old.learnt, delay=old.delay)
-        if self._thesis:
-            self._thesis.gains = control
 
     def set_model(self, profile: Profile, *, learnt: bool, delay: float = 0.0) -> None:
         """Fly by a new model, and a new delay of the cameras, from the next step on."""
@@ -113,8 +114,9 @@ class Pilot:
 
     def set_waypoint(self, waypoint: Waypoint) -> None:
         """Start on a waypoint, unless it has the id of the present one."""
-        if self._follower.begin(waypoint, counts_height=not self._thesis) and self._thesis:
-            self._thesis.reset()
+        if self._follower.begin(waypoint, counts_height=self.law.counts_height):
+            for law in self._laws.values():
+                law.reset()
 
     def halt(self) -> None:
         """Note that the motors have been off: restart timers and any dwell, and keep the trims."""
@@ -137,15 +139,10 @@ class Pilot:
         if autonomous and not check.done and (check.begun or not model.learnt):
             return self._check_motors(state, dt)
         z, limits, headway = follower.update(state, model, self._now)
-        if headway is Headway.GAINING:
-            self._good_trim = self.law.trim
-        elif headway is Headway.STALLED:  # what the trims learnt since then is the snag's doing
-            self.law.trim, self.law.pull = self._good_trim, (0.0, 0.0)
-        if self._thesis and (point := follower.in_the_open(state)):
-            wish = self._thesis.step(state, *point, z, dt)
-            self._command = self._filter.apply(state, wish, model, limits)
-            return self._command
-        return self._follow(state, follower.demand(state, z, model, limits), z, limits, dt)
+        for law in self._laws.values():
+            law.note_headway(headway)
+        law = self.law if follower.in_the_open else self._fallback
+        return self._fly(law, state, follower.setpoint(state, z, model, limits), limits, dt)
 
     def drive(self, state: State, forward: float, turn: float, up: float) -> Command:
         """The command for a speed (m/s), turn rate (rad/s) and climb (m/s), inside the geofence."""
@@ -163,16 +160,16 @@ class Pilot:
         self._avoidance.blind = ()
         limits = self._avoidance.limits(state, self.model, self._now)
         speed = clip(forward, -gains.max_speed / 2, gains.max_speed)
-        demand = speed, clip(turn, -_MAX_TURN, _MAX_TURN)
         # Lead by as much as the damping of the climb would hold back.
         z = clip(z + up * self.model.height_d / self.model.height_p, *self._avoidance.heights)
-        return self._follow(state, demand, z, limits, dt)
+        setpoint = Setpoint(state.x, state.y, z, speed, clip(turn, -_MAX_TURN, _MAX_TURN))
+        return self._fly(self._fallback, state, setpoint, limits, dt)
 
-    def _follow(
-        self, state: State, demand: Demand, z: float, limits: VelocityLimits, dt: float
+    def _fly(
+        self, law: ControlLaw, state: State, setpoint: Setpoint, limits: VelocityLimits, dt: float
     ) -> Command:
-        effort = self.law.step(state, demand, z, self.model, dt, obeyed=self._filter.obeyed)
-        self._command = self._filter.apply(state, effort, self.model, limits)
+        wish = law.step(state, setpoint, ControlContext(dt, self.model, self._filter.obeyed))
+        self._command = self._filter.apply(state, wish, self.model, limits)
         return self._command
 
     def _check_motors(self, state: State, dt: float) -> Command:

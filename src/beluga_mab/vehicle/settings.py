@@ -1,13 +1,17 @@
 """The vehicle's model, the gains of both control laws and the limits that keep it safe."""
 
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import read_yaml
 from beluga_mab.common.settings import Settings, param
+from beluga_mab.vehicle.laws import LAWS
 
-LawName = Literal["thesis", "compensated"]
+if TYPE_CHECKING:
+    LawName = str
+else:
+    LawName = Literal[*LAWS]
 
 PROFILE_FORMAT = 1
 

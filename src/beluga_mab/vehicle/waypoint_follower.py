@@ -17,6 +17,7 @@ from beluga_mab.vehicle.guidance import (
     steer,
     swing_inward,
 )
+from beluga_mab.vehicle.laws.interface import Setpoint
 from beluga_mab.vehicle.route import Point, towards
 from beluga_mab.vehicle.settings import SafetySettings
 from beluga_mab.vehicle.tether import Tether
@@ -110,15 +111,29 @@ class WaypointFollower:
             return z, limits, Headway.WAITING
         return z, limits, self._plan(state, (x, y), z, model.gains.arrival_radius)
 
-    def in_the_open(self, state: State) -> Point | None:
-        """The point to head for, if this is a first try with nothing to get round or put right."""
+    @property
+    def in_the_open(self) -> bool:
+        """Whether this is a first try, straight to one point, with nothing near or to put right."""
         busy = self._stalls or self._tether.unwinding or self._visibility.detour
-        if busy or self._avoidance.clearance <= _CROWDED or len(self._route.corners) != 1:
-            return None
-        return self._sidestep(state) or self._route.corners[0]
+        return not busy and self._avoidance.clearance > _CROWDED and len(self._route.corners) == 1
 
-    def demand(self, state: State, z: float, model: ControlModel, limits: VelocityLimits) -> Demand:
-        """The speed and turn rate to fly."""
+    def setpoint(
+        self, state: State, z: float, model: ControlModel, limits: VelocityLimits
+    ) -> Setpoint:
+        """The next point on the route, and the speed and turn rate to fly."""
+        corners = self._route.corners
+        aside = self._sidestep(state) if corners else None
+        x, y = aside or (corners[0] if corners else (state.x, state.y))
+        return Setpoint(x, y, z, *self._demand(state, aside, z, model, limits))
+
+    def _demand(
+        self,
+        state: State,
+        aside: Point | None,
+        z: float,
+        model: ControlModel,
+        limits: VelocityLimits,
+    ) -> Demand:
         (corners, shortfall), tether = self._route, self._tether
         if self._now < self._back_off_until:
             return -_BACK_OFF_SPEED, 0.0
@@ -127,7 +142,7 @@ class WaypointFollower:
             return spin(state, place, _UNWINDING * tether.unwinding, model)
         if not corners:
             return 0.0, 0.0
-        if (aside := self._sidestep(state)) or len(corners) > 1:
+        if aside or len(corners) > 1:
             return pass_through(state, aside or corners[0], tether.twist, model, limits)
         bound = self.progress.leg in (*_UNDER_WAY, Leg.DONE)
         if self._goal_checker and bound and not (shortfall or self._visibility.detour):

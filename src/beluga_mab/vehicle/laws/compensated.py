@@ -1,10 +1,12 @@
-"""The loops of the `compensated` law: PI on speed and height, with the model fed forward."""
+"""The `compensated` law: PI loops on guidance's speed and height, with the model fed forward."""
 
 import math
 
 from beluga_mab.common.records import MOTOR_LIMIT, State
-from beluga_mab.vehicle.control_model import ControlModel, Demand
+from beluga_mab.vehicle.checkers import Headway
+from beluga_mab.vehicle.control_model import ControlModel
 from beluga_mab.vehicle.dynamics import clip
+from beluga_mab.vehicle.laws.interface import ControlContext, ControlLaw, Setpoint
 from beluga_mab.vehicle.safety_filter import Effort
 
 _MAX_PULL = 80.0  # counts
@@ -13,7 +15,7 @@ _LEARN_PULL_BELOW = 0.1  # m/s; faster, errors in the drag would pass for the te
 _LEARN_TRIM_BELOW = 0.05  # m/s of climb
 
 
-class CompensatedLaw:
+class CompensatedLaw(ControlLaw):
     """Follows a speed, a turn rate and a height. Its trims outlast waypoints and models.
 
     `pull` is the force, in counts and the tank's frame, that holds against the tether. `trim` is
@@ -22,23 +24,23 @@ class CompensatedLaw:
 
     def __init__(self) -> None:
         self.pull = 0.0, 0.0
-        self.trim = 0.0
+        self.trim = self._good_trim = 0.0
 
-    def step(
-        self,
-        state: State,
-        demand: Demand,
-        z: float,
-        model: ControlModel,
-        dt: float,
-        *,
-        obeyed: bool,
-    ) -> Effort:
-        """The effort for a demand. The pull is learnt only if the last effort was `obeyed`."""
-        speed, rate = demand
-        vertical = self._lift(state, z, model, dt)
-        ahead = 0.0 if speed is None else self._drive(state, speed, model, dt if obeyed else 0.0)
-        return Effort(ahead, model.force_aside(state, rate, vertical), vertical, self.trim)
+    def step(self, state: State, setpoint: Setpoint, context: ControlContext) -> Effort:
+        """The effort for a setpoint. The pull is learnt only if the last effort was obeyed."""
+        model, speed, ahead = context.model, setpoint.speed, 0.0
+        vertical = self._lift(state, setpoint.z, model, context.dt)
+        if speed is not None:
+            ahead = self._drive(state, speed, model, context.dt if context.obeyed else 0.0)
+        side = model.force_aside(state, setpoint.turn_rate, vertical)
+        return Effort(ahead, side, vertical, self.trim)
+
+    def note_headway(self, headway: Headway) -> None:
+        """At a stall, undo what the trims have learnt since the last progress: the snag's doing."""
+        if headway is Headway.GAINING:
+            self._good_trim = self.trim
+        elif headway is Headway.STALLED:
+            self.trim, self.pull = self._good_trim, (0.0, 0.0)
 
     def _drive(self, state: State, speed: float, model: ControlModel, dt: float) -> float:
         gains, profile = model.gains, model.profile

@@ -8,34 +8,34 @@ import math
 from beluga_mab.common.angles import wrap
 from beluga_mab.common.records import MOTOR_LIMIT, Command, State
 from beluga_mab.vehicle.dynamics import clip
+from beluga_mab.vehicle.laws.interface import ControlContext, ControlLaw, Setpoint
 from beluga_mab.vehicle.settings import ControlSettings
 
 _TAPER_RADIUS = 0.15  # m
 
 
-class ThesisLaw:
+class ThesisLaw(ControlLaw):
     """A PI loop on height, an outer P law, and an inner PI law that can back up."""
 
-    def __init__(self, gains: ControlSettings) -> None:
-        self.gains = gains
-        self._height_integral = 0.0
-        self._range_integral = 0.0
+    counts_height = False
+
+    def __init__(self) -> None:
+        self.reset()
 
     def reset(self) -> None:
         """Clear both integrals, as the thesis does at each new waypoint."""
         self._height_integral = self._range_integral = 0.0
 
-    def lift(self, error: float, dt: float) -> float:
+    def lift(self, error: float, gains: ControlSettings, dt: float) -> float:
         """The height loop's output before it is clipped, in counts."""
         self._height_integral += error * dt
-        gains = self.gains
         return gains.thesis_height_p * error + gains.thesis_height_i * self._height_integral
 
-    def step(self, state: State, x: float, y: float, z: float, dt: float) -> Command:
-        """The command that heads for (x, y, z)."""
-        gains = self.gains
-        distance = math.hypot(x - state.x, y - state.y)
-        alpha = wrap(state.yaw - math.atan2(y - state.y, x - state.x))
+    def step(self, state: State, setpoint: Setpoint, context: ControlContext) -> Command:
+        """The command that heads for the setpoint's place."""
+        gains, dt = context.model.gains, context.dt
+        east, north = setpoint.x - state.x, setpoint.y - state.y
+        distance, alpha = math.hypot(east, north), wrap(state.yaw - math.atan2(north, east))
         ahead = distance * math.cos(alpha)
         behind = abs(alpha) > math.pi / 2
         if distance >= gains.thesis_inner_radius:
@@ -54,5 +54,5 @@ class ThesisLaw:
             state.stamp,
             thrust * min(1.0, distance / _TAPER_RADIUS),
             math.atan2(sign * tangential, abs(parallel)) / (math.pi / 2),
-            clip(self.lift(z - state.z, dt), -MOTOR_LIMIT, MOTOR_LIMIT),
+            clip(self.lift(setpoint.z - state.z, gains, dt), -MOTOR_LIMIT, MOTOR_LIMIT),
         )
