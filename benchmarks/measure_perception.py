@@ -14,7 +14,6 @@ from scenes import FRAMES, HALF_WIDTHS, LEVEL_2011, LIGHTINGS, in_view, paint, s
 from beluga_mab.common.angles import wrap
 from beluga_mab.common.records import RATE, Height, State
 from beluga_mab.common.tank import Tank
-from beluga_mab.perception.colour.blob_finder import BlobFinder
 from beluga_mab.perception.colour.hull_colour import HullColour
 from beluga_mab.perception.colour.hull_shape import airfoil
 from beluga_mab.perception.colour.locate import locate
@@ -22,6 +21,7 @@ from beluga_mab.perception.coverage import Coverage
 from beluga_mab.perception.images import read_image
 from beluga_mab.perception.settings import EstimatorSettings, TrackerSettings
 from beluga_mab.perception.state_estimator import StateEstimator
+from beluga_mab.perception.tank_view import TankView
 from beluga_mab.perception.tracker import Tracker
 from beluga_mab.sim.renderer import Renderer
 from beluga_mab.sim.vision_settings import VisionSettings
@@ -44,8 +44,8 @@ def row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
-def finder(camera):
-    return BlobFinder(camera, radius=TANK.radius, marker=HullColour())
+def hulls_in(image, view, height):
+    return locate(image, view, HullColour(), height=height).hulls
 
 
 def surveys(fits):
@@ -57,14 +57,14 @@ def surveys(fits):
 def empty_frames(scenes, rng, *, variations=100):
     """As they are; then with exposure, white balance and the camera's position all disturbed."""
     table("Empty frames", "Frames", "Detections")
-    found = [len(locate(im, finder(c), height=z).hulls) for c, im in scenes for z in HEIGHTS]
+    found = [len(hulls_in(im, TankView(c, TANK.radius), z)) for c, im in scenes for z in HEIGHTS]
     row("As taken, at six assumed heights", len(scenes), sum(found))
     found = []
     for camera, image in scenes * variations:
         moved = replace(camera, position=camera.position + rng.normal(0, 0.07, 3))
         gain = rng.uniform(0.6, 1.6) * rng.uniform(0.87, 1.13, 3)
         lit = (image * gain.astype(np.float32)).clip(0, 255).astype(np.uint8)
-        found.append(len(locate(lit, finder(moved), height=rng.choice(HEIGHTS)).hulls))
+        found.append(len(hulls_in(lit, TankView(moved, TANK.radius), rng.choice(HEIGHTS))))
     row("Exposure x0.6-1.6, channels ±13%, camera moved 7 cm (SD)", len(found), sum(found))
 
 
@@ -74,14 +74,14 @@ def single_frames(scenes, rng, *, tries=150):
     for outline in HALF_WIDTHS:
         errors, frames = [], 0
         for camera, background in scenes:
-            looker = finder(camera)
+            view = TankView(camera, TANK.radius)
             for _ in range(tries):
                 place = 2.75 * math.sqrt(rng.random()) * np.exp(1j * rng.uniform(0, math.tau))
                 z, yaw = rng.uniform(0.4, 2.3), rng.uniform(-math.pi, math.pi)
                 image = paint(background, camera, (place.real, place.imag, z, yaw), outline, rng)
                 if image is not None:
                     frames += 1
-                    if len(hulls := locate(image, looker, height=z).hulls) == 1:
+                    if len(hulls := hulls_in(image, view, z)) == 1:
                         shape = hulls[0][1]
                         errors.append((abs(shape.place - place), abs(wrap(shape.yaw - yaw))))
         metres, turns = np.transpose(errors)

@@ -12,6 +12,7 @@ from beluga_mab.perception.colour.blob_finder import BlobFinder
 from beluga_mab.perception.colour.hull_colour import HullColour
 from beluga_mab.perception.colour.hull_shape import airfoil
 from beluga_mab.perception.settings import TrackerSettings
+from beluga_mab.perception.tank_view import TankView
 
 PALE_PINK, DULL_PURPLE = (235, 185, 235), (95, 55, 90)
 
@@ -42,7 +43,7 @@ def test_a_pale_thing_of_the_hulls_shape_does_not_capture_a_coasting_vehicle(rig
 
 def test_a_faint_thing_is_passed_over_though_it_has_vivid_specks():
     camera = load_cameras(TrackerSettings())[0]
-    finder = BlobFinder(camera, radius=3.2, marker=HullColour())
+    finder = BlobFinder(TankView(camera, 3.2), HullColour())
     frame = np.full((camera.height, camera.width, 3), 70, np.uint8)
     frame[300:324, 300:360] = 110, 55, 105
     for row, column in np.ndindex(2, 2):

@@ -20,16 +20,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Write the colour file, once it has been shown to find the hull in the frame."""
     from beluga_mab.common.errors import InputError
-    from beluga_mab.perception.colour.blob_finder import BlobFinder
     from beluga_mab.perception.colour.locate import learn_colour, locate
+    from beluga_mab.perception.tank_view import TankView
 
     image, camera, tank = read_frame(args)
     height = tank.water_level if args.height is None else args.height
     pixel = tuple(args.pixel) if args.pixel else None
-    marker = learn_colour(image, camera, radius=tank.radius, height=height, pixel=pixel)
-    hulls = locate(
-        image, BlobFinder(camera, radius=tank.radius, marker=marker), height=height
-    ).hulls
+    view = TankView(camera, tank.radius)
+    marker = learn_colour(image, view, height=height, pixel=pixel)
+    hulls = locate(image, view, marker, height=height).hulls
     if not hulls:
         raise InputError(f"a hue of {marker.hue:g}° does not set the hull apart from the tank")
     save(args.out, "".join(f"{key}: {value}\n" for key, value in marker.model_dump().items()))

@@ -20,15 +20,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Print each hull's position and heading. An image with none is not an error."""
-    from beluga_mab.perception.colour.blob_finder import BlobFinder
     from beluga_mab.perception.colour.hull_colour import HullColour
     from beluga_mab.perception.colour.locate import locate
     from beluga_mab.perception.images import encode_image
     from beluga_mab.perception.overlay import draw_overlay
+    from beluga_mab.perception.tank_view import TankView
 
     image, camera, tank = read_frame(args)
-    finder = BlobFinder(camera, radius=tank.radius, marker=HullColour.read(args.colour))
-    hulls, blobs = locate(image, finder, height=args.height)
+    view = TankView(camera, tank.radius)
+    hulls, blobs = locate(image, view, HullColour.read(args.colour), height=args.height)
     detections = []
     for _, shape in hulls:
         x, y = shape.place.real, shape.place.imag
@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
         poses = [
             (str(n), d["x"], d["y"], args.height, d["yaw"]) for n, d in enumerate(detections, 1)
         ]
-        picture = draw_overlay(image, finder, blobs, poses)
+        picture = draw_overlay(image, view, [blob.wrapping for blob in blobs], poses)
         save(args.overlay, encode_image(picture, args.overlay.suffix))
     cut = sum(blob.cut and not blob.pale for blob in blobs)
     other = len(blobs) - len(hulls) - cut

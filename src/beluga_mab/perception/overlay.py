@@ -5,30 +5,30 @@ from collections.abc import Iterable
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from beluga_mab.perception.colour.blob_finder import BlobFinder
-from beluga_mab.perception.colour.blobs import Blob
 from beluga_mab.perception.images import Image
+from beluga_mab.perception.tank_view import TankView
 
-_BLOB, _VEHICLE = (255, 200, 0), (80, 255, 120)
+_OUTLINE, _VEHICLE = (255, 200, 0), (80, 255, 120)
 _ARROW = 0.5
 
 
 def draw_overlay(
     image: Image,
-    finder: BlobFinder,
-    blobs: Iterable[Blob],
+    view: TankView,
+    outlines: Iterable[NDArray[np.float32]],
     poses: Iterable[tuple[str, float, float, float, float]],
 ) -> Image:
-    """A copy with the room dimmed, blobs in amber and each label, x, y, z and yaw as an arrow."""
+    """A copy with the room dimmed, amber outlines, and each label, x, y, z and yaw as an arrow."""
     picture = image // 3
-    cv2.copyTo(image, finder.mask, picture)
-    for blob in blobs:
-        outline = np.rint(blob.wrapping * 16).astype(np.int32)
-        cv2.polylines(picture, [outline], True, _BLOB, 1, cv2.LINE_AA, 4)
+    cv2.copyTo(image, view.mask, picture)
+    for outline in outlines:
+        corners = np.rint(outline * 16).astype(np.int32)
+        cv2.polylines(picture, [corners], True, _OUTLINE, 1, cv2.LINE_AA, 4)
     for label, x, y, z, yaw in poses:
-        u, v = map(round, finder.camera.project(x, y, z))
-        tip = finder.camera.project(x + _ARROW * math.cos(yaw), y + _ARROW * math.sin(yaw), z)
+        u, v = map(round, view.camera.project(x, y, z))
+        tip = view.camera.project(x + _ARROW * math.cos(yaw), y + _ARROW * math.sin(yaw), z)
         head = round(tip[0]), round(tip[1])
         cv2.arrowedLine(picture, (u, v), head, _VEHICLE, 1, cv2.LINE_AA, tipLength=0.15)
         cv2.circle(picture, (u, v), 2, _VEHICLE, -1, cv2.LINE_AA)

@@ -6,17 +6,16 @@ from typing import Any
 import cv2
 import numpy as np
 
-from beluga_mab.perception.camera import Camera
-from beluga_mab.perception.colour.blobs import Blob, Points, convex_corners, union
+from beluga_mab.perception.colour.blobs import Blob, convex_corners, union
 from beluga_mab.perception.colour.hull_colour import ZERO, HullColour
 from beluga_mab.perception.images import Image
+from beluga_mab.perception.tank_view import TankView
 
 Window = tuple[int, int, int, int]
 """Left, top, right and bottom, the last two exclusive."""
 
 MAX_BLOBS = 40
 
-_GRID = 8  # pixels between the rays that are worked out; the rest are interpolated
 _SCAN_FOCAL = 125  # focal length, in pixels, to which a frame is shrunk for a scan
 _BRIDGE = 0.006  # half the widest gap, over the focal length, that still leaves a blob whole
 _MIN_PIXELS, _MAX_EDGE = 6, 30_000
@@ -32,20 +31,11 @@ _WIDEST_GLARE = 0.06  # over the focal length
 class BlobFinder:
     """Looks only at pixels whose rays enter the water inside the tank's wall."""
 
-    def __init__(self, camera: Camera, *, radius: float, marker: HullColour) -> None:
-        self.camera, self._radius, self._marker = camera, radius, marker
-        width, height = camera.width, camera.height
-        v, u = np.mgrid[0 : height + _GRID : _GRID, 0 : width + _GRID : _GRID].astype(float)
-        self._rays = np.nan_to_num(camera.rays(u, v), nan=1e3).astype(np.float32)
-        reach = cv2.warpAffine(
-            np.hypot(self._rays[..., 0], self._rays[..., 1]),
-            np.diag([_GRID, _GRID, 0.0])[:2],
-            (width, height),
-        )
-        self.mask: Image = (reach < radius).astype(np.uint8) * np.uint8(255)
-        self._step = max(round(camera.lens.fx / _SCAN_FOCAL), 1)
+    def __init__(self, view: TankView, marker: HullColour) -> None:
+        self.view, self.camera, self.mask, self._marker = view, view.camera, view.mask, marker
+        self._step = max(round(self.camera.lens.fx / _SCAN_FOCAL), 1)
         self._small_mask = self._shrink(self.mask)
-        self._bridge = max(round(_BRIDGE * camera.lens.fx), 1)
+        self._bridge = max(round(_BRIDGE * self.camera.lens.fx), 1)
         self._kernel = np.ones((2 * self._bridge + 1,) * 2, np.uint8)
         self._water: tuple[float, ...] = (1.0, 1.0, 1.0)
         self._seed = ZERO + marker.threshold
@@ -113,7 +103,7 @@ class BlobFinder:
         if self._spills(box := (x, y, x + w, y + h), window):
             return None
         edge = corners.astype(np.float32)
-        return Blob(edge[:, 0], self._cast(edge), slice(None), level, self._is_cut(box))
+        return Blob(edge[:, 0], self.view.rays(edge), slice(None), level, self._is_cut(box))
 
     def _least(self, level: float) -> float:
         return max(self._seed, _faintest(level))
@@ -131,12 +121,6 @@ class BlobFinder:
     def _is_cut(self, box: Window) -> bool:
         height, width = self.mask.shape
         return box[0] == 0 or box[1] == 0 or box[2] == width or box[3] == height
-
-    def _cast(self, pixels: Any) -> Points:
-        rays = cv2.remap(
-            self._rays, pixels * (1 / _GRID), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
-        )
-        return np.asarray(rays, np.float32)[:, 0]
 
     def _join(self, image: Image, blobs: list[Blob]) -> list[Blob]:
         """Drop what two windows both found, and join pieces that nothing but glare divides."""
@@ -212,14 +196,14 @@ class BlobFinder:
         x, y, w, h = cv2.boundingRect(edge + 0.5)
         cut, colour = self._is_cut((x, y, x + w, y + h)), (red, green, blue)
         pale = self._marker.is_pale(colour)
-        blob = Blob(edge[:, 0], self._cast(edge), corners, level, cut, solidity, colour, pale)
+        blob = Blob(edge[:, 0], self.view.rays(edge), corners, level, cut, solidity, colour, pale)
         glare = cv2.bitwise_and(
             cv2.inRange(patch, np.full(3, _GLARE), np.full(3, 255)), region ^ core
         )
         if (spots := cv2.findNonZero(glare)) is not None:
             away = blob.edge - box[:2] - spots.reshape(-1, 2).mean(axis=0)
             blob = blob._replace(dazzled=int(np.hypot(*away.T).argmin()))
-        return blob if abs(blob.ray[0]) < self._radius - (_PALE_RIM if pale else _RIM) else None
+        return blob if abs(blob.ray[0]) < self.view.radius - (_PALE_RIM if pale else _RIM) else None
 
 
 def _faintest(level: float) -> float:

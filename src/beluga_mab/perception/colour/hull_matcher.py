@@ -22,10 +22,9 @@ from beluga_mab.perception.colour.hull_shape import HullShape, is_hull, measure
 from beluga_mab.perception.colour.outline import MIN_SUPPORT, Outline, OutlineFit, fit_outlines
 from beluga_mab.perception.colour.partial_view import PartialView, try_headings
 from beluga_mab.perception.colour.track import WIDEST_GATE, Track
+from beluga_mab.perception.detectors.interface import Found
 from beluga_mab.perception.images import Image
 from beluga_mab.perception.settings import TrackerSettings
-
-Found = list[tuple[int, Sighting]]
 
 _SLACK = 0.03  # metres around a predicted hull; a window that is too small grows
 _CLEARLY_NEARER = 0.1  # metres

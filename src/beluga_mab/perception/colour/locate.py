@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from beluga_mab.common.errors import InputError
-from beluga_mab.perception.camera import Camera
 from beluga_mab.perception.colour.blob_finder import BlobFinder
 from beluga_mab.perception.colour.blobs import Blob
 from beluga_mab.perception.colour.hull_colour import ZERO, HullColour, chroma
 from beluga_mab.perception.colour.hull_shape import HullShape, is_hull, measure
 from beluga_mab.perception.images import Image
 from beluga_mab.perception.settings import TrackerSettings
+from beluga_mab.perception.tank_view import TankView
 
 _HUES = range(0, 360, 30)
 
@@ -25,26 +25,23 @@ class LocatedHulls(NamedTuple):
     blobs: list[Blob]
 
 
-def locate(
-    image: Image, finder: BlobFinder, *, height: float, settings: TrackerSettings | None = None
-) -> LocatedHulls:
+def locate(image: Image, view: TankView, colour: HullColour, *, height: float) -> LocatedHulls:
     """The hulls in an RGB frame, if their tops are `height` above the floor."""
-    settings = settings or TrackerSettings()
+    finder, settings = BlobFinder(view, colour), TrackerSettings()
     blobs = finder.find(image, finder.scan(image))
-    shapes = [(blob, measure(blob, max(finder.camera.water_level - height, 0))) for blob in blobs]
+    shapes = [(blob, measure(blob, max(view.camera.water_level - height, 0))) for blob in blobs]
     hulls = [(blob, shape) for blob, shape in shapes if is_hull(blob, shape, settings)]
     return LocatedHulls(sorted(hulls, key=lambda hull: -hull[1].area), blobs)
 
 
 def learn_colour(
-    image: Image, camera: Camera, *, radius: float, height: float, pixel: tuple[int, int] | None
+    image: Image, view: TankView, *, height: float, pixel: tuple[int, int] | None
 ) -> HullColour:
     """The colour of the hull at `pixel`, or else of the most vivid hull of any hue."""
     colours = [
         blob.colour
         for hue in _HUES
-        for finder in [BlobFinder(camera, radius=radius, marker=HullColour(hue=hue))]
-        for blob, _ in locate(image, finder, height=height).hulls
+        for blob, _ in locate(image, view, HullColour(hue=hue), height=height).hulls
         if (not blob.pale if pixel is None else blob.gap(*pixel) < 3)
     ]
     if not colours:
