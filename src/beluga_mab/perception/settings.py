@@ -1,11 +1,17 @@
 """Parameters of the tracker and the estimator."""
 
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import model_validator
 
 from beluga_mab.common.settings import Settings, param
+from beluga_mab.perception.detectors import DETECTORS
+
+if TYPE_CHECKING:
+    DetectorName = str
+else:
+    DetectorName = Literal[*DETECTORS]
 
 MAX_CAMERAS = 16
 
@@ -19,6 +25,7 @@ class TrackerSettings(Settings):
         "Files from `calibrate cameras`, in their topics' order; none: config/cameras/2013",
         max_length=MAX_CAMERAS,
     )
+    detector: DetectorName = param("colour", "", "What finds the vehicles in a frame")
     colour: Path | None = param(None, "", "File from `calibrate colour`; none: any magenta")
     min_area: float = param(0.012, "m²", "Smallest top of a hull", gt=0, le=10)
     max_area: float = param(0.25, "m²", "Largest top of a hull", gt=0, le=10)

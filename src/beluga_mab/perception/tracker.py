@@ -35,7 +35,7 @@ class Tracker:
         self, settings: TrackerSettings, *, cameras: Sequence[Camera], tank: Tank, vehicles: int
     ) -> None:
         cv2.setNumThreads(0)  # on patches this small, waking a thread costs more than it saves
-        detector: type[Detector] = resolve_name(DETECTORS["colour"])
+        detector: type[Detector] = resolve_name(DETECTORS[settings.detector])
         self._detector = detector(settings, tank, vehicles)
         self._tank, self._cameras = tank, list(cameras)
         self._views = [self._view(camera) for camera in cameras]
