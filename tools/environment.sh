@@ -9,29 +9,41 @@ say() { echo "beluga_mab: $*" >&2; }
 
 fail() { say "$@"; exit 2; }
 
+source "$root/tools/system_packages.sh"
+
+is_done() { [[ -f $venv/.$1 && $(<"$venv/.$1") == "$2" ]]; }
+
 # once NAME INPUTS COMMAND...: run COMMAND unless it last succeeded with the same INPUTS.
 once() {
-  local stamp="$venv/.$1" inputs=$2
-  shift 2
-  [[ -f $stamp && $(<"$stamp") == "$inputs" ]] && return
+  is_done "$1" "$2" && return
   mkdir -p "$venv"
   (
     flock 9
-    [[ -f $stamp && $(<"$stamp") == "$inputs" ]] && exit
-    "$@" >&2
-    echo "$inputs" >"$stamp"
+    is_done "$1" "$2" && exit
+    "${@:3}" >&2
+    echo "$2" >"$venv/.$1"
   ) 9>"$venv/.setup-lock"
 }
 
-digest() { (cd "$root" && { echo "$root"; cat "$@"; } | cksum); }
+# digest PATH...: a checksum of the checkout's place, and of the names and contents of these files.
+digest() (
+  cd "$root"
+  { echo "$root"; find "$@" -name __pycache__ -prune -o -type f -exec cksum {} + 2>/dev/null || true; } |
+    LC_ALL=C sort | cksum
+)
+
+build_digest() {
+  digest CMakeLists.txt colcon.meta constraints.txt package.xml action launch msg srv tools urdf
+}
 
 requirements=$(digest pyproject.toml constraints.txt)
 
 create_venv() {
-  python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' || fail "needs Python 3.11 or newer"
+  require_packages "${python_packages[@]}"
+  python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
+    fail "needs Python 3.11 or newer as python3, but that is $(python3 --version)"
   say "creating ${venv##*/}"
-  python3 -m venv ${ROS_DISTRO:+--system-site-packages} "$venv" ||
-    fail "cannot create an environment; install the system package python3-venv"
+  python3 -m venv ${ROS_DISTRO:+--system-site-packages} "$venv"
   "$venv/bin/python" -m pip install --quiet --constraint "$root/constraints.txt" uv
 }
 
@@ -60,12 +72,10 @@ use_core() {
 }
 
 build() {
-  command -v cmake >/dev/null || fail "needs the system package cmake"
-  command -v c++ >/dev/null && command -v make >/dev/null ||
-    fail "needs a C++ compiler and make: the system package build-essential"
-  python -c 'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' 2>/dev/null ||
-    fail "needs Python's headers: the system package python3-dev"
-  [[ -n ${ROS_DISTRO:-} ]] || python "$root/tools/localise_wheels.py"
+  if [[ -z ${ROS_DISTRO:-} ]]; then
+    python "$root/tools/localise_wheels.py"
+    export AMENT_PREFIX_PATH="$venv"  # the build must not rest on what happens to be sourced
+  fi
   say "building the messages with colcon"
   rm -rf "$venv/colcon"
   (cd "$root" && colcon --log-level error --log-base "$venv/colcon/log" build --paths . --merge-install \
@@ -73,18 +83,49 @@ build() {
     --cmake-args -Wno-dev -DBUILD_TESTING=OFF "-DPython3_EXECUTABLE=$venv/bin/python")
 }
 
+install_wheels() {
+  python -c 'import sys; sys.exit(sys.version_info >= (3, 14))' ||
+    fail "ROS 2's wheels need Python 3.11 to 3.13, not $(python --version); source a ROS 2 install"
+  install_packages --group ros
+}
+
 use_ros() {
+  local inputs
+  inputs=$(build_digest)
+  is_done build "$inputs" || require_packages "${python_packages[@]}" "${build_packages[@]}"
   use_core
   if [[ -z ${ROS_DISTRO:-} ]]; then
-    install_group ros
-    export AMENT_PREFIX_PATH="$venv"
+    once ros "$requirements" install_wheels
+    export AMENT_PREFIX_PATH="$venv${AMENT_PREFIX_PATH:+:$AMENT_PREFIX_PATH}"
   fi
-  local inputs=(CMakeLists.txt package.xml constraints.txt tools/node.py.in "$root"/msg/*.msg)
-  once build "$(digest "${inputs[@]}" "$root"/launch/*.py)" build
+  once build "$inputs" build
   # The source comes first, so that edits need no build; the build adds the messages.
   local prefix="$venv/colcon/install"
   local built=("$prefix"/lib/python3*/site-packages)
-  export AMENT_PREFIX_PATH="$prefix:$AMENT_PREFIX_PATH"
+  export AMENT_PREFIX_PATH="$prefix${AMENT_PREFIX_PATH:+:$AMENT_PREFIX_PATH}"
   export LD_LIBRARY_PATH="$prefix/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
   export PYTHONPATH="$root/src:${built[0]}${PYTHONPATH:+:$PYTHONPATH}"
+}
+
+use_test_tools() {
+  local packages=("${python_packages[@]}" "${build_packages[@]}" "${test_packages[@]}")
+  if has_chromium_package; then packages+=(chromium); fi
+  require_packages "${packages[@]}"
+  use_ros
+  install_group test
+  [[ -x /usr/bin/chromium ]] || once browser "$requirements" install_browser
+}
+
+install_browser() {
+  say "installing Playwright's Chromium, and the system packages that it needs"
+  if has_program apt-get; then python -m playwright install-deps chromium; fi
+  python -m playwright install --only-shell chromium
+}
+
+# For colcon in a workspace: CMake takes the Python of VIRTUAL_ENV, and the nodes then run on it.
+use_workspace() {
+  [[ -n ${ROS_DISTRO:-} ]] || fail "source ROS 2 first, as in: source /opt/ros/jazzy/setup.bash"
+  require_packages "${python_packages[@]}" "${build_packages[@]}"
+  use_core
+  export VIRTUAL_ENV="$venv"
 }

@@ -24,8 +24,7 @@ PIXEL = """(canvas, [x, y]) => {
 
 @pytest.fixture(scope="module")
 def browser():
-    program = shutil.which("chromium")
-    assert program, "these tests need the system package chromium"
+    program = shutil.which("/usr/bin/chromium")  # or else Playwright's own, as on Ubuntu
     flags = ["--no-first-run", *(f"--disable-{name}" for name in OFFLINE)]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=flags)
