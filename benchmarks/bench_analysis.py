@@ -43,8 +43,8 @@ def plot_with_matplotlib(log, path):
         figure.colorbar(axis.scatter(*sampling.points.T[:2], c=sampling.truth, marker="s"))
     for axis in axes[4:8]:
         axis.plot(sampling.legs().cumsum())
-    for axis, column in zip(axes[8:], itertools.cycle((1, 2, 3, 4))):
-        axis.plot(track[:, 0], track[:, column])
+    for axis, column in zip(axes[8:], itertools.cycle(("x", "y", "z", "yaw"))):
+        axis.plot(track["stamp"], track[column])
     figure.savefig(path)
 
 

@@ -109,6 +109,6 @@ def test_four_vehicles_are_told_apart_and_search_together(launch):
     # Timing decides where each vehicle goes, and this world's cameras are up to 0.25 m out in
     # places. A hull taken for another, even for one frame, would be out by the 0.7 m between them.
     log = read_bag(run.folder / "bag")
-    assert all(motion.errors(log, vehicle)[:, 1].max() < 0.3 for vehicle in range(4))
+    assert all(motion.errors(log, vehicle)["distance"].max() < 0.3 for vehicle in range(4))
     assert run.summary["min_separation_m"] > 0.7
     assert run.summary["pose_rms_m"] < 0.1

@@ -6,7 +6,7 @@ import numpy as np
 
 from beluga_mab.analysis import motion
 from beluga_mab.analysis.drawing import vehicle_colour
-from beluga_mab.analysis.log import Array, RunLog
+from beluga_mab.analysis.log import Array, Rows, RunLog, as_rows, columns
 from beluga_mab.analysis.page import Line, chart
 from beluga_mab.analysis.sampling import Sampling
 from beluga_mab.common.records import MOTOR_LIMIT
@@ -38,16 +38,17 @@ def flown(log: RunLog, sampling: Sampling) -> Array:
     """Rows of step and the distance that all vehicles had flown by that step's arrival."""
     arrivals = np.maximum.accumulate([sample.arrived for sample in sampling.steps])
     meters = [motion.odometer(motion.track(log, v), *sampling.window) for v in range(log.vehicles)]
-    parts = [np.interp(arrivals, *motion.in_order(meter).T) for meter in meters if len(meter)]
+    meters = [motion.in_order(meter) for meter in meters if len(meter)]
+    parts = [np.interp(arrivals, meter["stamp"], meter["distance"]) for meter in meters]
     steps = np.arange(1, len(arrivals) + 1)
     return np.column_stack([steps, np.sum(parts, axis=0)]) if parts else np.empty((0, 2))
 
 
 def search_charts(log: RunLog, sampling: Sampling) -> list[str]:
     """Regret, the answer, distance and readings, step by step."""
-    numbered = np.array([(n, s.value, s.vehicle) for n, s in enumerate(sampling.steps, 1)])
-    numbered = numbered.reshape(-1, 3)
-    readings = _fleet(log, lambda v: numbered[numbered[:, 2] == v, :2], style="dots")
+    numbered = np.reshape([(n, s.value) for n, s in enumerate(sampling.steps, 1)], (-1, 2))
+    takers = np.array([sample.vehicle for sample in sampling.steps])
+    readings = _fleet(log, lambda v: numbered[takers == v], style="dots")
     confidence = np.array([(b.step, b.probability) for b in sampling.beliefs]).reshape(-1, 2)
     distances = [
         Line("flown", flown(log, sampling), _ACCENT),
@@ -70,19 +71,19 @@ def tracking_charts(log: RunLog, start: float) -> list[str]:
 
     def stated(vehicle: int) -> Array:
         states = log.records(ODOMETRY, vehicle)[::6]
-        rows = np.array([(s.stamp, sum(s.variance[:3])) for s in states]).reshape(-1, 2)
-        return np.column_stack([rows[:, 0], 100 * np.sqrt(np.abs(rows[:, 1]))])
+        variances = [x + y + z for x, y, z, *_ in (state.variance for state in states)]
+        return np.column_stack([[s.stamp for s in states], 100 * np.sqrt(np.abs(variances))])
 
     def sightings(vehicle: int) -> Array:
-        seconds = np.floor(log.table(SIGHTING, vehicle, "camera")[:, 0])
+        seconds = np.floor(log.rows(SIGHTING, vehicle)["stamp"])
         seen, counts = np.unique(seconds, return_counts=True)
         blind = np.setdiff1d(np.r_[seen[:-1] + 1, seen[1:] - 1], seen)
-        rows = np.column_stack([np.r_[seen, blind], np.r_[counts, 0 * blind]])
-        return motion.in_order(rows)[1:-1]
+        rows = as_rows(stamp=np.r_[seen, blind], count=np.r_[counts, 0 * blind])
+        return columns(motion.in_order(rows)[1:-1], "stamp", "count")
 
     series: dict[str, Callable[[int], Array]] = {
-        "Position error (cm)": lambda v: errors[v][:, :2] * (1, 100),
-        "Heading error (°)": lambda v: errors[v][:, ::2],
+        "Position error (cm)": lambda v: columns(errors[v], "stamp", "distance") * (1, 100),
+        "Heading error (°)": lambda v: columns(errors[v], "stamp", "turn"),
         "Position error that the estimator expects (cm)": stated,
         "Sightings a second, all cameras": sightings,
     }
@@ -93,27 +94,28 @@ def control_charts(log: RunLog, start: float) -> list[str]:
     """How closely, how hard and how far apart the vehicles flew."""
     tracks = [motion.track(log, vehicle) for vehicle in range(log.vehicles)]
 
-    def offsets(vehicle: int) -> Array:
-        goals = motion.in_order(log.table(WAYPOINT, vehicle, "x", "y", "z"))
-        current = np.searchsorted(goals[:, 0], tracks[vehicle][:, 0], side="right") - 1
-        rows = tracks[vehicle][current >= 0]
-        return np.column_stack([rows[:, 0], rows[:, 1:4] - goals[current[current >= 0], 1:]])
+    def offsets(vehicle: int) -> Rows:
+        goals = motion.in_order(log.rows(WAYPOINT, vehicle, "x", "y", "z"))
+        current = np.searchsorted(goals["stamp"], tracks[vehicle]["stamp"], side="right") - 1
+        rows, goals = tracks[vehicle][current >= 0], goals[current[current >= 0]]
+        return as_rows(stamp=rows["stamp"], **{axis: rows[axis] - goals[axis] for axis in "xyz"})
 
-    def distance(vehicle: int) -> Array:
-        rows = offsets(vehicle)
-        return np.column_stack([rows[:, 0], np.hypot(rows[:, 1], rows[:, 2])])
+    def horizontal(rows: Rows) -> Array:
+        return np.column_stack([rows["stamp"], np.hypot(rows["x"], rows["y"])])
+
+    def thrust(vehicle: int) -> Array:
+        return columns(motion.commands(log, vehicle), "stamp", "thrust") * (1, 100 / MOTOR_LIMIT)
 
     series: dict[str, Callable[[int], Array]] = {
-        "Distance to the waypoint (m)": distance,
-        "Height above the waypoint (cm)": lambda v: offsets(v)[:, ::3] * (1, 100),
-        "Thrust (% of full)": lambda v: motion.commands(log, v)[:, :2] * (1, 100 / MOTOR_LIMIT),
-        "Distance from the centre (m)": lambda v: np.column_stack(
-            [tracks[v][:, 0], np.hypot(tracks[v][:, 1], tracks[v][:, 2])]
-        ),
+        "Distance to the waypoint (m)": lambda v: horizontal(offsets(v)),
+        "Height above the waypoint (cm)": lambda v: columns(offsets(v), "stamp", "z") * (1, 100),
+        "Thrust (% of full)": thrust,
+        "Distance from the centre (m)": lambda v: horizontal(tracks[v]),
     }
     gaps = motion.separation(tracks)
-    firsts = np.flatnonzero(np.diff(np.floor(gaps[:, 0] / motion.PATH_STEP), prepend=np.inf))
-    nearest = np.column_stack([gaps[firsts, 0] - start, np.minimum.reduceat(gaps[:, 1], firsts)])
+    firsts = np.flatnonzero(np.diff(np.floor(gaps["stamp"] / motion.PATH_STEP), prepend=np.inf))
+    least = np.minimum.reduceat(gaps["distance"], firsts)
+    nearest = np.column_stack([gaps["stamp"][firsts] - start, least])
     return [
         *(chart(title, _TIME, _fleet(log, rows, start=start)) for title, rows in series.items()),
         chart("Distance between the nearest two vehicles (m)", _TIME, [Line("", nearest, _ACCENT)]),

@@ -44,7 +44,10 @@ _NOTES = {
 
 FILES = ("comparison.csv", "comparison.html", *_CAPTIONS)
 
-_Row = tuple[dict[str, Any], dict[str, Estimate]]
+
+class _GroupRow(NamedTuple):
+    about: dict[str, Any]
+    found: dict[str, Estimate]
 
 
 class Entry(NamedTuple):
@@ -134,27 +137,26 @@ def _runs_section(entries: Sequence[Entry], labels: list[str]) -> str:
     )
 
 
-def _grouped(entries: Sequence[Entry]) -> list[tuple[str, list[_Row]]]:
+def _grouped(entries: Sequence[Entry]) -> list[tuple[str, list[_GroupRow]]]:
     """The file's name and the rows of each table about groups that has any."""
     found = groups.gather([entry.run for entry in entries])
-    means: list[_Row] = []
-    differences: list[_Row] = []
+    means: list[_GroupRow] = []
+    differences: list[_GroupRow] = []
     for name, runs in found.items():
         completed = sum(run.figures["outcome"] == Phase.COMPLETED for run in runs)
-        means.append(
-            ({"group": name, "runs": len(runs), "completed": completed}, groups.means(runs))
-        )
+        about: dict[str, Any] = {"group": name, "runs": len(runs), "completed": completed}
+        means.append(_GroupRow(about, groups.means(runs)))
         first, baseline = next(iter(found.items()))
         if name != first:
             about = {"group": name, "minus": first, "paired": groups.paired(runs, baseline)}
-            differences.append((about, groups.differences(runs, baseline)))
+            differences.append(_GroupRow(about, groups.differences(runs, baseline)))
     return [
         (file, rows) for file, rows in zip(_CAPTIONS, (means, differences), strict=True) if rows
     ]
 
 
-def _as_csv(rows: list[_Row]) -> str:
-    header = [*rows[0][0], *(m + suffix for m in groups.METRICS for suffix in ("", "_ci95"))]
+def _as_csv(rows: list[_GroupRow]) -> str:
+    header = [*rows[0].about, *(m + suffix for m in groups.METRICS for suffix in ("", "_ci95"))]
     lines = (
         [*about.values(), *(None if math.isnan(x) else float(x) for e in found.values() for x in e)]
         for about, found in rows
@@ -162,7 +164,7 @@ def _as_csv(rows: list[_Row]) -> str:
     return to_csv(header, lines)
 
 
-def _shown(rows: list[_Row]) -> list[list[str]]:
+def _shown(rows: list[_GroupRow]) -> list[list[str]]:
     def word(value: Any) -> str:
         if isinstance(value, bool):
             return "yes" if value else "no"
@@ -172,7 +174,7 @@ def _shown(rows: list[_Row]) -> list[list[str]]:
         [*map(word, about.values()), *(with_interval(*e) or "unknown" for e in found.values())]
         for about, found in rows
     )
-    return [[*map(str.capitalize, rows[0][0]), *groups.METRICS.values()], *lines]
+    return [[*map(str.capitalize, rows[0].about), *groups.METRICS.values()], *lines]
 
 
 def _brief(name: str) -> str:

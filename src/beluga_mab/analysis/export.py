@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
+from operator import attrgetter
 from typing import Any
 
 from beluga_mab.analysis.log import RunLog, stored
@@ -92,6 +93,8 @@ def series_csv(log: RunLog) -> Iterator[tuple[str, str]]:
                 continue
             header = rows[0]._fields
             if topic.record is State:
-                header = (*header[:-1], *(f"{name}_variance" for name in header[1:-1]))
-                rows = [(*state[:-1], *state.variance) for state in rows]
+                values = [name for name in header if name not in ("stamp", "variance")]
+                header = ("stamp", *values, *(f"{name}_variance" for name in values))
+                pick = attrgetter("stamp", *values)
+                rows = [(*pick(state), *state.variance) for state in rows]
             yield topic.name(vehicle).replace("/", "_") + ".csv", to_csv(header, rows)

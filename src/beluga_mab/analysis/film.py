@@ -13,7 +13,7 @@ import numpy as np
 from beluga_mab.analysis import charts, drawing, motion
 from beluga_mab.analysis.errors import BagError
 from beluga_mab.analysis.footage import SIZE, Footage
-from beluga_mab.analysis.log import Array, RunLog
+from beluga_mab.analysis.log import Array, RunLog, columns
 from beluga_mab.analysis.page import number
 from beluga_mab.analysis.sampling import Sampling
 from beluga_mab.common.topics import WAYPOINT
@@ -57,9 +57,10 @@ class _Plan:
             image, [self._pixels(points)], False, _bgr(colour), width, cv2.LINE_AA, _SHIFT
         )
 
-    def hull(self, image: Image, pose: Array, colour: str) -> None:
-        cos, sin = np.cos(pose[4]), np.sin(pose[4])
-        outline = np.array([*drawing.HULL, drawing.HULL[0]]) @ [[cos, sin], [-sin, cos]] + pose[1:3]
+    def hull(self, image: Image, pose: np.void, colour: str) -> None:
+        cos, sin = np.cos(pose["yaw"]), np.sin(pose["yaw"])
+        outline = np.array([*drawing.HULL, drawing.HULL[0]]) @ [[cos, sin], [-sin, cos]]
+        outline += pose["x"], pose["y"]
         cv2.fillPoly(image, [self._pixels(outline)], _bgr(colour), cv2.LINE_AA, _SHIFT)
         self.line(image, outline, _WHITE, 1)
 
@@ -84,15 +85,16 @@ class Film:
         self._footage = footage
         fleet = range(log.vehicles)
         tracks = [motion.in_order(motion.track(log, vehicle)) for vehicle in fleet]
-        stamps = np.unique(np.concatenate([track[:, 0] for track in tracks]))
+        stamps = np.unique(np.concatenate([track["stamp"] for track in tracks]))
         if not len(stamps):
             raise BagError("there is nothing to film: the bag has no odometry")
         clock = np.cumsum(np.diff(stamps, prepend=stamps[0]).clip(max=_PAUSE_S))
         self._stamps = np.interp(np.arange(0, clock[-1] + speed / FPS, speed / FPS), clock, stamps)
         self._speed, self._tracks = speed, tracks
-        self._goals = [motion.in_order(log.table(WAYPOINT, v, "x", "y")) for v in fleet]
+        self._goals = [motion.in_order(log.rows(WAYPOINT, v, "x", "y")) for v in fleet]
         self._sampling = sampling = Sampling(log)
-        self._regret, self._flown = charts.regret(sampling), charts.flown(log, sampling)
+        _, self._regret = charts.regret(sampling).T
+        _, self._flown = charts.flown(log, sampling).T
         self._title = f"policy {log.config.get('policy', 'unknown')}"
         self._main = _Plan((360, 372), SIZE // 2, log.tank.radius)
         self._small = _Plan((885, 500), 140, log.tank.radius)
@@ -151,8 +153,8 @@ class Film:
         figures = {
             "Time": "",
             "Samples": f"{steps} of {len(sampling.steps)}",
-            "Flown": number(self._flown[steps - 1, 1] if steps and len(self._flown) else 0, "m"),
-            "Regret": number(self._regret[steps, 1] if known else None),
+            "Flown": number(self._flown[steps - 1] if steps and len(self._flown) else 0, "m"),
+            "Regret": number(self._regret[steps] if known else None),
         }
         for index, (label, figure) in enumerate(figures.items()):
             x, y = 745 + index % 2 * 250, 142 + index // 2 * 84
@@ -174,14 +176,15 @@ class Film:
     def _vehicle(self, image: Image, vehicle: int, stamp: float) -> None:
         track, goals = self._tracks[vehicle], self._goals[vehicle]
         colour = drawing.vehicle_colour(vehicle)
-        first, last = np.searchsorted(track[:, 0], [stamp - TRAIL_S, stamp + 1e-6])
+        first, last = np.searchsorted(track["stamp"], [stamp - TRAIL_S, stamp + 1e-6])
         if not last:
             return
-        self._main.line(image, track[: last : 6 * (1 + len(track) // 60_000), 1:3], colour, 1)
+        path = track[: last : 6 * (1 + len(track) // 60_000)]
+        self._main.line(image, columns(path, "x", "y"), colour, 1)
         if first < last:
-            self._main.line(image, track[first:last, 1:3][::-3], colour, 3)
-        if goal := np.searchsorted(goals[:, 0], stamp):
-            self._main.circle(image, goals[goal - 1, 1:], 0.15, colour, 2)
+            self._main.line(image, columns(track[first:last], "x", "y")[::-3], colour, 3)
+        if goal := np.searchsorted(goals["stamp"], stamp):
+            self._main.circle(image, columns(goals, "x", "y")[goal - 1], 0.15, colour, 2)
         if not self._footage:
             self._main.hull(image, track[last - 1], colour)
 

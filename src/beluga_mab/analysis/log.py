@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain
-from operator import itemgetter
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import parse_yaml
@@ -19,6 +18,8 @@ from beluga_mab.common.tank import Tank
 from beluga_mab.common.topics import BELIEF, CONFIG, EVENTS, MASKED, SAMPLES, SOURCE, Topic
 
 Array = NDArray[np.float64]
+Rows = NDArray[np.void]
+"""A structured array of floats, whose columns are taken by name."""
 
 MAX_MAP_VALUES = 500_000
 """Arms times beliefs. Past it, earlier beliefs keep their answer but only some keep their map."""
@@ -29,7 +30,7 @@ class RunLog:
 
     def __init__(self) -> None:
         self._records: defaultdict[tuple[str, int], list[Any]] = defaultdict(list)
-        self._tables: dict[tuple[str, int, tuple[str, ...]], tuple[int, Array]] = {}
+        self._tables: dict[tuple[str, int, tuple[str, ...]], tuple[int, Rows]] = {}
         self._latest: dict[str, Health] = {}
         self._stride = 1
         self.health: list[tuple[float, Health]] = []
@@ -67,21 +68,24 @@ class RunLog:
         """A topic's latest record, or None."""
         return (self.records(topic, index) or [None])[-1]
 
-    def table(self, topic: Topic, index: int, *fields: str) -> Array:
-        """A row for each record: its stamp as a bag stores it, then the numeric `fields`.
+    def rows(self, topic: Topic, index: int, *fields: str) -> Rows:
+        """A row for each record: its `stamp` as a bag stores it, then the numeric `fields`.
 
         Rows that are not finite are left out.
         """
         records, key = self.records(topic, index), (topic.pattern, index, fields)
-        if key not in self._tables or self._tables[key][0] != len(records):
-            names = getattr(topic.record, "_fields", ())
-            pick = itemgetter(0, *map(names.index, fields))
-            table = np.fromiter(chain.from_iterable(map(pick, records)), np.float64)
-            table = table.reshape(-1, 1 + len(fields))
-            table = table[np.isfinite(table).all(axis=1)]
-            table[:, 0] = stored(table[:, 0])
-            self._tables[key] = len(records), table
-        return self._tables[key][1]
+        count, rows = self._tables.get(key, (0, None))
+        if rows is None or count != len(records):
+            names = "stamp", *fields
+            rows = as_rows(**{n: np.fromiter(map(attrgetter(n), records), float) for n in names})
+            rows = rows[np.isfinite(columns(rows, *names)).all(axis=1)]
+            rows["stamp"] = stored(rows["stamp"])
+            self._tables[key] = len(records), rows
+        return rows
+
+    def table(self, topic: Topic, index: int, *fields: str) -> Array:
+        """The same as `rows`, as a plain array."""
+        return columns(self.rows(topic, index, *fields), "stamp", *fields)
 
     @property
     def vehicles(self) -> int:
@@ -122,7 +126,7 @@ class RunLog:
     def events(self) -> list[Event]:
         """Each event once, in the order of time."""
         events = (e._replace(stamp=float(stored(e.stamp))) for e in self.records(EVENTS))
-        return sorted(dict.fromkeys(events), key=itemgetter(0))
+        return sorted(dict.fromkeys(events), key=attrgetter("stamp"))
 
     def _thin(self, beliefs: list[Belief]) -> None:
         last = len(beliefs) - 1
@@ -133,6 +137,17 @@ class RunLog:
         for number in stale:
             if number % self._stride:
                 beliefs[number] = beliefs[number]._replace(mean=(), sd=())
+
+
+def as_rows(**named: ArrayLike) -> Rows:
+    """Rows with these columns."""
+    table = np.column_stack(list(named.values())).astype(float, order="C", copy=False)
+    return table.view([(name, float) for name in named]).ravel()
+
+
+def columns(rows: Rows, *names: str) -> Array:
+    """Some columns side by side, as a plain array."""
+    return np.column_stack([rows[name] for name in names])
 
 
 def stored(seconds: Any) -> Any:

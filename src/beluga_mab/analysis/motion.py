@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from beluga_mab.analysis.log import Array, RunLog, stored
+from beluga_mab.analysis.log import Array, Rows, RunLog, as_rows, columns, stored
 from beluga_mab.common.records import MOTOR_LIMIT, Sample
 from beluga_mab.common.topics import COMMAND, ODOMETRY, TRUTH, Topic
 
@@ -13,14 +13,20 @@ PATH_STEP = 0.2
 """Seconds between the points of a path, so that an estimate's jitter is not counted as travel."""
 
 _MAX_GAP = 0.5
+_POSE = ("x", "y", "z", "yaw")
 
 
-def poses(log: RunLog, topic: Topic, vehicle: int) -> Array:
+def poses(log: RunLog, topic: Topic, vehicle: int) -> Rows:
     """Rows of stamp, x, y, z and yaw."""
-    return log.table(topic, vehicle, "x", "y", "z", "yaw")
+    return log.rows(topic, vehicle, *_POSE)
 
 
-def track(log: RunLog, vehicle: int) -> Array:
+def positions(rows: Rows) -> Array:
+    """The points (x, y, z) of some poses."""
+    return columns(rows, "x", "y", "z")
+
+
+def track(log: RunLog, vehicle: int) -> Rows:
     """The true poses where they are known, and otherwise the estimated ones."""
     truth = poses(log, TRUTH, vehicle)
     return truth if len(truth) else poses(log, ODOMETRY, vehicle)
@@ -28,112 +34,120 @@ def track(log: RunLog, vehicle: int) -> Array:
 
 def start(log: RunLog) -> float:
     """The stamp of the first pose, from which the report and the film count time."""
-    stamps = np.concatenate([track(log, vehicle)[:, 0] for vehicle in range(log.vehicles)])
+    stamps = np.concatenate([track(log, vehicle)["stamp"] for vehicle in range(log.vehicles)])
     return float(stamps.min() if len(stamps) else min((s.arrived for s in log.samples), default=0))
 
 
-def thinned(rows: Array, step: float) -> Array:
+def thinned(rows: Rows, step: float) -> Rows:
     """The first row of each `step` seconds, and the last row."""
-    keep = np.diff(np.floor(rows[:, 0] / step), prepend=np.inf) != 0
+    keep = np.diff(np.floor(rows["stamp"] / step), prepend=np.inf) != 0
     keep[-1:] = True
     return np.asarray(rows[keep])
 
 
-def in_order(rows: Array) -> Array:
+def in_order(rows: Rows) -> Rows:
     """Rows by rising stamp."""
-    return rows[np.argsort(rows[:, 0], kind="stable")]
+    return rows[np.argsort(rows["stamp"], kind="stable")]
 
 
-def odometer(rows: Array, first: float, last: float) -> Array:
-    """Rows of stamp and metres travelled from the stamp `first` up to `last`."""
-    path = thinned(rows[(rows[:, 0] >= first - 1e-6) & (rows[:, 0] <= last + 1e-6)], PATH_STEP)
-    legs = np.linalg.norm(np.diff(path[:, 1:4], axis=0, prepend=path[:1, 1:4]), axis=1)
-    return np.column_stack([path[:, 0], np.cumsum(legs)])
+def odometer(rows: Rows, first: float, last: float) -> Rows:
+    """Rows of stamp and the distance travelled from the stamp `first` up to `last`."""
+    within = (rows["stamp"] >= first - 1e-6) & (rows["stamp"] <= last + 1e-6)
+    path = thinned(rows[within], PATH_STEP)
+    points = positions(path)
+    legs = np.linalg.norm(np.diff(points, axis=0, prepend=points[:1]), axis=1)
+    return as_rows(stamp=path["stamp"], distance=np.cumsum(legs))
 
 
-def twist(rows: Array) -> float:
+def travelled(tracks: Sequence[Rows], first: float, last: float) -> float:
+    """The distance along all these tracks between two stamps."""
+    return float(sum(odometer(rows, first, last)["distance"].max(initial=0) for rows in tracks))
+
+
+def twist(rows: Rows) -> float:
     """The most turns, net and either way, that a track ever puts in its tether."""
-    heading = np.unwrap(rows[:, 4])
+    heading = np.unwrap(rows["yaw"])
     return float(np.abs(heading - heading[:1]).max(initial=0.0) / (2 * np.pi))
 
 
 def speeds(log: RunLog, vehicle: int) -> Array:
     """The horizontal speed at each pose of `track`."""
-    rows = log.table(TRUTH if log.records(TRUTH, vehicle) else ODOMETRY, vehicle, "surge", "sway")
-    return np.asarray(np.hypot(rows[:, 1], rows[:, 2]))
+    rows = log.rows(TRUTH if log.records(TRUTH, vehicle) else ODOMETRY, vehicle, "surge", "sway")
+    return np.asarray(np.hypot(rows["surge"], rows["sway"]))
 
 
-def unwatched(rows: Array, samples: Sequence[Sample]) -> int:
+def unwatched(rows: Rows, samples: Sequence[Sample]) -> int:
     """How many of one vehicle's samples have no pose near their time."""
-    stamps = np.sort(rows[:, 0])
+    stamps = np.sort(rows["stamp"])
     taken = np.array([sample.stamp for sample in samples])
     early, late = np.searchsorted(stamps, [taken - _MAX_GAP, taken + _MAX_GAP])
     return int((early == late).sum())
 
 
-def interpolate(rows: Array, stamps: Array) -> Array:
+def interpolate(rows: Rows, stamps: Array) -> Rows:
     """Poses at the given stamps. NaN in a gap, beyond the rows, or where the clock ran twice."""
-    result = np.full((len(stamps), 5), np.nan)
-    result[:, 0] = stamps
+    result = as_rows(stamp=stamps, **dict.fromkeys(_POSE, np.full(len(stamps), np.nan)))
     if len(rows):
-        reached = np.maximum.accumulate(rows[:, 0])
-        jumps = np.flatnonzero(np.diff(rows[:, 0]) < -_MAX_GAP / 2) + 1
-        repeated = list(zip(rows[jumps, 0] - _MAX_GAP, reached[jumps] + _MAX_GAP, strict=True))
+        times = rows["stamp"]
+        reached = np.maximum.accumulate(times)
+        jumps = np.flatnonzero(np.diff(times) < -_MAX_GAP / 2) + 1
+        repeated = list(zip(times[jumps] - _MAX_GAP, reached[jumps] + _MAX_GAP, strict=True))
         rows = in_order(rows)
-        rows[:, 4] = np.unwrap(rows[:, 4])
-        times = np.concatenate([[-np.inf], rows[:, 0], [np.inf]])
+        rows["yaw"] = np.unwrap(rows["yaw"])
+        times = np.concatenate([[-np.inf], rows["stamp"], [np.inf]])
         before = times[np.searchsorted(times, stamps, side="right") - 1]
         known = times[np.searchsorted(times, stamps)] - before <= _MAX_GAP
         for first, last in repeated:
             known &= (stamps < first) | (stamps > last)
-        for column in range(1, 5):
-            result[known, column] = np.interp(stamps[known], rows[:, 0], rows[:, column])
+        for name in _POSE:
+            result[name][known] = np.interp(stamps[known], rows["stamp"], rows[name])
     return result
 
 
-def differences(rows: Array, reference: Array) -> Array:
+def differences(rows: Rows, reference: Rows) -> Rows:
     """Rows of stamp, distance (m) and turn (degrees) from `reference`, where both have a pose."""
-    offset = rows - interpolate(reference, rows[:, 0])
-    turn = np.degrees((offset[:, 4] + np.pi) % (2 * np.pi) - np.pi)
-    result = np.column_stack([rows[:, 0], np.linalg.norm(offset[:, 1:4], axis=1), turn])
-    return result[np.isfinite(turn)]
+    other = interpolate(reference, rows["stamp"])
+    turn = np.degrees((rows["yaw"] - other["yaw"] + np.pi) % (2 * np.pi) - np.pi)
+    distance = np.linalg.norm(positions(rows) - positions(other), axis=1)
+    return as_rows(stamp=rows["stamp"], distance=distance, turn=turn).compress(np.isfinite(turn))
 
 
-def errors(log: RunLog, vehicle: int) -> Array:
+def errors(log: RunLog, vehicle: int) -> Rows:
     """The `differences` of a vehicle's estimate from its true pose."""
     return differences(poses(log, ODOMETRY, vehicle), poses(log, TRUTH, vehicle))
 
 
-def separation(tracks: Sequence[Array]) -> Array:
+def separation(tracks: Sequence[Rows]) -> Rows:
     """Rows of stamp and the horizontal distance between two vehicles, for every pair."""
-    result = [np.empty((0, 2))]
+    result = [as_rows(stamp=[], distance=[])]
     for first, second in combinations(tracks, 2):
-        offset = first - interpolate(second, first[:, 0])
-        result.append(np.column_stack([first[:, 0], np.hypot(offset[:, 1], offset[:, 2])]))
-    rows = np.concatenate(result)
-    return in_order(rows[np.isfinite(rows[:, 1])])
+        other = interpolate(second, first["stamp"])
+        distance = np.hypot(first["x"] - other["x"], first["y"] - other["y"])
+        result.append(as_rows(stamp=first["stamp"], distance=distance)[np.isfinite(distance)])
+    return in_order(np.concatenate(result))
 
 
-def station_errors(rows: Array, samples: Sequence[Sample], points: Array) -> Array:
+def station_errors(rows: Rows, samples: Sequence[Sample], points: Array) -> Array:
     """The distance from the arm, for every pose during the dwells of one vehicle's samples."""
     rows = in_order(rows)
-    starts = np.searchsorted(rows[:, 0], [sample.arrived - 1e-6 for sample in samples])
-    ends = np.searchsorted(rows[:, 0], stored([sample.stamp for sample in samples]) + 1e-6)
+    starts = np.searchsorted(rows["stamp"], [sample.arrived - 1e-6 for sample in samples])
+    ends = np.searchsorted(rows["stamp"], stored([sample.stamp for sample in samples]) + 1e-6)
     offsets = [
-        rows[first:last, 1:4] - points[sample.arm]
+        positions(rows[first:last]) - points[sample.arm]
         for sample, first, last in zip(samples, starts, ends, strict=True)
     ]
     return np.asarray(np.linalg.norm(np.concatenate([np.empty((0, 3)), *offsets]), axis=1))
 
 
-def commands(log: RunLog, vehicle: int) -> Array:
+def commands(log: RunLog, vehicle: int) -> Rows:
     """Rows of stamp, thrust, tail and vertical."""
-    return log.table(COMMAND, vehicle, "thrust", "tail", "vertical")
+    return log.rows(COMMAND, vehicle, "thrust", "tail", "vertical")
 
 
-def saturated(rows: Array) -> Array:
+def saturated(rows: Rows) -> Array:
     """For each of `commands`, 1 if a motor is at its limit, else 0."""
-    return np.asarray(np.abs(rows[:, [1, 3]]).max(axis=1) >= MOTOR_LIMIT - 0.5, np.float64)
+    most = np.abs(columns(rows, "thrust", "vertical")).max(axis=1)
+    return np.asarray(most >= MOTOR_LIMIT - 0.5, np.float64)
 
 
 def rms(values: Array) -> float | None:

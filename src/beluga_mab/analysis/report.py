@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from beluga_mab.analysis import charts, drawing, motion, page
-from beluga_mab.analysis.log import RunLog
+from beluga_mab.analysis.log import RunLog, columns
 from beluga_mab.analysis.page import number
 from beluga_mab.analysis.sampling import Sampling
 from beluga_mab.common.records import Health, Level, Phase
@@ -213,14 +213,14 @@ def _health(log: RunLog) -> list[tuple[float, Health]]:
         (s.stamp + 1e-6 for s in log.records(STATUS) if s.phase == Phase.RUNNING), -math.inf
     )
     early = {part.name: (stamp, part) for stamp, part in log.health if stamp <= began}
-    lasting = [change for change in early.values() if change[1].level != Level.OK]
-    return lasting + [change for change in log.health if change[0] > began]
+    lasting = [(stamp, part) for stamp, part in early.values() if part.level != Level.OK]
+    return lasting + [(stamp, part) for stamp, part in log.health if stamp > began]
 
 
 def _events(log: RunLog, start: float) -> str:
     entries = [
-        (event.stamp, vehicle_name(event.vehicle) if event.vehicle >= 0 else "search", *event[2:])
-        for event in log.events
+        (e.stamp, vehicle_name(e.vehicle) if e.vehicle >= 0 else "search", e.kind, e.text)
+        for e in log.events
     ]
     entries += [(at, p.name, Level(p.level).name.lower(), p.message) for at, p in _health(log)]
     entries.sort(key=lambda entry: entry[0])
@@ -289,12 +289,14 @@ def _bytes(values: Any, limits: tuple[float, float]) -> str:
 
 def _vehicle(log: RunLog, vehicle: int, start: float) -> dict[str, Any]:
     path = motion.thinned(motion.in_order(motion.track(log, vehicle)), motion.PATH_STEP)
-    path = path[:: len(path) // MAX_PATH_POINTS + 1] - (start, 0, 0, 0, 0)
-    path[:, 4] = np.unwrap(path[:, 4])
-    goals = motion.in_order(log.table(WAYPOINT, vehicle, "x", "y")) - (start, 0, 0)
+    path = path[:: len(path) // MAX_PATH_POINTS + 1]
+    path["yaw"] = np.unwrap(path["yaw"])
+    goals = motion.in_order(log.rows(WAYPOINT, vehicle, "x", "y"))
+    for rows in (path, goals):
+        rows["stamp"] -= start
     return {
         "name": vehicle_name(vehicle),
         "colour": f"#{drawing.vehicle_colour(vehicle)}",
-        "path": path.round(3).tolist(),
-        "goals": goals.round(3).tolist(),
+        "path": columns(path, "stamp", "x", "y", "z", "yaw").round(3).tolist(),
+        "goals": columns(goals, "stamp", "x", "y").round(3).tolist(),
     }

@@ -53,7 +53,7 @@ def summarise(log: RunLog) -> dict[str, Any]:
     }
     if len(fleet) > 1:
         gaps = motion.separation([motion.track(log, vehicle) for vehicle in fleet])
-        summary["min_separation_m"] = gaps[:, 1].min() if len(gaps) else None
+        summary["min_separation_m"] = gaps["distance"].min() if len(gaps) else None
         summary["per_vehicle"] = [
             {"name": vehicle_name(vehicle), **_figures(log, sampling, timeline, [vehicle])}
             for vehicle in fleet
@@ -83,7 +83,7 @@ def _unwatched(log: RunLog, sampling: Sampling) -> int:
 
 def _pose_gaps(log: RunLog, timeline: Timeline, vehicle: int) -> Array:
     """The waits between a vehicle's estimates, and from the last of them to the search's end."""
-    stamps = motion.poses(log, ODOMETRY, vehicle)[:, 0]
+    stamps = motion.poses(log, ODOMETRY, vehicle)["stamp"]
     if len(stamps) and timeline.end is not None:
         stamps = np.append(stamps, max(timeline.end, stamps[-1]))
     return timeline.within_parts(stamps[:-1], stamps[1:])
@@ -96,7 +96,7 @@ def _figures(
     own = np.array([sample.vehicle in fleet for sample in sampling.steps], bool)
     tracks = [motion.track(log, vehicle) for vehicle in fleet]
     rows = np.concatenate(tracks)
-    distance = sum(motion.odometer(t, *sampling.window)[-1:, 1].sum() for t in tracks)
+    distance = motion.travelled(tracks, *sampling.window)
     seconds = float(timeline.within_parts(*sampling.window)) * len(fleet)
     regrets, dwells = sampling.regrets, [s for s in sampling.steps if not s.en_route]
     station = [
@@ -114,15 +114,15 @@ def _figures(
         "mean_speed_mps": (distance / seconds if seconds > 0 else 0.0) if len(rows) else None,
         "max_speed_mps": speeds.max() if len(speeds) else None,
         "tether_turns": max(map(motion.twist, tracks)) if len(rows) else None,
-        "max_radius_m": np.hypot(rows[:, 1], rows[:, 2]).max() if len(rows) else None,
+        "max_radius_m": np.hypot(rows["x"], rows["y"]).max() if len(rows) else None,
         "station_rms_m": motion.rms(np.concatenate(station)),
         "saturated_fraction": limited.mean() if len(limited) else None,
         "longest_pose_gap_s": gaps.max() if len(gaps) else None,
     }
     if any(log.records(TRUTH, vehicle) for vehicle in fleet):
         errors = np.concatenate([motion.errors(log, vehicle) for vehicle in fleet])
-        figures["pose_rms_m"] = motion.rms(errors[:, 1])
-        figures["heading_rms_deg"] = motion.rms(errors[:, 2])
+        figures["pose_rms_m"] = motion.rms(errors["distance"])
+        figures["heading_rms_deg"] = motion.rms(errors["turn"])
         figures["wall_contacts"] = sum(
             event.kind == "wall_contact" and (event.vehicle in fleet or len(fleet) == log.vehicles)
             for event in log.events

@@ -27,7 +27,7 @@ Shape = Sequence[Wanted]
 """Columns that together make a table of some kind."""
 
 
-class Layout(NamedTuple):
+class TableLayout(NamedTuple):
     """The headings, each one's entry in a row of units, and the index of the first line below."""
 
     separator: str
@@ -37,13 +37,13 @@ class Layout(NamedTuple):
 
 
 class _Candidate(NamedTuple):
-    layout: Layout
+    layout: TableLayout
     columns: list[tuple[Column, Wanted]]
 
 
 def find_layout(
     path: Path, lines: list[str], shapes: Sequence[Shape], bare: Sequence[str]
-) -> Layout:
+) -> TableLayout:
     """The header is the last line with the columns of some shape that has numbers below it.
 
     Rows of as many numbers as `bare` has names need no header.
@@ -62,7 +62,7 @@ def find_layout(
         if separator := _separates_numbers(line):
             width = len(_trimmed(_split(line, separator)))
             if width == len(bare) != len(_trimmed(_split(above, separator))):
-                return Layout(separator, list(bare), [""] * width, index)
+                return TableLayout(separator, list(bare), [""] * width, index)
         elif line.strip():
             for separator in _SEPARATORS:
                 headings = _headings(path, line, separator, index)
@@ -71,7 +71,7 @@ def find_layout(
                     headings.insert(0, "")
                 columns, absent = _match(headings, shapes)
                 if not absent:
-                    layout = Layout(separator, headings, [""] * len(headings), index + 1)
+                    layout = TableLayout(separator, headings, [""] * len(headings), index + 1)
                     candidates.append(_Candidate(layout, columns))
                     break
                 if len(absent) < len(missing):
@@ -90,7 +90,7 @@ def find_layout(
     )
 
 
-def data_rows(path: Path, lines: list[str], layout: Layout) -> Iterator[Row]:
+def data_rows(path: Path, lines: list[str], layout: TableLayout) -> Iterator[Row]:
     """The number of each line that holds data, and a cell for each heading."""
     separator, headings, units, start = layout
     body = lines[start:]
@@ -218,7 +218,7 @@ def _holds_data(line: str, candidate: _Candidate) -> bool:
     )
 
 
-def _with_units(lines: list[str], candidate: _Candidate) -> Layout:
+def _with_units(lines: list[str], candidate: _Candidate) -> TableLayout:
     """Take the first row for units if it has words, and no number, in the columns wanted."""
     layout = candidate.layout
     for index, line in enumerate(lines[layout.start :][:_MAX_HEADER_LINES], layout.start):

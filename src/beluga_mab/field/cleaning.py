@@ -10,14 +10,14 @@ from beluga_mab.common.notes import Notes, counted, name_lines
 from beluga_mab.common.settings import MAX_MAGNITUDE
 from beluga_mab.common.tables import Table
 from beluga_mab.field import geographic, screening
-from beluga_mab.field.readings import Readings, read_rows
+from beluga_mab.field.readings import FieldRows, read_rows
 from beluga_mab.field.settings import TableSettings
 
 MAX_COORDINATE = 1e15
 MAX_VALUE = MAX_MAGNITUDE / 10
 
 
-def read_measured(path: Path, settings: TableSettings, notes: Notes) -> Readings:
+def read_measured(path: Path, settings: TableSettings, notes: Notes) -> FieldRows:
     """One row for each place of a field, in the order of the file."""
     rows, table = read_rows(path, settings, notes)
     field = _average(screen(rows, settings, notes), table, notes)
@@ -27,8 +27,8 @@ def read_measured(path: Path, settings: TableSettings, notes: Notes) -> Readings
 
 
 def screen(
-    rows: Readings, settings: TableSettings, notes: Notes, *, strays: bool = True
-) -> Readings:
+    rows: FieldRows, settings: TableSettings, notes: Notes, *, strays: bool = True
+) -> FieldRows:
     """The rows that hold a measurement at a place of the survey, with `degrees` settled."""
     if settings.degrees is not None and rows.degrees is None:
         rows = replace(rows, degrees=settings.degrees)
@@ -56,7 +56,7 @@ def screen(
     return _settle_degrees(rows, notes) if rows.degrees is None else rows
 
 
-def _without(rows: Readings, unwanted: np.ndarray, why: str, notes: Notes) -> Readings:
+def _without(rows: FieldRows, unwanted: np.ndarray, why: str, notes: Notes) -> FieldRows:
     if not unwanted.any():
         return rows
     if unwanted.all():
@@ -70,7 +70,7 @@ def _without(rows: Readings, unwanted: np.ndarray, why: str, notes: Notes) -> Re
     return rows.take(~unwanted)
 
 
-def _without_codes(rows: Readings, notes: Notes) -> Readings:
+def _without_codes(rows: FieldRows, notes: Notes) -> FieldRows:
     codes, peaks = screening.find_codes(rows.values, rows.flat)
     for peak in peaks:
         notes.warnings.append(
@@ -93,7 +93,7 @@ def _without_codes(rows: Readings, notes: Notes) -> Readings:
     return rows
 
 
-def _without_strays(rows: Readings, notes: Notes) -> Readings:
+def _without_strays(rows: FieldRows, notes: Notes) -> FieldRows:
     flat = rows.flat if rows.degrees is False else geographic.unwrapped(rows.flat)
     if rows.degrees:
         flat = geographic.project(flat, geographic.middle(flat))
@@ -103,7 +103,7 @@ def _without_strays(rows: Readings, notes: Notes) -> Readings:
     return _without(rows, strays, f"far from all the others, as at {place}", notes)
 
 
-def _settle_degrees(rows: Readings, notes: Notes) -> Readings:
+def _settle_degrees(rows: FieldRows, notes: Notes) -> FieldRows:
     name, flat = rows.path.name, rows.flat
     if geographic.look_like_degrees(flat):
         notes.warnings.append(
@@ -126,7 +126,7 @@ def _settle_degrees(rows: Readings, notes: Notes) -> Readings:
     return replace(rows, degrees=False)
 
 
-def _average(rows: Readings, table: Table | None, notes: Notes) -> Readings:
+def _average(rows: FieldRows, table: Table | None, notes: Notes) -> FieldRows:
     """Rows at one place become their mean. A grid has no such rows."""
     if not table:
         return rows
@@ -168,9 +168,9 @@ def _differing(table: Table, lines: np.ndarray, others: np.ndarray) -> list[str]
     return titles
 
 
-def _place(rows: Readings, which: np.ndarray) -> str:
+def _place(rows: FieldRows, which: np.ndarray) -> str:
     return "({:.10g}, {:.10g})".format(*rows.places[which.argmax(), :2])
 
 
-def _example(rows: Readings, which: np.ndarray) -> str:
+def _example(rows: FieldRows, which: np.ndarray) -> str:
     return f"line {rows.lines[which.argmax()]}: {_place(rows, which)}"

@@ -15,7 +15,7 @@ from beluga_mab.common.tables import Table
 from beluga_mab.field import columns, geographic
 from beluga_mab.field.cleaning import read_measured
 from beluga_mab.field.placement import Placement
-from beluga_mab.field.readings import Readings, read_place, upward_size
+from beluga_mab.field.readings import FieldRows, read_place, upward_size
 from beluga_mab.field.settings import TableSettings
 from beluga_mab.field.thinning import thin_keeping_peak
 
@@ -31,7 +31,7 @@ class Placed(NamedTuple):
 
     points: Floats
     values: Floats
-    rows: Readings
+    rows: FieldRows
     placement: Placement
     rescale: tuple[float, float]
 
@@ -90,7 +90,7 @@ def read_arms(
     return Placed(points[kept], values, field.take(kept), placement, rescale)
 
 
-def _describe(field: Readings, placement: Placement, points: Floats, notes: Notes) -> None:
+def _describe(field: FieldRows, placement: Placement, points: Floats, notes: Notes) -> None:
     name, spans = field.path.name, np.ptp(points[:, :2], axis=0)
     east, north = spans / placement.scale
     notes.remarks.append(

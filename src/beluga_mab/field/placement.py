@@ -8,7 +8,7 @@ import numpy as np
 
 from beluga_mab.common.kernels import Floats
 from beluga_mab.field import geographic
-from beluga_mab.field.readings import Readings
+from beluga_mab.field.readings import FieldRows
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Placement:
     heights: tuple[float, float]
 
     @classmethod
-    def fitting(cls, field: Readings, radius: float, heights: Sequence[float]) -> Self:
+    def fitting(cls, field: FieldRows, radius: float, heights: Sequence[float]) -> Self:
         """Centre and scale x and y alike to fill a disc; stretch z over the range of `heights`."""
         origin = geographic.middle(field.flat) if field.degrees else None
         flat = geographic.project(field.flat, origin) if origin else field.flat
@@ -42,7 +42,7 @@ class Placement:
         levels = points[:, 2].min(), points[:, 2].max()
         return cls(origin, centre, scale, levels, (min(heights), max(heights)))
 
-    def plane(self, rows: Readings) -> Floats:
+    def plane(self, rows: FieldRows) -> Floats:
         """The rows' places in metres east and north."""
         return geographic.project(rows.flat, self.origin) if self.origin else rows.flat
 

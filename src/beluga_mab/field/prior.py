@@ -13,7 +13,7 @@ from beluga_mab.common.notes import Notes, counted, name_lines
 from beluga_mab.field.cleaning import screen
 from beluga_mab.field.columns import find_named
 from beluga_mab.field.measured import Placed
-from beluga_mab.field.readings import Readings, read_rows
+from beluga_mab.field.readings import FieldRows, read_rows
 from beluga_mab.field.settings import SAME_ARM_M, TableSettings
 from beluga_mab.field.thinning import thin_keeping_peak
 
@@ -84,14 +84,14 @@ def _likelier_frame(matches: dict[str, _Match]) -> str:
     return _TANK if on_arms or near.mean() > own_near.mean() + _FAR_MORE else first
 
 
-def _overlap(rows: Readings, field: Readings) -> bool:
+def _overlap(rows: FieldRows, field: FieldRows) -> bool:
     """Whether rows without a unit lie among those of a field, and so are in its unit."""
     middle = np.nanmedian(rows.places[:, :2], axis=0)
     low, high = field.places[:, :2].min(axis=0), field.places[:, :2].max(axis=0)
     return bool((np.abs(middle - (low + high) / 2) <= (high - low).max()).all())
 
 
-def _frames(rows: Readings, field: Placed | None) -> dict[str, Floats]:
+def _frames(rows: FieldRows, field: Placed | None) -> dict[str, Floats]:
     """The rows' places in the tank, for each frame that they could be given in."""
     frames, axes = {}, len(rows.sizes)
     if field and rows.degrees == field.rows.degrees:

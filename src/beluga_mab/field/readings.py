@@ -20,7 +20,7 @@ from beluga_mab.field.settings import TableSettings
 
 
 @dataclass(frozen=True)
-class Readings:
+class FieldRows:
     """Rows of a file. `places` has two or three columns, in the file's own numbers.
 
     `sizes` turns them into metres or degrees east and north, and a height. `degrees` is None where
@@ -48,14 +48,14 @@ class Readings:
         """The third coordinate, positive upwards; 0 if there is none."""
         return self.places[:, 2] * self.sizes[2] if len(self.sizes) > 2 else 0 * self.values
 
-    def in_the_units_of(self, other: "Readings") -> "Readings":
+    def in_the_units_of(self, other: "FieldRows") -> "FieldRows":
         """The same numbers, with the other's unit for each coordinate that states none."""
         sizes = list(self.sizes)
         for axis, (unit, size) in enumerate(zip(self.units, other.sizes, strict=False)):
             sizes[axis] *= 1.0 if unit else abs(size)
         return replace(self, sizes=tuple(sizes))
 
-    def take(self, rows: np.ndarray) -> "Readings":
+    def take(self, rows: np.ndarray) -> "FieldRows":
         """Some of the rows."""
         return replace(
             self, places=self.places[rows], values=self.values[rows], lines=self.lines[rows]
@@ -64,14 +64,14 @@ class Readings:
 
 def read_rows(
     path: Path, settings: TableSettings, notes: Notes, *, preferred: str = ""
-) -> tuple[Readings, Table | None]:
+) -> tuple[FieldRows, Table | None]:
     """Every row of a file, and the table if it is one. A `preferred` column is the value."""
     text = read_text(path, max_bytes=MAX_TABLE_BYTES)
     if esri_grid.is_grid(text):
         places, values, lines, no_data = esri_grid.read_grid(path, text)
         if no_data is not None:  # GDAL writes the header's code with more digits than the cells'
             values[np.isclose(values, no_data, rtol=1e-6, atol=0)] = np.nan
-        return Readings(path, ("x", "y"), places, (1, 1), None, "value", "", values, lines), None
+        return FieldRows(path, ("x", "y"), places, (1, 1), None, "value", "", values, lines), None
     table = Table(path, *columns.SHAPES, bare="xyz", text=text)
     place = columns.find_place(table)
     named = columns.find_named(table, name) if (name := settings.column or preferred) else None
@@ -94,7 +94,7 @@ def read_rows(
     if columns.has_several_places(table):
         notes.remarks.append(f"{path.name}: the place is {titles[0]!r} and {titles[1]!r}.")
     values = table.numbers(value, gaps=True)
-    return Readings(
+    return FieldRows(
         *(path, titles, np.column_stack(axes), tuple(sizes), degrees),
         *(table.title(value), value.unit, values, table.lines),
         tuple(column.unit for column in coordinates),

@@ -17,7 +17,7 @@ from typing import Any
 
 from beluga_mab.analysis import motion
 from beluga_mab.analysis.bag_reader import FRAMES, SearchMessage, read_bag
-from beluga_mab.analysis.log import Array
+from beluga_mab.analysis.log import Rows
 from beluga_mab.analysis.outputs import write_outputs, write_series
 from beluga_mab.analysis.page import number
 from beluga_mab.analysis.serialisation import UNREADABLE
@@ -88,7 +88,7 @@ class Rerun:
         if not 0 < self.bus.time - time < 1:
             self.bus.time = self.bus.elapsed = time
 
-    def _estimate(self, vehicle: int) -> tuple[Array, dict[str, Any]]:
+    def _estimate(self, vehicle: int) -> tuple[Rows, dict[str, Any]]:
         poses = motion.poses(self.log, topics.ODOMETRY, vehicle)
         counts = {"sightings": len(self.log.records(topics.SIGHTING, vehicle)), "poses": len(poses)}
         return poses, counts | _spread(motion.errors(self.log, vehicle))
@@ -136,9 +136,9 @@ class Rerun:
         write_series(self.log, folder)
 
 
-def _spread(differences: Array) -> dict[str, float | None]:
+def _spread(differences: Rows) -> dict[str, float | None]:
     return {
-        "pose_rms_m": motion.rms(differences[:, 1]),
-        "heading_rms_deg": motion.rms(differences[:, 2]),
-        "pose_max_m": float(differences[:, 1].max()) if len(differences) else None,
+        "pose_rms_m": motion.rms(differences["distance"]),
+        "heading_rms_deg": motion.rms(differences["turn"]),
+        "pose_max_m": float(differences["distance"].max()) if len(differences) else None,
     }

@@ -204,7 +204,8 @@ def _wrapped(text: str, width: int, lines: int) -> list[str]:
 
 def _axes(figure: Figure, labels: tuple[str, str], *, legend: bool) -> Axes:
     axes = figure.add_axes((0.11, 0.12, 0.6 if legend else 0.85, 0.85))
-    axes.set(xlabel=labels[0], ylabel=labels[1])
+    x_label, y_label = labels
+    axes.set(xlabel=x_label, ylabel=y_label)
     axes.xaxis.set_label_coords(0.5, -0.09)
     axes.yaxis.set_label_coords(-0.125 if legend else -0.09, 0.5)
     axes.grid(alpha=0.25)

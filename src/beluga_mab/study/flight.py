@@ -82,13 +82,14 @@ def fly_trial(problem: Problem, draws: Draws) -> Arrays:
         window = first.stamp - first.flown, last.stamp
         firsts = {sample.vehicle: step for step, sample in [*enumerate(sampling.steps)][::-1]}
         for vehicle, step in firsts.items():
-            played.legs[0, step] = np.linalg.norm(sampling.places[step] - tracks[vehicle][0, 1:4])
+            origin = motion.positions(tracks[vehicle])[0]
+            played.legs[0, step] = np.linalg.norm(sampling.places[step] - origin)
     played.time[0] = np.ptp(window)
-    flown = sum(motion.odometer(track, *window)[-1:, 1].sum() for track in tracks)
+    flown = motion.travelled(tracks, *window)
     return score(played, draws.fields, cell) | {
         "flown_distance_m": np.array([flown]),
         "completed": np.array([float(mission.planner.status.phase == Phase.COMPLETED)]),
-        "first_path": tracks[0][::10, 1:4],
+        "first_path": motion.positions(tracks[0])[::10],
     }
 
 

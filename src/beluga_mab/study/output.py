@@ -17,7 +17,7 @@ from beluga_mab.study.problem import prepare
 from beluga_mab.study.results import METRICS, Result
 from beluga_mab.study.scenarios import difference, pairs, scenarios
 from beluga_mab.study.study import Study
-from beluga_mab.study.tables import Row, Table
+from beluga_mab.study.tables import ResultTable, Row
 
 _MEANINGS = {
     "regret": "the sum over the samples of how much worse their arms are than the best",
@@ -70,7 +70,7 @@ def conduct(
     return results
 
 
-def overviews(results: Sequence[Result]) -> list[Table]:
+def overviews(results: Sequence[Result]) -> list[ResultTable]:
     """Each cell's totals, and each policy against the first of its scenario."""
     totals, differences = [], []
     for scenario in scenarios(results):
@@ -81,8 +81,8 @@ def overviews(results: Sequence[Result]) -> list[Table]:
             for name, first in pairs(scenario, every=False)
         ]
     both = [
-        Table("totals", "At the end", totals),
-        Table("differences", "Paired differences at the end", differences),
+        ResultTable("totals", "At the end", totals),
+        ResultTable("differences", "Paired differences at the end", differences),
     ]
     return [table for table in both if table.rows]
 

@@ -89,20 +89,21 @@ class Problem:
         cell, arms = self.cell, len(self.points)
         block, first = divmod(start, self.block)
         last = first + stop - start
-        streams = [np.random.default_rng([cell.seed, block, stream]) for stream in range(4)]
+        streams = (np.random.default_rng([cell.seed, block, stream]) for stream in range(4))
+        field_rng, prior_rng, noise_rng, seed_rng = streams
         chosen = slice(first, last)
         fields, functions = _fields(
-            cell.field, self.points, self.values, streams[0], self.block, chosen
+            cell.field, self.points, self.values, field_rng, self.block, chosen
         )
         priors = np.full(fields.shape, self.policy.prior_mean or 0.0)
         if self.policy.prior == "specific":
-            priors = fields + streams[1].normal(0, self.policy.prior_sd or 0, (last, arms))[first:]
+            priors = fields + prior_rng.normal(0, self.policy.prior_sd or 0, (last, arms))[first:]
         noise_sd = np.full(len(fields), cell.noise_sd)
         if cell.noise_share is not None:
             noise_sd = cell.noise_share * np.ptp(fields, axis=1)
-        noise = streams[2].standard_normal((last, cell.max_steps))[first:]
+        noise = noise_rng.standard_normal((last, cell.max_steps))[first:]
         noise *= noise_sd[:, None]
-        seeds = streams[3].integers(2**32, size=last)[first:].tolist()
+        seeds = seed_rng.integers(2**32, size=last)[first:].tolist()
         return Draws(fields, priors, noise, seeds, noise_sd, functions)
 
 

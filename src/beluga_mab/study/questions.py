@@ -11,7 +11,7 @@ from beluga_mab.study.grid import cells
 from beluga_mab.study.results import Result
 from beluga_mab.study.study import Exhibit, Study, show_curves
 from beluga_mab.study.sweeps import over
-from beluga_mab.study.tables import Row, Table
+from beluga_mab.study.tables import ResultTable, Row
 from beluga_mab.study.thesis import TRUE_SCALES
 
 RATIOS = [0.5, 0.7, 1, 1.4, 2, 3, 4.5, 7, 10, 15]
@@ -75,7 +75,7 @@ def overestimate() -> Study:
             axes = ("λ/λ*", AXIS["regret"] if topic == "quantile" else "Regret over that at λ = λ*")
             title = f"ucl at λ* = 5 m, by {topic}"
             yield lines(f"overestimate_{topic}", title, axes, series, log_x=True, points=True)
-        yield Table("overestimate", "The best λ/λ*, and what it saves", rows)
+        yield ResultTable("overestimate", "The best λ/λ*, and what it saves", rows)
 
     text = "ucl over λ/λ*, as its quantile is scaled down and as the problem changes."
     return Study("overestimate", "Why an overestimate helps", text, tuned + changed, show)

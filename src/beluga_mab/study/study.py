@@ -13,9 +13,9 @@ from beluga_mab.study.figures import AXIS, Picture, curves
 from beluga_mab.study.results import Result
 from beluga_mab.study.scenarios import MAX_SCENARIOS_DRAWN, scenarios
 from beluga_mab.study.settings import Cell
-from beluga_mab.study.tables import Table
+from beluga_mab.study.tables import ResultTable
 
-Exhibit = Picture | Table
+Exhibit = Picture | ResultTable
 
 
 class Study(NamedTuple):

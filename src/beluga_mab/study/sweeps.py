@@ -51,7 +51,7 @@ def pictures(name: str, axis: str, results: Sequence[Result]) -> Iterator[Pictur
     panels: dict[str, tuple[Row, dict[str, dict[float | None, Result]]]] = {}
     for result, cell, row in zip(results, cells, tables.varying(others), strict=True):
         if (x := _numbers(cell).get(axis)) is not None or of_policy:
-            group = panels.setdefault(repr(row), (row, defaultdict(dict)))[1]
+            _, group = panels.setdefault(repr(row), (row, defaultdict(dict)))
             label = tables.label(result, without="" if x is None else axis)
             while x in group[label] or (group[label] and (None in group[label]) != (x is None)):
                 label += "′"

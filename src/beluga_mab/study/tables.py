@@ -28,7 +28,7 @@ _SIDES = {
 Row = dict[str, Any]
 
 
-class Table(NamedTuple):
+class ResultTable(NamedTuple):
     """A table: its file's stem, its caption and its rows."""
 
     name: str

@@ -13,7 +13,7 @@ from beluga_mab.study.grid import cells
 from beluga_mab.study.results import CURVES, Result
 from beluga_mab.study.study import Exhibit, Study, show_curves
 from beluga_mab.study.sweeps import over
-from beluga_mab.study.tables import Table, label
+from beluga_mab.study.tables import ResultTable, label
 
 TRUE_SCALES = [1, 5, 25]
 SWEEP = [n / 5 for n in (1, 3, 5, 10, 15, 20, 25, 30, 35, 40, 60, 80, 100, 125, 150, 175, 200)]
@@ -40,7 +40,7 @@ def fields() -> Study:
             {"field_length_scale": scale, "mean": v.mean(), "sd": v.std(), "range": np.ptp(v)}
             for scale, v in drawn.items()
         ]
-        yield Table("fields", "The four fields", rows)
+        yield ResultTable("fields", "The four fields", rows)
 
     text = "Figure 3.3. A short length scale gives noise, and a long one a nearly uniform field."
     return Study("fields", "Fields", text, [], show)
@@ -56,7 +56,7 @@ def step_response(times: Floats) -> Floats:
     advance, states = expm(system * (times[1] - times[0])), [np.array([0.0, 0, 0, 1])]
     for _ in times[1:]:
         states.append(advance @ states[-1])
-    return np.array(states)[:, 0]
+    return np.array([height for height, *_ in states])
 
 
 def height_step() -> Study:
@@ -69,7 +69,7 @@ def height_step() -> Study:
         yield lines("height_step", "Response to a 1 m step", ("Time (s)", "Height (m)"), [line])
         settled = times[np.flatnonzero(np.abs(height - 1) > 0.1)[-1] + 1]
         row = {"peak_m": height.max(), "within_10_cm_after_s": settled}
-        yield Table("height_step", "Peak and settling time", [row])
+        yield ResultTable("height_step", "Peak and settling time", [row])
 
     text = "Figure 3.2. The linear height loop, without the motor's limit."
     return Study("height_step", "Height step", text, [], show)
@@ -156,7 +156,7 @@ def robot() -> Study:
             time, metres = (result.arrays[key][0] for key in ("time_s", "flown_distance_m"))
             rows.append({"label": name, "time_s": time, "distance_m": metres})
             rows[-1]["mean_speed_mps"] = metres / time if time else 0.0
-        yield Table("robot_flights", "The flights (table 5.1)", rows)
+        yield ResultTable("robot_flights", "The flights (table 5.1)", rows)
 
     flights = {
         "steps": 120,
