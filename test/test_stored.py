@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from itertools import product
 from pathlib import Path
 
@@ -70,6 +72,13 @@ def test_camera_colour_and_profile_files_and_a_prior_fly(stored, tmp_path):
         "out": tmp_path / "out",
     }
     assert main(["simulate", "steps:=2", *(f"{name}:={file}" for name, file in files.items())]) == 0
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in STORED.glob("programs/*.py")))
+def test_a_program_from_the_docs_runs(stored, name):
+    command = [sys.executable, name]
+    done = subprocess.run(command, cwd=stored / "programs", capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
 
 
 def test_a_study_is_taken_up_without_running_its_cells_again(stored):
