@@ -102,6 +102,16 @@ class State(NamedTuple):
         """x, y and z."""
         return self.x, self.y, self.z
 
+    @property
+    def motion(self) -> tuple[float, float, float, float, float, float, float, float]:
+        """The eight values."""
+        return self.x, self.y, self.z, self.yaw, self.surge, self.sway, self.heave, self.yaw_rate
+
+    @property
+    def x_variance(self) -> float:
+        """The first entry of `variance`."""
+        return self.variance[0]
+
 
 class Waypoint(NamedTuple):
     """A place to hold for `dwell` seconds. Ids rise from 1; an arm of -1 means no sample."""

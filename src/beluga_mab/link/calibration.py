@@ -20,7 +20,7 @@ APART = 1.0
 """Metres that the reading must be from the other calibration's height: half of the span."""
 
 WATCH, REPLY_TIMEOUT = 0.4, 3.0
-PLAUSIBLE = (-0.2, 3.0)
+LOWEST, HIGHEST = -0.2, 3.0
 
 
 class HeightReading(NamedTuple):
@@ -32,7 +32,7 @@ class HeightReading(NamedTuple):
     @property
     def plausible(self) -> bool:
         """Whether a calibrated board could have given this."""
-        return PLAUSIBLE[0] <= self.height <= PLAUSIBLE[1]
+        return LOWEST <= self.height <= HIGHEST
 
 
 def watch(connection: Connection, seconds: float = WATCH) -> HeightReading:

@@ -58,7 +58,9 @@ class Handshake:
 
     def missing(self) -> list[str]:
         """Names of the endpoints that have not been announced."""
-        return list(dict.fromkeys(key[1] for key in TYPES if key not in self.endpoints))
+        return list(
+            dict.fromkeys(name for kind, name in TYPES if (kind, name) not in self.endpoints)
+        )
 
     def fault(self) -> str:
         """Why the vehicle cannot be driven through the endpoints announced so far, if it cannot."""
@@ -68,7 +70,7 @@ class Handshake:
                     f"the board's {found.name} is {found.type} with MD5 {found.md5}, not {kind} "
                     f"with {md5}; flash the sketch in firmware/"
                 )
-        if absent := [key[1] for key in (HEIGHT, COMMAND) if key not in self.endpoints]:
+        if absent := [name for way, name in (HEIGHT, COMMAND) if (way, name) not in self.endpoints]:
             return f"the board does not announce {' or '.join(absent)}; is it a Beluga's?"
         if self.endpoints[COMMAND].buffer < messages.COMMAND_SIZE:
             return "the board's buffer is too small for a command; flash the sketch in firmware/"

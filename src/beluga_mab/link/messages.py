@@ -78,7 +78,7 @@ def unpack_strings(data: bytes, count: int) -> list[str]:
 
 def pack_endpoint(endpoint: Endpoint) -> bytes:
     """A rosserial_msgs/TopicInfo."""
-    strings = b"".join(map(pack_string, endpoint[1:4]))
+    strings = b"".join(map(pack_string, (endpoint.name, endpoint.type, endpoint.md5)))
     return struct.pack("<H", endpoint.id) + strings + _COUNT.pack(endpoint.buffer)
 
 
@@ -124,8 +124,8 @@ def _clip(value: float, limit: float) -> float:
 
 def pack_command(command: Command) -> bytes:
     """A dcsl_messages/belugaInput, from finite values, which are clipped to their ranges."""
-    stamp, thrust, tail, vertical, _ = command
-    seconds, nanoseconds = _split(stamp)
+    thrust, tail, vertical = command.thrust, command.tail, command.vertical
+    seconds, nanoseconds = _split(command.stamp)
     vertical, thrust = round(_clip(vertical, MOTOR_LIMIT)), round(_clip(thrust, MOTOR_LIMIT))
     return _INPUT.pack(0, seconds, nanoseconds, 0, vertical, thrust, _clip(tail, _TAIL_LIMIT))
 

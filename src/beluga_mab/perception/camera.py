@@ -5,15 +5,29 @@ By Snell's law a ray with slope t in air has slope t / √(n² + (n² - 1) t²) 
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from beluga_mab.common.errors import InputError
 from beluga_mab.perception.lens import Array, Lens
+from beluga_mab.vehicle.columns import XY, Z
 
 WATER_INDEX = 1.333
 _N2 = WATER_INDEX**2
+
+SURFACE, SLOPE = np.s_[..., :2], np.s_[..., 2:]
+"""The two parts of what `Camera.rays` gives."""
+
+
+class Projection(NamedTuple):
+    """A point's pixel, the pixels in a metre near it, and the slopes of its ray."""
+
+    u: float
+    v: float
+    scale: float
+    dx_dz: float
+    dy_dz: float
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -54,9 +68,9 @@ class Camera:
 
     def at_level(self, water_level: float) -> Self:
         """The same camera over another depth of water."""
-        if water_level >= self.position[2]:
+        if water_level >= self.position[Z]:
             raise InputError(
-                f"the water level, {water_level:g} m, is above a camera at {self.position[2]:.2f} m"
+                f"the water level, {water_level:g} m, is above a camera at {self.position[Z]:.2f} m"
             )
         return replace(self, water_level=water_level)
 
@@ -65,18 +79,15 @@ class Camera:
         a, b, c, _, _ = self._aim(x, y, z)
         return self.lens.project(a / c, b / c)
 
-    def look(self, x: float, y: float, z: float) -> tuple[float, float, float, float, float] | None:
-        """A point's pixel u, v; pixels a metre near it; and its ray's dx/dz and dy/dz.
-
-        The pixel may lie outside the frame. None where the lens gives no pixel at all.
-        """
+    def look(self, x: float, y: float, z: float) -> Projection | None:
+        """Where a point shows, which may be outside the frame. None if the lens gives no pixel."""
         a, b, c, bend, distance = self._aim(x, y, z)
         if c <= 0 or a * a + b * b > self.lens.reach * c * c:
             return None
         u, v = self.lens.project(a / c, b / c)
         slope = -bend / distance
-        scale = self.lens.fx / distance
-        return u, v, scale, slope * (x - self._pose[0]), slope * (y - self._pose[1])
+        own_x, own_y, *_ = self._pose
+        return Projection(u, v, self.lens.fx / distance, slope * (x - own_x), slope * (y - own_y))
 
     def sees(self, x: Array, y: Array, z: float) -> Any:
         """Whether each point at one height lies inside the frame."""
@@ -100,9 +111,9 @@ class Camera:
         """For each pixel, its ray's x and y at the surface, then dx/dz and dy/dz under water."""
         a, b = self.lens.unproject(u, v)
         direction = np.stack([a, b, np.ones_like(a)], axis=-1) @ self.rotation.T
-        down = -direction[..., 2:]
-        slope = direction[..., :2] / np.where(down > 1e-3, down, np.nan)
-        surface = self.position[:2] + slope * (self.position[2] - self.water_level)
+        down = -direction[..., Z, None]
+        slope = direction[..., XY] / np.where(down > 1e-3, down, np.nan)
+        surface = self.position[XY] + slope * (self.position[Z] - self.water_level)
         bend = (_N2 + (_N2 - 1) * (slope**2).sum(axis=-1, keepdims=True)) ** -0.5
         return np.concatenate([surface, -slope * bend], axis=-1)
 
@@ -110,8 +121,8 @@ class Camera:
         """The x and y at which pixels' rays reach the height `z`, in or above the water."""
         rays = self.rays(u, v)
         rise = np.asarray(z - self.water_level)[..., None]
-        in_air = (self.position[:2] - rays[..., :2]) / (self.position[2] - self.water_level)
-        return np.asarray(rays[..., :2] + rise * np.where(rise > 0, in_air, rays[..., 2:]))
+        in_air = (self.position[XY] - rays[SURFACE]) / (self.position[Z] - self.water_level)
+        return np.asarray(rays[SURFACE] + rise * np.where(rise > 0, in_air, rays[SLOPE]))
 
     def _aim(self, x: Any, y: Any, z: float) -> tuple[Any, Any, Any, Any, Any]:
         """The optical direction to a point, its slope in water over air, its apparent distance."""

@@ -8,6 +8,7 @@ that no stamp can reveal, is learnt from the vehicle's motion by the estimator.
 
 from collections import deque
 from statistics import median
+from typing import NamedTuple
 
 MAX_LATENCY = 1.6
 """Seconds either way, beyond which a stamp is no live camera's: 1 s of clock error, and a delay."""
@@ -20,31 +21,36 @@ _REVIEW = 1.0  # s between one estimate of a latency and the next
 _SETTLING, _MEMORY = 0.25, 10.0  # s of frames that give a first latency, and that are remembered
 
 
+class _Arrival(NamedTuple):
+    time: float
+    latency: float
+
+
 class _Latency:
     """One camera's latency: the lower quartile, which a busy computer hardly disturbs."""
 
     def __init__(self) -> None:
         self.value: float | None = None
-        self._recent: deque[tuple[float, float]] = deque()
-        self._odd: list[tuple[float, float]] = []
+        self._recent: deque[_Arrival] = deque()
+        self._odd: list[_Arrival] = []
         self._reviewed = 0.0
 
     def add(self, latency: float, now: float) -> bool:
         """Note a frame, and say whether it fits. Odd ones that agree for a while start afresh."""
         if self.value is not None and abs(latency - self.value) < _STEP:
             self._odd.clear()
-            self._recent.append((now, latency))
+            self._recent.append(_Arrival(now, latency))
         else:
-            if self._odd and abs(latency - self._odd[0][1]) > _STEP / 2:
+            if self._odd and abs(latency - self._odd[0].latency) > _STEP / 2:
                 self._odd.clear()
-            self._odd.append((now, latency))
-            if abs(now - self._odd[0][0]) < _SETTLING:
+            self._odd.append(_Arrival(now, latency))
+            if abs(now - self._odd[0].time) < _SETTLING:
                 return False
             self._recent, self._odd, self.value = deque(self._odd), [], None
         if self.value is None or abs(now - self._reviewed) > _REVIEW:
-            while abs(now - self._recent[0][0]) > _MEMORY:
+            while abs(now - self._recent[0].time) > _MEMORY:
                 self._recent.popleft()
-            self.value = sorted(each for _, each in self._recent)[len(self._recent) // 4]
+            self.value = sorted(each.latency for each in self._recent)[len(self._recent) // 4]
             self._reviewed = now
         return True
 

@@ -46,6 +46,7 @@ class DeadReckoning:
         """From `start` to `end`. `push` is an extra acceleration of surge, sway and yaw."""
         profile, stamps = self.profile, self._stamps
         thrust, tail, vertical = actuators
+        surge_push, sway_push, rate_push = push
         while end - start > 1e-6:
             following = bisect_right(stamps, start + 1e-6)
             command = self._commands[following - 1]
@@ -59,7 +60,11 @@ class DeadReckoning:
             x, y, z, yaw, surge, sway, heave, rate = advance(
                 profile, motion, thrust, tail, vertical, dt
             )
-            surge, sway, rate = surge + dt * push[0], sway + dt * push[1], rate + dt * push[2]
+            surge, sway, rate = (
+                surge + dt * surge_push,
+                sway + dt * sway_push,
+                rate + dt * rate_push,
+            )
             motion = x, y, z, yaw, surge, sway, heave, rate
             start += dt
         return motion, (thrust, tail, vertical)

@@ -22,7 +22,8 @@ class HeightFilter:
     @property
     def variances(self) -> tuple[float, float]:
         """Of the value and of the rate."""
-        return self._p[0], self._p[3]
+        pp, _, _, vv, _, _ = self._p
+        return pp, vv
 
     def predict(self, value: float, rate: float, dt: float) -> None:
         """Move on by `dt`, to the value and rate that the model gives plus the learnt bias."""

@@ -110,7 +110,8 @@ class Lens:
         check_size(width, height)
         if not all(map(math.isfinite, k + d)):
             raise InputError("camera_matrix and distortion_coefficients should be finite")
-        if len(k) != 9 or min(k[0], k[4]) < 1 or [k[3], *k[6:]] != [0, 0, 0, 1]:
+        fx, skew, cx, zero, fy, cy, *last_row = k if len(k) == 9 else [0.0] * 9
+        if min(fx, fy) < 1 or [zero, *last_row] != [0, 0, 0, 1]:
             raise InputError(
                 "camera_matrix should be [fx, 0, cx, 0, fy, cy, 0, 0, 1] row by row, "
                 "with fx and fy in pixels"
@@ -118,11 +119,11 @@ class Lens:
         return cls(
             width=int(width),
             height=int(height),
-            fx=k[0],
-            skew=k[1],
-            cx=k[2],
-            fy=k[4],
-            cy=k[5],
+            fx=fx,
+            skew=skew,
+            cx=cx,
+            fy=fy,
+            cy=cy,
             model=model,
             coefficients=tuple(d),
         )

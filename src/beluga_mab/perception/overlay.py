@@ -29,7 +29,7 @@ def draw_overlay(
     for label, x, y, z, yaw in poses:
         u, v = map(round, view.camera.project(x, y, z))
         tip = view.camera.project(x + _ARROW * math.cos(yaw), y + _ARROW * math.sin(yaw), z)
-        head = round(tip[0]), round(tip[1])
+        head = tuple(map(round, tip))
         cv2.arrowedLine(picture, (u, v), head, _VEHICLE, 1, cv2.LINE_AA, tipLength=0.15)
         cv2.circle(picture, (u, v), 2, _VEHICLE, -1, cv2.LINE_AA)
         corner = u + 14, v - 14

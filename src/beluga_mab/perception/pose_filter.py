@@ -24,6 +24,7 @@ from beluga_mab.perception.camera import WATER_INDEX, Camera
 from beluga_mab.perception.dead_reckoning import AT_REST, DeadReckoning
 from beluga_mab.perception.lens import Array
 from beluga_mab.perception.settings import EstimatorSettings
+from beluga_mab.vehicle.columns import XY, Z
 from beluga_mab.vehicle.dynamics import Motion
 
 X, Y, YAW, SURGE, SWAY, RATE, SURGE_PUSH, SWAY_PUSH, RATE_PUSH = range(9)
@@ -35,10 +36,8 @@ _MAX_STEP = 0.1  # s over which the covariance is carried at once
 _SPEED_SD, _TURN_SD = 0.3, 0.8  # of a velocity that is unknown
 _LARGEST_MISS = 0.7  # m
 _LAG_SD = 0.05  # s
-_OFFSET_PER_DEGREE, _OFFSET_REACH = (
-    0.007,
-    3.0,
-)  # m: a local offset's SD, and the travel that renews it
+_OFFSET_PER_DEGREE = 0.007  # m, the SD of a local offset
+_OFFSET_REACH = 3.0  # m of travel that renews it
 _OFF_AXIS = 1.1  # a tilt moves the usual point by so much more than the one below the camera
 _NEVER_LEARNT = 0.5  # share of the variance of a tilt that all cameras have in common
 _CALM = 0.25  # share of the process noise that acts on an unpowered vehicle
@@ -64,7 +63,7 @@ class PoseFilter:
         self.covariance: Array = np.zeros((size, size))
         self._transition, self._noise = np.eye(size), np.zeros(size)
         self._actuators = AT_REST
-        self._adaptive_noises = AdaptiveNoise(), AdaptiveNoise()
+        self._speed_noise, self._turn_noise = AdaptiveNoise(), AdaptiveNoise()
         self._noises = 0.0, 0.0
         angle, offset = (
             math.radians(settings.camera_error),
@@ -76,11 +75,11 @@ class PoseFilter:
         shared = _shared_errors(cameras)
         cross = self.covariance @ shared.T
         self.covariance -= cross @ np.linalg.pinv(shared @ cross) @ cross.T
-        self._shared = shared[:3] / np.linalg.norm(shared[:3], axis=1, keepdims=True)
+        self._shared = shared[:_LAG] / np.linalg.norm(shared[:_LAG], axis=1, keepdims=True)
         self._allowed, self._allowed_at = 0.0, -math.inf
         self._shared_tilt = _NEVER_LEARNT * angle**2 / len(cameras)
-        self._shared_turn = angle**2 / float(shared[2] @ shared[2])
-        self._camera_height = float(np.mean([camera.position[2] for camera in cameras]))
+        self._shared_turn = angle**2 / float(shared[_PAN] @ shared[_PAN])
+        self._camera_height = float(np.mean([camera.position[Z] for camera in cameras]))
         self._offsets = _VEHICLE + np.flatnonzero(np.arange(size - _VEHICLE) % _CAMERA >= _EAST)
 
     def lag(self, camera: int) -> float:
@@ -100,7 +99,7 @@ class PoseFilter:
         self.covariance[:_VEHICLE] = self.covariance[:, :_VEHICLE] = 0.0
         unknown = 1.0, 1.0, 1.0, _SPEED_SD, _SPEED_SD, _TURN_SD, _SPEED_SD, _SPEED_SD, _TURN_SD
         self.covariance[:_VEHICLE, :_VEHICLE] = np.diag(np.square(unknown))
-        self._adaptive_noises = AdaptiveNoise(), AdaptiveNoise()
+        self._speed_noise, self._turn_noise = AdaptiveNoise(), AdaptiveNoise()
         self.correct(sighting, place + error, z)
 
     def loosen(self, age: float) -> None:
@@ -118,7 +117,8 @@ class PoseFilter:
 
     def motion_at(self, time: float) -> Motion:
         """The motion at a later time, by the model. The filter stays where it is."""
-        return self._run(time)[0]
+        motion, _ = self._run(time)
+        return motion
 
     def variances_at(self, time: float) -> tuple[float, ...]:
         """Of x, y, yaw, surge, sway and yaw rate, at a time not long after the filter's."""
@@ -223,9 +223,9 @@ class PoseFilter:
         gain = cross @ whiten[:rows].T
         self.state += gain @ white[:rows]
         self.covariance -= gain @ gain.T
-        self._adaptive_noises[0].add(complex(east, north) / math.sqrt(2))
+        self._speed_noise.add(complex(east, north) / math.sqrt(2))
         if rows == 3:
-            self._adaptive_noises[1].add(twist)
+            self._turn_noise.add(twist)
         return True, rows == 3, missed
 
     def camera_error(
@@ -267,7 +267,7 @@ class PoseFilter:
     def _spread(self, dt: float, moved: complex, yaw: float, motion: Motion) -> None:
         """Carry the covariance over a step in which the vehicle has `moved`, heading `yaw`."""
         profile, settings = self._reckoning.profile, self._settings
-        surge, sway, _, rate = map(abs, motion[4:])
+        *_, surge, sway, _, rate = map(abs, motion)
         dampings = (
             (profile.surge_damping + 2 * profile.surge_drag * surge) / profile.surge_mass,
             (profile.sway_damping + 2 * profile.sway_drag * sway) / profile.sway_mass,
@@ -283,10 +283,8 @@ class PoseFilter:
         effort = (abs(thrust) + abs(vertical) / 4) / MOTOR_LIMIT
         level = _CALM**2 + (_THRUST_NOISE * self.doubt * effort) ** 2
         lightness = _USUAL_MASS / profile.surge_mass
-        speed_noise = (
-            settings.speed_noise**2 * lightness * level * self._adaptive_noises[0].boost(dt)
-        )
-        turn_noise = settings.turn_noise**2 * level * self._adaptive_noises[1].boost(dt)
+        speed_noise = settings.speed_noise**2 * lightness * level * self._speed_noise.boost(dt)
+        turn_noise = settings.turn_noise**2 * level * self._turn_noise.boost(dt)
         self._noises = speed_noise, turn_noise
         noise, fading = self._noise, math.exp(-dt / _PUSH_MEMORY)
         for axis, each in enumerate((speed_noise, speed_noise, turn_noise)):
@@ -312,8 +310,9 @@ def _block(camera: int) -> slice:
 def _shared_errors(cameras: Sequence[Camera]) -> Array:
     """The states that shift, turn or delay all views together, as rows."""
     rows = np.zeros((4, len(cameras), _CAMERA))
-    rows[0, :, _ROLL] = rows[1, :, _PITCH] = rows[2, :, _PAN] = rows[3, :, _LAG] = 1.0
+    for error in _ROLL, _PITCH, _PAN, _LAG:
+        rows[error, :, error] = 1.0
     places = np.array([camera.position - (0, 0, camera.water_level) for camera in cameras])
-    places[:, :2] -= places[:, :2].mean(axis=0)
-    rows[2, :, :_PAN] = places[:, :2] / places[:, 2:]
+    places[:, XY] -= places[:, XY].mean(axis=0)
+    rows[_PAN, :, :_PAN] = places[:, XY] / places[:, Z, None]
     return np.pad(rows.reshape(4, -1), ((0, 0), (_VEHICLE, 0)))

@@ -25,7 +25,7 @@ from beluga_mab.perception.coverage import Coverage
 from beluga_mab.perception.dead_reckoning import AT_REST, DeadReckoning
 from beluga_mab.perception.height_filter import HeightFilter
 from beluga_mab.perception.heights import is_plausible
-from beluga_mab.perception.pose_filter import PoseFilter
+from beluga_mab.perception.pose_filter import SURGE, PoseFilter, X, Y
 from beluga_mab.perception.settings import EstimatorSettings
 from beluga_mab.vehicle.learning.learner import ModelLearner
 from beluga_mab.vehicle.settings import Profile
@@ -77,7 +77,8 @@ class StateEstimator:
 
     def add_command(self, command: Command) -> None:
         """Note what the motors were told, from the command's stamp on."""
-        possible = all(abs(value) <= MOTOR_LIMIT for value in command[1:4])
+        motors = command.thrust, command.tail, command.vertical
+        possible = all(abs(value) <= MOTOR_LIMIT for value in motors)
         if possible and abs(command.stamp - self._now) < _CLOCK_ON:
             self._reckoning.add(command)
             self.learner.add_command(command)
@@ -88,7 +89,7 @@ class StateEstimator:
 
     def add_height(self, height: Height) -> None:
         """Take a reading of the pressure sensor. One that cannot be true is kept out."""
-        stamp, z = height
+        stamp, z = height.stamp, height.z
         if not self._keep_time(stamp):
             return
         if not is_plausible(z, self._tank):
@@ -201,8 +202,8 @@ class StateEstimator:
         if abs(now - self._sighted) <= settings.pose_timeout:
             return ""
         if self._latest and self._height and abs(now - self._frame_heard) <= settings.pose_timeout:
-            x, y = pose.state[:2].tolist()
-            x_var, y_var, yaw_var = pose.variances_at(now + pose.delay)[:3]
+            x, y = pose.state.item(X), pose.state.item(Y)
+            x_var, y_var, yaw_var, *_ = pose.variances_at(now + pose.delay)
             sd = math.sqrt(max(x_var, y_var))
             if sd > settings.max_coast_sd or yaw_var > _LOST_HEADING**2:
                 return "the hull has been out of sight for too long: bring it under a camera"
@@ -228,12 +229,12 @@ class StateEstimator:
 
     def _advance_height(self, height: HeightFilter, stamp: float) -> None:
         if (dt := stamp - self._height_time) > 1e-6:
-            surge = float(self._pose.state.item(3))
+            surge = float(self._pose.state.item(SURGE))
             motion = 0.0, 0.0, height.value, 0.0, surge, 0.0, height.rate, 0.0
-            motion, self._height_actuators = self._reckoning.run(
+            (_, _, z, *_, heave, _), self._height_actuators = self._reckoning.run(
                 motion, self._height_actuators, self._height_time, stamp
             )
-            height.predict(motion[2], motion[6], dt)
+            height.predict(z, heave, dt)
             self._height_time = stamp
 
     def _start(self, sighting: Sighting, place: complex, z: float, now: float) -> None:

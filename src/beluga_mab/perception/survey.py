@@ -18,6 +18,7 @@ from beluga_mab.common.tables import Table
 from beluga_mab.common.units import DOWNWARDS
 from beluga_mab.perception.camera import WATER_INDEX, Camera
 from beluga_mab.perception.lens import Array, Lens
+from beluga_mab.vehicle.columns import XY, Z
 
 MIN_POINTS, MAX_POINTS = 4, 100_000
 
@@ -61,7 +62,7 @@ class Calibration(NamedTuple):
 def read_survey(path: Path) -> Survey:
     """A table with the columns u and v, in pixels, and x, y and z."""
     table = Table(path, [*_PIXEL, *_POINT], max_rows=MAX_POINTS)
-    if table.unit(z := table.require(_POINT[2]), "meter").remarks & DOWNWARDS:
+    if table.unit(z := table.require(_POINT[Z]), "meter").remarks & DOWNWARDS:
         raise InputError(f"{path}: {table.title(z)!r} should be the height above the floor")
     pixels, points = (
         np.column_stack([table.convert(table.require(w), w.bases[0]) for w in columns])
@@ -94,7 +95,7 @@ def fit_camera(
     calibration = Calibration(
         replace(camera, lens=lens), np.hypot(*_misses(camera, survey).T), outliers, used
     )
-    if not calibration.rms < _MAX_ERROR * camera.position[2]:
+    if not calibration.rms < _MAX_ERROR * camera.position[Z]:
         raise InputError(
             f"no pose fits the survey (RMS {calibration.rms:.2g} m); check that "
             "each pixel is beside its own point and that the intrinsics are this camera's"
@@ -118,9 +119,9 @@ def _directions(lens: Lens, survey: Survey) -> Array:
         )
     if np.abs(points).max() > 100:
         raise InputError("points lie over 100 m away; give metres, or head the column `x (mm)`")
-    for cloud in (points[:, :2], pixels):
-        spread = np.linalg.svd(cloud - cloud.mean(axis=0), compute_uv=False)
-        if spread[1] <= 0.03 * spread[0]:
+    for cloud in (points[:, XY], pixels):
+        along, across = np.linalg.svd(cloud - cloud.mean(axis=0), compute_uv=False)
+        if across <= 0.03 * along:
             raise InputError("the points lie on one line; survey some to the side of it")
     return directions
 
@@ -129,7 +130,7 @@ def _first_guess(survey: Survey, water_level: float) -> Camera:
     """Perspective-n-point, with each submerged point raised to its apparent depth."""
     directions, points = survey
     apparent = points.copy()
-    apparent[:, 2] += np.maximum(water_level - points[:, 2], 0) * (1 - 1 / WATER_INDEX)
+    apparent[:, Z] += np.maximum(water_level - points[:, Z], 0) * (1 - 1 / WATER_INDEX)
     found, turn, shift, _ = cv2.solvePnPRansac(
         apparent,
         directions,
@@ -141,7 +142,7 @@ def _first_guess(survey: Survey, water_level: float) -> Camera:
     if found:
         rotation = np.asarray(cv2.Rodrigues(turn)[0].T, float)
         position = -rotation @ shift.ravel()
-        if position[2] > max(water_level, points[:, 2].max()):
+        if position[Z] > max(water_level, points[:, Z].max()):
             return Camera(
                 lens=_PINHOLE, position=position, rotation=rotation, water_level=water_level
             )
@@ -153,16 +154,18 @@ def _first_guess(survey: Survey, water_level: float) -> Camera:
 
 def _misses(camera: Camera, survey: Survey) -> Array:
     pixels, points = survey
-    places = camera.unproject(pixels[:, 0], pixels[:, 1], points[:, 2])
-    return np.asarray(np.nan_to_num(places - points[:, :2], nan=1e3))
+    u, v = pixels.T
+    places = camera.unproject(u, v, points[:, Z])
+    return np.asarray(np.nan_to_num(places - points[:, XY], nan=1e3))
 
 
 def _refine(camera: Camera, survey: Survey, weights: Array, *, steps: int) -> Camera:
     """Weighted Gauss-Newton on position and rotation, halving any step that does harm."""
 
     def moved(step: NDArray[np.floating]) -> Camera:
-        rotation = cv2.Rodrigues(step[3:])[0] @ camera.rotation
-        return replace(camera, position=camera.position + step[:3], rotation=rotation)
+        shift, turn = np.split(step, 2)
+        rotation = cv2.Rodrigues(turn)[0] @ camera.rotation
+        return replace(camera, position=camera.position + shift, rotation=rotation)
 
     def errors(candidate: Camera) -> Array:
         return np.ravel(_misses(candidate, survey) * np.sqrt(weights)[:, None])

@@ -64,7 +64,7 @@ class Tracker:
 
     def set_state(self, vehicle: int, state: State) -> None:
         """Take the estimator's latest state, whose velocity sharpens the prediction."""
-        if math.isfinite(sum(state[:9])):
+        if math.isfinite(state.stamp + sum(state.motion)):
             self._priors.states[vehicle] = state
 
     def call(self, vehicle: int, stamp: float) -> None:

@@ -28,6 +28,11 @@ class Exposure(NamedTuple):
     decoys: list[Decoy]
 
 
+class _Delivery(NamedTuple):
+    arrival: float
+    exposure: Exposure
+
+
 class CameraRig:
     """Fires the cameras in turn, and holds each frame back for its delay.
 
@@ -50,7 +55,7 @@ class CameraRig:
         self._interval = 1 / (settings.camera_rate * count)
         self._rng = rng
         self._fired = 0
-        self._under_way: list[deque[tuple[float, Exposure]]] = [deque() for _ in calibrations]
+        self._under_way: list[deque[_Delivery]] = [deque() for _ in calibrations]
 
     def skip_to(self, time: float) -> None:
         """Go on from a later time, with no frames for the time between."""
@@ -68,14 +73,14 @@ class CameraRig:
         """Send a frame on its way."""
         arrival = time + self._delay + self._jitter * (2 * self._rng.random() - 1)
         stamp = states[0].stamp + self.clock_errors[camera]
-        self._under_way[camera].append((arrival, Exposure(camera, stamp, states, decoys)))
+        self._under_way[camera].append(_Delivery(arrival, Exposure(camera, stamp, states, decoys)))
 
     def arrivals(self, until: float) -> list[Exposure]:
         """The frames that have arrived by `until`. Those of one camera never overtake."""
         arrived = []
         for frames in self._under_way:
             arrival = -math.inf
-            while frames and frames[0][0] <= until + _SAME_TIME:
-                arrival = max(arrival, frames[0][0])
-                arrived.append((arrival, frames.popleft()[1]))
-        return [exposure for _, exposure in sorted(arrived, key=lambda item: item[0])]
+            while frames and frames[0].arrival <= until + _SAME_TIME:
+                arrival = max(arrival, frames[0].arrival)
+                arrived.append(_Delivery(arrival, frames.popleft().exposure))
+        return [each.exposure for each in sorted(arrived, key=lambda each: each.arrival)]

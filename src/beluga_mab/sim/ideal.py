@@ -9,7 +9,7 @@ import numpy as np
 from beluga_mab.common.angles import wrap
 from beluga_mab.common.records import Sighting, State
 from beluga_mab.common.tank import Tank
-from beluga_mab.perception.camera import Camera
+from beluga_mab.perception.camera import Camera, Projection
 from beluga_mab.sim.vision_settings import VisionSettings
 
 # What the tracker achieves on rendered frames of a hull that the frame's edge cuts.
@@ -61,7 +61,8 @@ class IdealVision:
         if depth < _TAIL * settings.hull_length:
             places = [centre + extreme * heading for extreme in self._extremes]
             depths = [_depth_in_view(camera, camera.look(p.real, p.imag, z)) for p in places]
-            ends, sides = max(depths[:2]), max(depths[2:])
+            nose, tail, left, right = depths
+            ends, sides = max(nose, tail), max(left, right)
             if ends < _END_IN_VIEW and sides < _SIDE_IN_VIEW:
                 return None
             if min(depths) < 0:
@@ -76,7 +77,7 @@ class IdealVision:
         yaw = wrap(cmath.phase(ahead - place) + yaw_sd * turn)
         place += settings.ideal_position_sd * complex(dx, dy) - anchor * cmath.rect(1.0, yaw)
         return Sighting(
-            *(stamp, index, place.real, place.imag, z, view[3], view[4], yaw),
+            *(stamp, index, place.real, place.imag, z, view.dx_dz, view.dy_dz, yaw),
             *(settings.ideal_position_sd, yaw_sd, anchor.real, anchor.imag),
         )
 
@@ -85,9 +86,9 @@ class IdealVision:
             yield from rng.standard_normal((1024, 3)).tolist()
 
 
-def _depth_in_view(camera: Camera, view: tuple[float, ...] | None) -> float:
-    """Metres by which the point that `Camera.look` describes lies inside the frame."""
+def _depth_in_view(camera: Camera, view: Projection | None) -> float:
+    """Metres by which a point lies inside the frame."""
     if view is None:
         return -math.inf
-    u, v, scale, _, _ = view
-    return min(u, v, camera.lens.width - 1 - u, camera.lens.height - 1 - v) / scale
+    u, v = view.u, view.v
+    return min(u, v, camera.lens.width - 1 - u, camera.lens.height - 1 - v) / view.scale

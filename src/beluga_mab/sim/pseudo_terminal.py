@@ -13,6 +13,7 @@ class PseudoTerminal:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._ends: tuple[int, ...] = ()
+        self._board = -1
         self.plug()
 
     def __enter__(self) -> Self:
@@ -23,7 +24,7 @@ class PseudoTerminal:
 
     def fileno(self) -> int:
         """The descriptor to wait on, while plugged in. It changes with each `plug`."""
-        return self._ends[0]
+        return self._board
 
     def plug(self) -> None:
         """Make a new port appear at `path`, in place of any link that a killed process left."""
@@ -31,9 +32,9 @@ class PseudoTerminal:
         if self.path.is_symlink():
             self.path.unlink()
         # The host's end stays open here too: without that, reads fail whenever no host has it.
-        board, host = self._ends = os.openpty()
+        self._board, host = self._ends = os.openpty()
         tty.setraw(host)
-        os.set_blocking(board, False)
+        os.set_blocking(self._board, False)
         self.path.symlink_to(os.ttyname(host))
 
     def unplug(self) -> None:
@@ -42,12 +43,12 @@ class PseudoTerminal:
             self.path.unlink(missing_ok=True)
         for end in self._ends:
             os.close(end)
-        self._ends = ()
+        self._ends, self._board = (), -1
 
     def read(self) -> bytes:
         """What the host has written since the last call."""
         try:
-            return os.read(self._ends[0], 65536) if self._ends else b""
+            return os.read(self._board, 65536) if self._ends else b""
         except BlockingIOError:
             return b""
 
@@ -55,4 +56,4 @@ class PseudoTerminal:
         """Send to the host. As on a wire, what it leaves unread for long is lost."""
         if data and self._ends:
             with contextlib.suppress(BlockingIOError):
-                os.write(self._ends[0], data)
+                os.write(self._board, data)

@@ -7,7 +7,7 @@ resolution over one of a few noisy copies of the background.
 import cmath
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -32,6 +32,13 @@ _TETHER = (150, 150, 140)
 _TETHER_RUN = 0.55  # metres of tether drawn, from the hull's top towards the tank's centre
 _GLARE_RADIUS = 0.016  # over the focal length
 _DISC = np.exp(1j * np.linspace(0, math.tau, 20, endpoint=False))
+
+
+class _Thing(NamedTuple):
+    z: float
+    place: complex
+    size: float
+    yaw: float = math.nan  # a decoy has none
 
 
 class Renderer:
@@ -78,9 +85,9 @@ class Renderer:
             np.copyto(*covered.pop())
         self._counts[camera_index] += 1
         frame: Image = self._pools[camera_index][self._counts[camera_index] % _POOL]
-        things = [(s.z, complex(s.x, s.y), self._settings.hull_length, s.yaw) for s in states]
-        things += [(z, complex(x, y), radius, math.nan) for x, y, z, radius in decoys]
-        for z, place, size, yaw in sorted(things, key=lambda thing: thing[0]):
+        things = [_Thing(s.z, complex(s.x, s.y), self._settings.hull_length, s.yaw) for s in states]
+        things += [_Thing(z, complex(x, y), radius) for x, y, z, radius in decoys]
+        for z, place, size, yaw in sorted(things, key=lambda thing: thing.z):
             if (seen := camera.look(place.real, place.imag, z)) is None:
                 continue
             u, v, scale, dx_dz, dy_dz = seen
@@ -124,7 +131,7 @@ class Renderer:
     def _fill(self, frame: Image, covered: Covered, u: Any, v: Any, depth: float) -> None:
         """Blend a polygon of the hull's colour into the frame, by the share of each pixel in it."""
         corners = np.empty((len(u), 2), np.float32)
-        corners[:, 0], corners[:, 1] = u, v
+        corners.T[:] = u, v
         x, y, w, h = cv2.boundingRect(corners)
         left, top = max(x - 1, 0), max(y - 1, 0)
         if not (patch := _cover(frame, covered, left, top, x + w + 2, y + h + 2)).size:

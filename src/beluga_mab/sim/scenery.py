@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from beluga_mab.common.errors import InputError
-from beluga_mab.perception.camera import Camera
+from beluga_mab.perception.camera import SLOPE, SURFACE, Camera
 from beluga_mab.perception.images import Image, read_image
 
 WATER = (62.0, 78.0, 80.0)
@@ -44,10 +44,10 @@ def draw_tank(camera: Camera, radius: float) -> Image:
     """A floor with seams and a drain, a dark wall, and an over-exposed pink room around them."""
     v, u = np.mgrid[0 : camera.height + _STEP : _STEP, 0 : camera.width + _STEP : _STEP]
     rays = np.nan_to_num(camera.rays(u.astype(float), v.astype(float)), nan=1e3)
-    floor = rays[..., :2] - camera.water_level * rays[..., 2:]
-    coarse = np.dstack([floor, np.hypot(rays[..., 0], rays[..., 1])]).astype(np.float32)
+    floor = rays[SURFACE] - camera.water_level * rays[SLOPE]
+    coarse = np.dstack([floor, np.hypot(*rays[SURFACE].T).T]).astype(np.float32)
     size = camera.width, camera.height
-    x, y, surface = cv2.split(cv2.warpAffine(coarse, np.diag([_STEP, _STEP, 0.0])[:2], size))
+    x, y, surface = cv2.split(cv2.warpAffine(coarse, _STEP * np.eye(2, 3), size))
     distance, bearing = cv2.cartToPolar(x, y)
     seam = np.abs(np.sin(bearing * (_SEAMS / 2))) * distance < 0.08
     region = np.zeros(x.shape, np.uint8)

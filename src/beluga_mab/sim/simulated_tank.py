@@ -56,7 +56,8 @@ class SimulatedTank:
         if self.elapsed - reached > 1e-9:
             world.step(self.elapsed - reached)
         if world.contacts > contacts:
-            outermost = max(vehicles, key=lambda vehicle: math.hypot(*world.state(vehicle)[1:3]))
+            radii = [math.hypot(state.x, state.y) for state in map(world.state, vehicles)]
+            outermost = radii.index(max(radii))
             self.events.append(Event(world.time, outermost, "wall_contact", "touched the wall"))
         arrived = self.rig.arrivals(self.elapsed)
         return [frame for frame in arrived if not self._suffers("dropout", frame.camera)]
@@ -72,7 +73,7 @@ class SimulatedTank:
 
     def checkpoint(self) -> str:
         """The time and the vehicles' places, for `restore`."""
-        poses = [self.world.state(vehicle)[1:5] for vehicle in range(len(self.boards))]
+        poses = [(*s.position, s.yaw) for s in map(self.world.state, range(len(self.boards)))]
         state = {"time": self.world.time, "elapsed": self.elapsed, "poses": poses}
         return json.dumps({"format": 1, **state})
 

@@ -11,7 +11,7 @@ from beluga_mab.common.records import MOTOR_LIMIT, Command, State
 from beluga_mab.common.tank import Tank
 from beluga_mab.sim.world_settings import WorldSettings
 from beluga_mab.vehicle.dynamics import Motion, advance, clip, follow
-from beluga_mab.vehicle.route import Circle, nearest_free
+from beluga_mab.vehicle.route import Circle, nearest_free, offset
 from beluga_mab.vehicle.settings import Profile
 
 _MAX_STEP = 0.04  # s
@@ -26,13 +26,13 @@ class _Body:
     """One vehicle, with the point on the floor from which its tether rises."""
 
     def __init__(self, state: State) -> None:
-        self.motion: Motion = state[1:9]
+        self.motion: Motion = state.motion
         self.command = Command(state.stamp)
         self.thrust = self.servo = self.vertical = 0.0
         self.foot = state.x, state.y
         self.friction = 1.0
         self.dragged = 0.0
-        self.snag_point = state.x, state.y, state.z
+        self.snag_point = state.position
         self.snag_left = 0.0
         self.touching = False
 
@@ -88,7 +88,7 @@ class World:
     def snag(self, vehicle: int, seconds: float) -> None:
         """Hold a vehicle by its tether where it is. It can still turn."""
         body = self._bodies[vehicle]
-        body.snag_point, body.snag_left = body.motion[:3], max(body.snag_left, seconds)
+        body.snag_point, body.snag_left = self.state(vehicle).position, max(body.snag_left, seconds)
 
     def step(self, dt: float) -> None:
         """Let `dt` seconds pass."""
@@ -132,13 +132,14 @@ class World:
     def _pull(self, body: _Body, dt: float) -> tuple[float, float, float]:
         """The tether hangs as a spring from its foot, which slides once the slack is used up."""
         settings = self._settings
-        x, y, z = body.motion[:3]
+        x, y, z, *_ = body.motion
         if body.snag_left > 0:
             body.snag_left -= dt
-            dx, dy, dz = body.snag_point[0] - x, body.snag_point[1] - y, body.snag_point[2] - z
+            snag_x, snag_y, snag_z = body.snag_point
+            dx, dy, dz = snag_x - x, snag_y - y, snag_z - z
             tension = _LEASH_STIFFNESS * (1 - _LEASH / max(_LEASH, math.hypot(dx, dy, dz)))
             return tension * dx, tension * dy, tension * dz + settings.buoyancy
-        dx, dy = body.foot[0] - x, body.foot[1] - y
+        dx, dy = offset((x, y), body.foot)
         span = math.hypot(dx, dy)
         if span > settings.tether_slack:
             dx, dy = dx * settings.tether_slack / span, dy * settings.tether_slack / span

@@ -76,7 +76,8 @@ class CollisionAvoidance:
 
     def __init__(self, safety: SafetySettings, tank: Tank) -> None:
         self.fence = tank.radius - safety.wall_margin
-        self.heights = safety.min_height, tank.water_level - safety.surface_margin
+        self.min_height = safety.min_height
+        self.heights = self.min_height, tank.water_level - safety.surface_margin
         self.zones: Sequence[Circle] = ()
         self.blind: Sequence[Circle] = ()
         """Areas that no camera sees, which are avoided as zones are."""
@@ -94,7 +95,7 @@ class CollisionAvoidance:
         cos, sin = math.cos(state.yaw), math.sin(state.yaw)
         east, north = state.surge * cos - state.sway * sin, state.surge * sin + state.sway * cos
         self.others[index] = _OtherVehicle(
-            state.x, state.y, east, north, now, now, state.variance[0]
+            state.x, state.y, east, north, now, now, state.x_variance
         )
 
     def observe_sighting(self, index: int, x: float, y: float, now: float) -> None:
@@ -126,7 +127,7 @@ class CollisionAvoidance:
         """Metres of free water to the nearest thing, and its angle from the bow."""
         x, y = state.x, state.y
         things = [(self.fence - math.hypot(x, y), math.atan2(y, x))]
-        others = [(*other[:2], self._least_separation, 0.5) for other in self.others.values()]
+        others = [(o.x, o.y, self._least_separation, 0.5) for o in self.others.values()]
         for cx, cy, radius, share in [*others, *((*zone, 1.0) for zone in self.zones)]:
             gap = share * (math.hypot(cx - x, cy - y) - radius)
             things.append((gap, math.atan2(cy - y, cx - x)))
@@ -141,7 +142,7 @@ class CollisionAvoidance:
         The margins inside the fence give way as far as lets it creep out to the radius `reach`.
         """
         x, y = state.x, state.y
-        self._variance = state.variance[0]
+        self._variance = state.x_variance
         self._separation = self._least_separation + _SWAYING * model.pivot + model.stand_off
         obstacles = [(cx, cy, radius + _STOP, 1.0) for cx, cy, radius in (*self.zones, *self.blind)]
         obstacles += [(*circle, _SHARE) for circle in self._vehicles(now, 0.0)]
@@ -185,14 +186,14 @@ class CollisionAvoidance:
                 wanted.append((*other.after(_LOOK_AHEAD), reach))
                 if give_way and (waypoint := self.waypoints.get(index)):
                     place = waypoint.x, waypoint.y
-                    wanted += (*place, reach), (*towards(place, other[:2], reach), reach)
+                    wanted += (*place, reach), (*towards(place, (other.x, other.y), reach), reach)
         end = nearest_free(goal, circles + wanted if give_way else circles, fence)
         shortfall = math.dist(end, goal) if end else math.inf
         if shortfall > reach / 2 and not give_way:  # wait on this side of whatever is there
             end = nearest_free(towards(goal, start, reach), circles, fence)
         if end is None:
             return Route([], math.inf)
-        passing = [each for each in wanted if math.dist(end, each[:2]) > reach]
+        passing = [(x, y, radius) for x, y, radius in wanted if math.dist(end, (x, y)) > reach]
         for obstacles in (circles + passing, circles):
             corners = [*last[:-1], end]
             while len(corners) > 1 and in_sight(start, corners[1], obstacles):
@@ -223,7 +224,7 @@ class CollisionAvoidance:
 
     def _uncertainty_margin(self, state: State, model: ControlModel) -> float:
         """The room to leave inside the fence for what is not known of the place and the model."""
-        uncertainty = math.hypot(_WALL_SDS * math.sqrt(state.variance[0]), model.stand_off)
+        uncertainty = math.hypot(_WALL_SDS * math.sqrt(state.x_variance), model.stand_off)
         return min(uncertainty, _MAX_DOUBT * self.fence)
 
     def _vehicles(self, now: float, margin: float) -> list[Circle]:

@@ -13,7 +13,7 @@ COMMAND_LIFE = 0.5
 """Seconds without a command after which a model takes the motors to have stopped."""
 
 Motion = tuple[float, float, float, float, float, float, float, float]
-"""x, y, z, yaw, surge, sway, heave and yaw rate: the order of `State[1:9]`."""
+"""x, y, z, yaw, surge, sway, heave and yaw rate: as in `State.motion`."""
 
 
 def advance(
@@ -35,6 +35,7 @@ def advance(
     the numbers.
     """
     x, y, z, yaw, surge, sway, heave, rate = motion
+    pull_x, pull_y, pull_z = pull
     middle = yaw + 0.5 * dt * rate
     cos, sin = maths.cos(middle), maths.sin(middle)
     force = model.thrust_gain * thrust * (1 + model.thrust_curve * (abs(thrust) / MOTOR_LIMIT - 1))
@@ -45,18 +46,18 @@ def advance(
     down = vertical - up
 
     mass = model.surge_mass
-    push = force * maths.cos(tail) + pull[0] * cos + pull[1] * sin
+    push = force * maths.cos(tail) + pull_x * cos + pull_y * sin
     drag = model.surge_damping + model.surge_drag * abs(surge) + model.turn_drag * abs(rate)
     new_surge = (mass * surge + dt * push) / (mass + dt * drag)
 
     mass = model.sway_mass
     push = model.side_thrust * side - model.slip * mass * surge * rate
-    push = push + pull[1] * cos - pull[0] * sin
+    push = push + pull_y * cos - pull_x * sin
     drag = model.sway_damping + model.sway_drag * abs(sway)
     new_sway = (mass * sway + dt * push) / (mass + dt * drag)
 
     mass = model.heave_mass
-    push = model.up_gain * up + model.down_gain * down + pull[2]
+    push = model.up_gain * up + model.down_gain * down + pull_z
     push = push + model.tether_weight * (model.neutral_height - z)
     drag = model.heave_damping + model.heave_drag * abs(heave) + model.fin_drag * abs(surge)
     new_heave = (mass * heave + dt * push) / (mass + dt * drag)

@@ -7,7 +7,7 @@ from beluga_mab.common.angles import wrap
 from beluga_mab.common.records import State
 from beluga_mab.vehicle.control_model import ControlModel, Demand, VelocityLimits
 from beluga_mab.vehicle.dynamics import clip
-from beluga_mab.vehicle.route import Point
+from beluga_mab.vehicle.route import Point, offset
 from beluga_mab.vehicle.tether import twist_cost
 
 _LEAD = 0.25  # s by which steering anticipates the present turn
@@ -59,8 +59,8 @@ def steer(
     state: State, target: Target, twist: float, model: ControlModel, limits: VelocityLimits
 ) -> Demand:
     """Head for a target, the way round that suits the wall and the tether's `twist`."""
-    point, run_out, slack = target
-    distance, error = _polar(state, point)
+    run_out, slack = target.run_out, target.slack
+    distance, error = _polar(state, target.point)
     aside = distance * math.sin(error)
     if distance < _HOLD_WITHIN and (run_out == 0 or abs(error) > _LINED_UP):
         return _hold(state, distance * math.cos(error), aside, slack, model, limits)
@@ -84,8 +84,9 @@ def pass_through(
     state: State, point: Point, twist: float, model: ControlModel, limits: VelocityLimits
 ) -> Demand:
     """Head for a corner of a route, without slowing for it."""
-    stretch = max(1.0, _AIM / (math.hypot(point[0] - state.x, point[1] - state.y) + 1e-9))
-    aim = state.x + stretch * (point[0] - state.x), state.y + stretch * (point[1] - state.y)
+    east, north = offset((state.x, state.y), point)
+    stretch = max(1.0, _AIM / (math.hypot(east, north) + 1e-9))
+    aim = state.x + stretch * east, state.y + stretch * north
     return steer(state, Target(aim, _AIM), twist, model, limits)
 
 
@@ -104,7 +105,7 @@ def ride(state: State, point: Point, axis: float, model: ControlModel) -> Demand
     The bow leans towards the point, so the thrust that holds the tether also closes the error
     across the hull. None if that error has grown too large for this.
     """
-    east, north = point[0] - state.x, point[1] - state.y
+    east, north = offset((state.x, state.y), point)
     across = north * math.cos(axis) - east * math.sin(axis)
     if abs(across) > _RIDE_WITHIN:
         return None
@@ -179,14 +180,15 @@ def _braked(state: State, speed: float) -> float:
 
 
 def _polar(state: State, point: Point) -> tuple[float, float]:
-    east, north = point[0] - state.x, point[1] - state.y
+    east, north = offset((state.x, state.y), point)
     return math.hypot(east, north), wrap(math.atan2(north, east) - state.yaw)
 
 
 def _inward(state: State, arm: Point, fence: float) -> float:
     """1 or -1 for the turn, left or right, that leads inward from an outer arm; else 0."""
-    angle = wrap(math.atan2(-arm[1], -arm[0]) - state.yaw)
-    worthwhile = abs(angle) > _OUTWARD and math.hypot(*arm) > _OUTER * fence
+    x, y = arm
+    angle = wrap(math.atan2(-y, -x) - state.yaw)
+    worthwhile = abs(angle) > _OUTWARD and math.hypot(x, y) > _OUTER * fence
     return math.copysign(1.0, angle) if worthwhile else 0.0
 
 

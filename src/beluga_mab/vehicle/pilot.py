@@ -175,7 +175,7 @@ class Pilot:
     def _check_motors(self, state: State, dt: float) -> Command:
         gains = self.model.gains
         if not self._check.begun:
-            below = state.z - self._avoidance.heights[0]
+            below = state.z - self._avoidance.min_height
             self._check.begin(*self._avoidance.room(state), below, gains)
         cautious = ControlModel(gains, self.model.profile, learnt=False)
         cautious.max_speed = gains.max_speed  # in open water the steps need not be cut short
@@ -214,4 +214,4 @@ class Pilot:
 
 
 def _is_finite(state: State) -> bool:
-    return math.isfinite(sum(state[:9]) + state.variance[0]) and state.variance[0] >= 0
+    return math.isfinite(state.stamp + sum(state.motion)) and 0 <= state.x_variance < math.inf

@@ -20,10 +20,17 @@ _GRAZE = 1.2 * _OUTSET * math.sin(math.pi / _SIDES)
 _SLACK = 1e-6  # m
 
 
+def offset(start: Point, end: Point) -> Point:
+    """How far `end` lies east and north of `start`."""
+    (x, y), (end_x, end_y) = start, end
+    return end_x - x, end_y - y
+
+
 def towards(start: Point, end: Point, distance: float) -> Point:
     """The point `distance` along the way from `start` to `end`, or `end` if that is nearer."""
     part = distance / max(distance, math.dist(start, end))
-    return start[0] + part * (end[0] - start[0]), start[1] + part * (end[1] - start[1])
+    (x, y), (east, north) = start, offset(start, end)
+    return x + part * east, y + part * north
 
 
 def is_free(point: Point, circles: Sequence[Circle], fence: float) -> bool:
@@ -37,8 +44,7 @@ def is_free(point: Point, circles: Sequence[Circle], fence: float) -> bool:
 
 def in_sight(start: Point, end: Point, circles: Sequence[Circle]) -> bool:
     """Whether a segment enters no circle. From inside one, any way that gets no deeper will do."""
-    x, y = start
-    dx, dy = end[0] - x, end[1] - y
+    (x, y), (dx, dy) = start, offset(start, end)
     length = dx * dx + dy * dy
     for cx, cy, radius in circles:
         along = (cx - x) * dx + (cy - y) * dy
@@ -56,11 +62,10 @@ def nearest_free(point: Point, circles: Sequence[Circle], fence: float) -> Point
     """
     if is_free(point, circles, fence):
         return point
-    boundaries = [*circles, (0.0, 0.0, fence)]
+    (x, y), boundaries = point, [*circles, (0.0, 0.0, fence)]
     candidates = []
     for index, (cx, cy, radius) in enumerate(boundaries):
-        bearing = math.atan2(point[1] - cy, point[0] - cx)
-        angles = [bearing]
+        angles = [math.atan2(y - cy, x - cx)]
         for ox, oy, other in boundaries[:index]:
             apart = math.hypot(ox - cx, oy - cy)
             if abs(radius - other) < apart < radius + other:
@@ -96,7 +101,8 @@ def find_route(start: Point, end: Point, circles: Sequence[Circle], fence: float
         flown = total - waiting.pop(point)
         (x, y), (cos, sin) = point, normals[point]
         for other, rest in waiting.items():
-            dx, dy = other[0] - x, other[1] - y
+            other_x, other_y = other
+            dx, dy = other_x - x, other_y - y
             length = math.hypot(dx, dy)
             # A shortest route only grazes the polygons that it bends round.
             if other == end or abs(dx * cos + dy * sin) < _GRAZE * length:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beluga_mab.common.records import State, Waypoint
-from beluga_mab.vehicle.route import Circle, Point, in_sight, is_free, towards
+from beluga_mab.vehicle.route import Circle, Point, in_sight, is_free, offset, towards
 
 # Gaps, in metres from the hull's centre to the nearest view; negative inside one.
 _WIDE = 0.3  # an area with a larger gap is an obstacle; any other is a strip that may be crossed
@@ -16,7 +16,7 @@ _EDGE = 0.15  # where such an obstacle ends
 _SHOWS = -0.06  # the hull shows however it lies
 _WELL_SEEN = -0.4  # all of it shows
 
-_LOOK_AHEAD = 0.7, 1.2  # m; a route that is blind at both runs along a strip, and not across it
+_LOOK_NEAR, _LOOK_FAR = 0.7, 1.2  # m; a route that is blind at both runs along a strip
 _SIDESTEPS = [side * 0.04 * step for step in range(1, 10) for side in (1, -1)]  # m
 _PROBE = 0.7  # m either way at which the gaps tell which way a strip runs
 _ALIKE = 0.1  # m by which those gaps may differ and mean nothing
@@ -135,16 +135,14 @@ class Visibility:
     def sidestep(self, here: Point, corner: Point, z: float) -> Point | None:
         """A point to head for, in view, if the way to `corner` runs along a blind strip."""
         gap, distance = self._coverage.gap, math.dist(here, corner)
-        near, far = (towards(here, corner, ahead) for ahead in _LOOK_AHEAD)
-        if distance < _LOOK_AHEAD[1] or min(gap(*near, z), gap(*far, z)) <= _SHOWS:
+        near, far = (towards(here, corner, ahead) for ahead in (_LOOK_NEAR, _LOOK_FAR))
+        if distance < _LOOK_FAR or min(gap(*near, z), gap(*far, z)) <= _SHOWS:
             return None
-        east, north = (here[1] - corner[1]) / distance, (corner[0] - here[0]) / distance
-        places = ((near[0] + step * east, near[1] + step * north) for step in _SIDESTEPS)
+        (x, y), (east, north) = near, (part / distance for part in offset(here, corner))
+        places = ((x - step * north, y + step * east) for step in _SIDESTEPS)
         seen = (place for place in places if gap(*place, z) <= _SHOWS)
         # As far off as the corner, so that no law slows for it.
-        return next(
-            (_along(here, math.atan2(y - here[1], x - here[0]), distance) for x, y in seen), None
-        )
+        return next((_along(here, _bearing(here, place), distance) for place in seen), None)
 
     def peek(self, state: State, arm: Point, now: float) -> float:
         """1 or -1 for the turn that brings an end of an unseen hull into view; else 0.
@@ -161,7 +159,7 @@ class Visibility:
         if straight > max(left, right):
             return 0.0
         if abs(gain := left - right) < _ALIKE:
-            gain = math.sin(state.yaw - math.atan2(arm[1] - state.y, arm[0] - state.x))
+            gain = math.sin(state.yaw - _bearing(here, arm))
         return math.copysign(1.0, gain)
 
     def _place_across(
@@ -179,7 +177,7 @@ class Visibility:
             place = _along(arm, bearing, _LEAD_IN)
             free = is_free(place, zones, self._fence + _WELL_SEEN) and in_sight(place, arm, zones)
             if free and gap(*place, z) <= _WELL_SEEN:
-                way = _ALIKE * math.dist(place, state[1:3])
+                way = _ALIKE * math.dist(place, (state.x, state.y))
                 costs[place] = way - self._across(arm, bearing, z)
         return min(costs, key=costs.__getitem__, default=None)
 
@@ -210,4 +208,10 @@ class Visibility:
 
 
 def _along(point: Point, bearing: float, distance: float) -> Point:
-    return point[0] + distance * math.cos(bearing), point[1] + distance * math.sin(bearing)
+    x, y = point
+    return x + distance * math.cos(bearing), y + distance * math.sin(bearing)
+
+
+def _bearing(start: Point, end: Point) -> float:
+    east, north = offset(start, end)
+    return math.atan2(north, east)

@@ -72,7 +72,8 @@ class WaypointFollower:
         last = self._goal_checker.waypoint if self._goal_checker else None
         if last and last.id == waypoint.id:
             return False
-        repeat = bool(last and last[3:6] == waypoint[3:6] and self.progress.leg == Leg.DONE)
+        same = last and (last.x, last.y, last.z) == (waypoint.x, waypoint.y, waypoint.z)
+        repeat = bool(same and self.progress.leg == Leg.DONE)
         self._goal_checker = GoalChecker(waypoint, counts_height=counts_height, repeat=repeat)
         long_hold = waypoint.dwell > _LONG_DWELL and not repeat
         self._visibility.begin(long_hold=long_hold)
@@ -80,7 +81,9 @@ class WaypointFollower:
             self._tether.slacken()
         self._stalls = 0
         self._restart()
-        self.progress = Progress(waypoint.stamp, waypoint.id, Leg.FLYING, 0.0, *self.progress[4:7])
+        self.progress = self.progress._replace(
+            stamp=waypoint.stamp, waypoint=waypoint.id, leg=Leg.FLYING, arrived=0.0, detail=""
+        )
         return True
 
     def halt(self) -> None:
@@ -104,7 +107,7 @@ class WaypointFollower:
         x, y, z = self._station = self._station or (state.x, state.y, state.z)
         z, reach = clip(z, *avoidance.heights), 0.0
         at_arm = self.progress.leg in (*_UNDER_WAY, Leg.DONE) and not self._visibility.lost
-        if at_arm and math.dist((x, y), state[1:3]) < _AT_STATION:
+        if at_arm and math.dist((x, y), (state.x, state.y)) < _AT_STATION:
             reach = min(math.hypot(x, y) + _CREEP, avoidance.fence)
         limits = avoidance.limits(state, model, now, reach)
         if now < self._replan_at:
@@ -171,7 +174,7 @@ class WaypointFollower:
                 early = swing_inward(state, arm, fence, model, left)
         riding = self._ride(state, checker.waypoint, radius, model) if leg == Leg.DWELLING else None
         speed, rate = early or riding or steer(state, target, self._tether.twist, model, limits)
-        if not early and math.dist(arm, state[1:3]) < radius:
+        if not early and _distance(state, checker.waypoint) < radius:
             rate = _PEEKING * self._visibility.peek(state, arm, self._now) or rate
         return speed, rate
 
@@ -184,7 +187,7 @@ class WaypointFollower:
         x, y = self._route.corners[0]
         short = _ASTERN * self._visibility.is_marginal(arm)
         demand = ride(state, (x - short * math.cos(axis), y - short * math.sin(axis)), axis, model)
-        if demand and math.dist(arm[3:5], state[1:3]) < _STRAYING * radius:
+        if demand and _distance(state, arm) < _STRAYING * radius:
             return demand
         self._axis = None
         return None
@@ -202,12 +205,12 @@ class WaypointFollower:
     def _report(self, state: State, leg: Leg, detail: str = "") -> None:
         assert self._goal_checker
         waypoint, arrived = self._goal_checker.waypoint, self._goal_checker.since or 0.0
-        self.progress = Progress(state.stamp, waypoint.id, leg, arrived, *state[1:4], detail)
+        self.progress = Progress(state.stamp, waypoint.id, leg, arrived, *state.position, detail)
         self._idle_since = self._now
         self._axis = state.yaw if leg == Leg.DWELLING and waypoint.dwell > _LONG_DWELL else None
         if detail:
             # An order to stay put, in a place that will not do, is nobody's loss.
-            if waypoint.arm >= 0 or not math.dist(waypoint[3:5], state[1:3]) < _TAKEN:
+            if waypoint.arm >= 0 or not _distance(state, waypoint) < _TAKEN:
                 place = f"({waypoint.x:.2f}, {waypoint.y:.2f}, {waypoint.z:.2f})"
                 self._add_event(state, leg, f"gave up the waypoint at {place}: {detail}")
             self._station = state.x, state.y, state.z
@@ -267,24 +270,24 @@ class WaypointFollower:
         unwinding = self._tether.unwinding * state.yaw_rate > _TURNING
         if self.progress.leg != Leg.FLYING or now < self._back_off_until or unwinding:
             return Headway.WAITING
-        return self._check_headway(state, (*goal, z), radius, min(elapsed, 2 * _REPLAN))
+        return self._check_headway(state, goal, z, radius, min(elapsed, 2 * _REPLAN))
 
     def _check_headway(
-        self, state: State, goal: tuple[float, float, float], radius: float, dt: float
+        self, state: State, goal: Point, z: float, radius: float, dt: float
     ) -> Headway:
         avoidance, here, (corners, shortfall) = self._avoidance, (state.x, state.y), self._route
         shut_out = shortfall >= radius or not corners
         if self._stalls > self._safety.retries:
             cause = f"no progress in {self._stalls} tries; check the tether"
         else:
-            cause = avoidance.walled_off(here, goal[:2], radius) if shut_out else ""
+            cause = avoidance.walled_off(here, goal, radius) if shut_out else ""
         if cause:
             self._report(state, Leg.UNREACHABLE, cause)
             return Headway.WAITING
         length = sum(math.dist(a, b) for a, b in pairwise([here, *corners]))
         headway = self._progress_checker.check(
             state,
-            length + abs(goal[2] - state.z) if corners and shortfall < _TAKEN else math.inf,
+            length + abs(z - state.z) if corners and shortfall < _TAKEN else math.inf,
             dt,
             hindered=shut_out or avoidance.yielding,
             detouring=len(corners) > 1 and bool(avoidance.others),
@@ -301,3 +304,7 @@ class WaypointFollower:
             self._restart()
             self._back_off_until = self._now + self._safety.back_off_time
         return headway
+
+
+def _distance(state: State, waypoint: Waypoint) -> float:
+    return math.hypot(waypoint.x - state.x, waypoint.y - state.y)

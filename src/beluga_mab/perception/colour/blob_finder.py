@@ -1,7 +1,7 @@
 """Finds the patches of the marker's colour in one camera's frames."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -10,9 +10,6 @@ from beluga_mab.perception.colour.blobs import Blob, convex_corners, union
 from beluga_mab.perception.colour.hull_colour import ZERO, HullColour
 from beluga_mab.perception.images import Image
 from beluga_mab.perception.tank_view import TankView
-
-Window = tuple[int, int, int, int]
-"""Left, top, right and bottom, the last two exclusive."""
 
 MAX_BLOBS = 40
 
@@ -28,6 +25,19 @@ _GLARE = 150  # level above which all three channels are, in a lamp's reflection
 _WIDEST_GLARE = 0.06  # over the focal length
 
 
+class Window(NamedTuple):
+    """A rectangle of pixels. `right` and `bottom` lie just outside it."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    def padded(self, pad: int) -> "Window":
+        """The same, with so many more pixels on each side."""
+        return Window(self.left - pad, self.top - pad, self.right + pad, self.bottom + pad)
+
+
 class BlobFinder:
     """Looks only at pixels whose rays enter the water inside the tank's wall."""
 
@@ -37,23 +47,23 @@ class BlobFinder:
         self._small_mask = self._shrink(self.mask)
         self._bridge = max(round(_BRIDGE * self.camera.lens.fx), 1)
         self._kernel = np.ones((2 * self._bridge + 1,) * 2, np.uint8)
-        self._water: tuple[float, ...] = (1.0, 1.0, 1.0)
+        self._water = [1.0, 1.0, 1.0]
         self._seed = ZERO + marker.threshold
 
     def scan(self, image: Image, *, level: float = 0.0) -> list[Window]:
         """Windows worth a closer look, from a shrunken frame. Also notes the water's colour."""
         small = self._shrink(image)
         score = self._marker.score(small)
-        self._water = tuple(cv2.mean(small, self._small_mask)[:3])
+        *self._water, _ = cv2.mean(small, self._small_mask)
         cast = cv2.mean(score, self._small_mask)[0] - ZERO
         allowance = max(cast, 0) + 0.6 * min(cast + _GREY_WATER, 0)
         self._seed = ZERO + self._marker.threshold + allowance
         seeds = _above(cv2.blur(score, (2, 2)), self._least(level))
         boxes = [cv2.boundingRect(piece) for piece in _contours(seeds & self._small_mask)]
-        boxes = sorted((box for box in boxes if box[2] * box[3] > 2), key=lambda b: -b[2] * b[3])
+        boxes = sorted((box for box in boxes if _area(*box) > 2), key=lambda box: -_area(*box))
         step, pad = self._step, round(_WIDEST_GLARE * self.camera.lens.fx)
         return [
-            (x * step - pad, y * step - pad, (x + w) * step + pad, (y + h) * step + pad)
+            Window(x * step, y * step, (x + w) * step, (y + h) * step).padded(pad)
             for x, y, w, h in boxes[:MAX_BLOBS]
         ]
 
@@ -75,10 +85,10 @@ class BlobFinder:
             for (x, y, w, h), region in self._regions(
                 score, self.mask[top:bottom, left:right], seed
             ):
-                box = left + x, top + y, left + x + w, top + y + h
+                box = Window(left + x, top + y, left + x + w, top + y + h)
                 if self._spills(box, window):
                     pad = max(w, h, 10 * self._bridge)
-                    pending.append((box[0] - pad, box[1] - pad, box[2] + pad, box[3] + pad))
+                    pending.append(box.padded(pad))
                 elif box not in done and len(done) < MAX_BLOBS:
                     done.add(box)
                     crop = np.s_[y : y + h, x : x + w]
@@ -93,34 +103,36 @@ class BlobFinder:
             return None
         score = cv2.GaussianBlur(self._marker.score(image[top:bottom, left:right]), (3, 3), 0)
         mask = _above(score, level)
-        found = cv2.findContours(
+        found, _ = cv2.findContours(
             mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=(left, top)
         )
-        if not (pieces := [piece for piece in found[0] if len(piece) > 3]):
+        if not (pieces := [piece for piece in found if len(piece) > 3]):
             return None
         corners = cv2.convexHull(np.concatenate(pieces))
         x, y, w, h = cv2.boundingRect(corners)
-        if self._spills(box := (x, y, x + w, y + h), window):
+        if self._spills(box := Window(x, y, x + w, y + h), window):
             return None
         edge = corners.astype(np.float32)
-        return Blob(edge[:, 0], self.view.rays(edge), slice(None), level, self._is_cut(box))
+        return Blob(
+            edge.reshape(-1, 2), self.view.rays(edge), slice(None), level, self._is_cut(box)
+        )
 
     def _least(self, level: float) -> float:
         return max(self._seed, _faintest(level))
 
     def _clip(self, window: Window) -> Window:
         (left, top, right, bottom), (height, width) = window, self.mask.shape
-        return max(left, 0), max(top, 0), min(right, width), min(bottom, height)
+        return Window(max(left, 0), max(top, 0), min(right, width), min(bottom, height))
 
     def _spills(self, box: Window, window: Window) -> bool:
         """Whether a box touches a side of its window that is not a side of the frame."""
         (left, top, right, bottom), (height, width) = window, self.mask.shape
-        across = box[0] == left > 0 or box[2] == right < width
-        return across or box[1] == top > 0 or box[3] == bottom < height
+        across = box.left == left > 0 or box.right == right < width
+        return across or box.top == top > 0 or box.bottom == bottom < height
 
     def _is_cut(self, box: Window) -> bool:
         height, width = self.mask.shape
-        return box[0] == 0 or box[1] == 0 or box[2] == width or box[3] == height
+        return box.left == 0 or box.top == 0 or box.right == width or box.bottom == height
 
     def _join(self, image: Image, blobs: list[Blob]) -> list[Blob]:
         """Drop what two windows both found, and join pieces that nothing but glare divides."""
@@ -192,18 +204,21 @@ class BlobFinder:
         cells = np.concatenate(pieces)
         corners = convex_corners(cells)
         solidity = cv2.countNonZero(fine) / (cv2.contourArea(cells[corners]) + len(cells) / 2)
-        edge = cells.astype(np.float32) * 0.5 + np.array((box[0] - 0.25, box[1] - 0.25), np.float32)
+        edge = cells.astype(np.float32) * 0.5 + (np.array((box.left, box.top), np.float32) - 0.25)
         x, y, w, h = cv2.boundingRect(edge + 0.5)
-        cut, colour = self._is_cut((x, y, x + w, y + h)), (red, green, blue)
+        cut, colour = self._is_cut(Window(x, y, x + w, y + h)), (red, green, blue)
         pale = self._marker.is_pale(colour)
-        blob = Blob(edge[:, 0], self.view.rays(edge), corners, level, cut, solidity, colour, pale)
+        blob = Blob(
+            edge.reshape(-1, 2), self.view.rays(edge), corners, level, cut, solidity, colour, pale
+        )
         glare = cv2.bitwise_and(
             cv2.inRange(patch, np.full(3, _GLARE), np.full(3, 255)), region ^ core
         )
         if (spots := cv2.findNonZero(glare)) is not None:
-            away = blob.edge - box[:2] - spots.reshape(-1, 2).mean(axis=0)
+            away = blob.edge - (box.left, box.top) - spots.reshape(-1, 2).mean(axis=0)
             blob = blob._replace(dazzled=int(np.hypot(*away.T).argmin()))
-        return blob if abs(blob.ray[0]) < self.view.radius - (_PALE_RIM if pale else _RIM) else None
+        surface, _ = blob.ray
+        return blob if abs(surface) < self.view.radius - (_PALE_RIM if pale else _RIM) else None
 
 
 def _faintest(level: float) -> float:
@@ -225,5 +240,9 @@ def _contours(mask: Any, *, every: bool = False) -> Any:
 
 
 def _holds(outer: Window, inner: Window) -> bool:
-    left, top, right, bottom = inner
-    return outer[0] <= left and outer[1] <= top and outer[2] >= right and outer[3] >= bottom
+    across = outer.left <= inner.left and outer.right >= inner.right
+    return across and outer.top <= inner.top and outer.bottom >= inner.bottom
+
+
+def _area(x: int, y: int, width: int, height: int) -> int:
+    return width * height

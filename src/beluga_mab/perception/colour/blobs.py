@@ -6,6 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from beluga_mab.perception.camera import SLOPE, SURFACE
+
 Points = NDArray[np.float32]
 
 
@@ -42,7 +44,8 @@ class Blob(NamedTuple):
     @property
     def thickness(self) -> float:
         """Pixels across the smallest rectangle that holds it."""
-        return float(min(cv2.minAreaRect(self.wrapping)[1]))
+        _, sides, _ = cv2.minAreaRect(self.wrapping)
+        return float(min(sides))
 
     def gap(self, u: float, v: float) -> float:
         """Pixels from a point to the blob; 0 inside."""
@@ -51,7 +54,7 @@ class Blob(NamedTuple):
     def points(self, depth: float, which: NDArray[np.integer] | slice) -> Points:
         """The x and y in the tank of some of the edge, if it lies `depth` below the surface."""
         rays = self.rays[which]
-        return rays[:, :2] - np.float32(depth) * rays[:, 2:]
+        return rays[SURFACE] - np.float32(depth) * rays[SLOPE]
 
 
 def union(one: Blob, other: Blob) -> Blob:

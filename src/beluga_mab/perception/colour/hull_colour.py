@@ -25,12 +25,15 @@ ZERO = 64
 """The level that stands for a score of 0 in a score image."""
 
 _PALENESS = 0.1
-_PRIMARIES = tuple(cmath.rect(1.0, math.radians(angle)) for angle in (0, 120, 240))
+_RED, _GREEN, _BLUE = _PRIMARIES = tuple(
+    cmath.rect(1.0, math.radians(angle)) for angle in (0, 120, 240)
+)
 
 
 def chroma(colour: Sequence[float]) -> complex:
     """An RGB colour's hue as an angle, and its strength in levels as a length."""
-    return colour[0] * _PRIMARIES[0] + colour[1] * _PRIMARIES[1] + colour[2] * _PRIMARIES[2]
+    red, green, blue = colour
+    return red * _RED + green * _GREEN + blue * _BLUE
 
 
 class HullColour(Settings):

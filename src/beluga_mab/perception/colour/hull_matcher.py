@@ -15,7 +15,7 @@ import numpy as np
 
 from beluga_mab.common.angles import wrap
 from beluga_mab.common.records import Sighting
-from beluga_mab.perception.camera import WATER_INDEX
+from beluga_mab.perception.camera import WATER_INDEX, Projection
 from beluga_mab.perception.colour.blob_finder import BlobFinder, Window
 from beluga_mab.perception.colour.blobs import Blob, union
 from beluga_mab.perception.colour.hull_shape import HullShape, is_hull, measure
@@ -46,13 +46,14 @@ class PredictedHull(NamedTuple):
     vehicle: int
     track: Track
     z: float
-    pose: tuple[complex, float]
-    view: tuple[float, float, float, float, float]
+    place: complex
+    yaw: float
+    view: Projection
     window: Window
 
     def gap(self, blob: Blob) -> float:
         """Metres from the predicted centre to a blob."""
-        return blob.gap(self.view[0], self.view[1]) / self.view[2]
+        return blob.gap(self.view.u, self.view.v) / self.view.scale
 
     def may_include(self, camera: int, blob: Blob) -> bool:
         """Whether a blob could be a further piece of this hull."""
@@ -60,9 +61,8 @@ class PredictedHull(NamedTuple):
 
     def is_near(self, fit: OutlineFit) -> bool:
         """Whether a part of a hull lies and points about as this one should."""
-        place, yaw = self.pose
-        turned = fit.yaw_sd < 1 and abs(wrap(fit.yaw - yaw)) > 2 * _HEADING_SD + 2 * fit.yaw_sd
-        return abs(fit.place - place) < WIDEST_GATE and not turned
+        turned = fit.yaw_sd < 1 and abs(wrap(fit.yaw - self.yaw)) > 2 * _HEADING_SD + 2 * fit.yaw_sd
+        return abs(fit.place - self.place) < WIDEST_GATE and not turned
 
 
 class HullMatcher:
@@ -77,10 +77,10 @@ class HullMatcher:
     def expect(self, vehicle: int, track: Track, z: float, stamp: float) -> PredictedHull | None:
         """Where a vehicle should appear, or None if that is outside the frame."""
         camera, outline = self.finder.camera, track.outline
-        place, yaw = pose = track.predict(self._index, stamp)
+        place, yaw = track.predict(self._index, stamp)
         if (view := camera.look(place.real, place.imag, z)) is None:
             return None
-        u, v, scale, _, _ = view
+        u, v, scale = view.u, view.v, view.scale
         slack = _SLACK if track.is_followed_by(self._index) else _UNFOLLOWED
         half = (outline.length + slack) * scale
         if not (-half < u < camera.width + half and -half < v < camera.height + half):
@@ -89,13 +89,8 @@ class HullMatcher:
         a, b = camera.project(nose.real, nose.imag, z)
         c, d = camera.project(tail.real, tail.imag, z)
         pad = (outline.half_width + slack) * scale
-        window = (
-            int(min(a, c) - pad),
-            int(min(b, d) - pad),
-            int(max(a, c) + pad),
-            int(max(b, d) + pad),
-        )
-        return PredictedHull(vehicle, track, z, pose, view, window)
+        edges = min(a, c) - pad, min(b, d) - pad, max(a, c) + pad, max(b, d) + pad
+        return PredictedHull(vehicle, track, z, place, yaw, view, Window._make(map(int, edges)))
 
     def follow(
         self,
@@ -156,11 +151,11 @@ class HullMatcher:
         anchor: complex = 0j,
     ) -> Found:
         """A track's latest pose. The SDs given gain the errors of pixels and of ripple."""
-        vehicle, track, z, _, (_, _, scale, dx_dz, dy_dz), _ = one
+        vehicle, track, z, view = one.vehicle, one.track, one.z, one.view
         shimmer = self._settings.ripple * (self._water_level - z) * (1 - 1 / WATER_INDEX)
-        sd = math.hypot(self._settings.pixel_sd / scale, shimmer / math.sqrt(2))
+        sd = math.hypot(self._settings.pixel_sd / view.scale, shimmer / math.sqrt(2))
         sds = math.hypot(sd, position_sd), math.hypot(sd / track.outline.length, yaw_sd)
-        pose = track.place.real, track.place.imag, z, dx_dz, dy_dz, track.yaw
+        pose = track.place.real, track.place.imag, z, view.dx_dz, view.dy_dz, track.yaw
         return [
             (vehicle, Sighting(track.stamp, self._index, *pose, *sds, anchor.real, anchor.imag))
         ]
@@ -193,7 +188,7 @@ class HullMatcher:
         if alone and merged.cut:
             fits = [self._fit_part(first, merged)]
         else:
-            fits = self._fit(owners, merged, [one.pose for one in owners])
+            fits = self._fit(owners, merged, [(one.place, one.yaw) for one in owners])
         found = []
         for one, fit in zip(owners, fits, strict=True):
             if fit:
@@ -207,12 +202,14 @@ class HullMatcher:
 
     def _fit_part(self, one: PredictedHull, blob: Blob) -> OutlineFit | None:
         """Fit a cut blob from this camera's last view, or else from the likeliest heading."""
-        if blob.thickness < _THINNEST * one.view[2]:
+        if blob.thickness < _THINNEST * one.view.scale:
             return None
-        if one.track.is_followed_by(self._index) and (fit := self._fit([one], blob, [one.pose])[0]):
+        if one.track.is_followed_by(self._index) and (
+            fit := self._fit([one], blob, [(one.place, one.yaw)])[0]
+        ):
             return fit
         part = self.part(one.track.outline, blob, one.z)
-        return self._fit([one], blob, [part.nearest(one.pose[1], _HEADING_SD)])[0] if part else None
+        return self._fit([one], blob, [part.nearest(one.yaw, _HEADING_SD)])[0] if part else None
 
     def _fit(
         self, owners: list[PredictedHull], blob: Blob, poses: list[tuple[complex, float]]
@@ -245,7 +242,7 @@ class HullMatcher:
         u, v = self.finder.camera.project(corners.real, corners.imag, one.z)
         inside = self._inside(u, v, margin=_BLUR)
         gaps = (blob.gap(*pixel) for pixel in zip(u[inside], v[inside], strict=True))
-        return max(gaps, default=0.0) < _UNSEEN_REACH * one.view[2]
+        return max(gaps, default=0.0) < _UNSEEN_REACH * one.view.scale
 
     def _in_view(self, one: PredictedHull, place: complex, yaw: float) -> bool:
         """Whether enough of a hull is inside the frame, judging by a band along its axis."""
@@ -266,7 +263,7 @@ class HullMatcher:
 
     def _see(self, stamp: float, one: PredictedHull, shape: HullShape) -> Found:
         doubt = one.track.mismatch(shape)
-        one.track.see(self._index, stamp, shape, one.pose[1])
+        one.track.see(self._index, stamp, shape, one.yaw)
         return self.sighting(one, 0.2 * doubt * one.track.outline.length, 0.1 * doubt)
 
 

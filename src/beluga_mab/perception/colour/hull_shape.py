@@ -37,6 +37,13 @@ class HullShape(NamedTuple):
     corners: Points
 
 
+class Hull(NamedTuple):
+    """A blob that could be one whole hull."""
+
+    blob: Blob
+    shape: HullShape
+
+
 def airfoil(length: float, width: float) -> NDArray[np.complex128]:
     """A NACA four-digit symmetric section, its centroid at 0 and its nose along +x."""
     chord = (1 - np.cos(np.linspace(0, math.pi, 15))) / 2
@@ -87,6 +94,12 @@ def usual_shape(settings: TrackerSettings) -> HullShape:
     """The hull that is assumed until a whole one has been seen."""
     outline = airfoil(settings.hull_length, settings.hull_width)
     return measure_polygon(np.column_stack([outline.real, outline.imag]).astype(np.float32))
+
+
+def find_hulls(blobs: list[Blob], depth: float, settings: TrackerSettings) -> list[Hull]:
+    """The hulls among blobs that lie `depth` below the surface."""
+    measured = (Hull(blob, measure(blob, depth)) for blob in blobs)
+    return [hull for hull in measured if is_hull(hull.blob, hull.shape, settings)]
 
 
 def is_hull(blob: Blob, shape: HullShape, settings: TrackerSettings) -> bool:

@@ -10,7 +10,7 @@ from beluga_mab.common.errors import InputError
 from beluga_mab.perception.colour.blob_finder import BlobFinder
 from beluga_mab.perception.colour.blobs import Blob
 from beluga_mab.perception.colour.hull_colour import ZERO, HullColour, chroma
-from beluga_mab.perception.colour.hull_shape import HullShape, is_hull, measure
+from beluga_mab.perception.colour.hull_shape import Hull, find_hulls
 from beluga_mab.perception.images import Image
 from beluga_mab.perception.settings import TrackerSettings
 from beluga_mab.perception.tank_view import TankView
@@ -21,7 +21,7 @@ _HUES = range(0, 360, 30)
 class LocatedHulls(NamedTuple):
     """The hulls, largest first, among all blobs of the marker's colour."""
 
-    hulls: list[tuple[Blob, HullShape]]
+    hulls: list[Hull]
     blobs: list[Blob]
 
 
@@ -29,9 +29,8 @@ def locate(image: Image, view: TankView, colour: HullColour, *, height: float) -
     """The hulls in an RGB frame, if their tops are `height` above the floor."""
     finder, settings = BlobFinder(view, colour), TrackerSettings()
     blobs = finder.find(image, finder.scan(image))
-    shapes = [(blob, measure(blob, max(view.camera.water_level - height, 0))) for blob in blobs]
-    hulls = [(blob, shape) for blob, shape in shapes if is_hull(blob, shape, settings)]
-    return LocatedHulls(sorted(hulls, key=lambda hull: -hull[1].area), blobs)
+    hulls = find_hulls(blobs, max(view.camera.water_level - height, 0), settings)
+    return LocatedHulls(sorted(hulls, key=lambda hull: -hull.shape.area), blobs)
 
 
 def learn_colour(

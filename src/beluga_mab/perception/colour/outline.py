@@ -20,12 +20,14 @@ from beluga_mab.perception.lens import Array
 _FAN = np.linspace(0, math.tau, 48, endpoint=False)
 NORMALS = np.stack([0.4 * np.cos(_FAN), np.sin(_FAN)])  # denser along the long, flat sides
 NORMALS /= np.hypot(*NORMALS)
+COMPLEX_NORMALS = (1, 1j) @ NORMALS
 _REACHES = (0.45, 0.25, 0.16, 0.12, 0.12)  # of the weights at each step, in half-widths
 MIN_SUPPORT = 0.35  # share of the outline that must show, unless the frame's edge hides the rest
 EDGE_SD = 0.003  # metres, of a stretch of edge
 _STRETCHES = 12  # independent stretches in a whole edge
 _GUIDED = 0.3  # a heading that keeps this share of its prior variance has not really been seen
-_PRIOR = np.diag([1e-3, 1e-3, 2e-5, 0.04])  # holds ahead, aside, turn and swelling near zero
+_AHEAD, _ASIDE, _TURN, _SWELLING = range(4)  # what is fitted
+_PRIOR = np.diag([1e-3, 1e-3, 2e-5, 0.04])  # holds each of those near zero
 
 
 class Outline:
@@ -47,7 +49,7 @@ class Outline:
     @property
     def corners(self) -> Array:
         """Where neighbouring sides meet, as x + iy."""
-        normals = NORMALS[0] + 1j * NORMALS[1]
+        normals = COMPLEX_NORMALS
         following, reach = np.roll(normals, -1), np.roll(self.support, -1)
         crossing = 1j * (reach * normals - self.support * following)
         return np.asarray(crossing / (following / normals).imag)
@@ -101,7 +103,7 @@ def fit_outlines(
         views = [_distances(*one) for one in zip(outlines, edges, poses, strict=True)]
         owner = np.abs([distance for distance, _ in views]).argmin(axis=0)
         for index, (distance, jacobian) in enumerate(views):
-            distance = distance - moved[index, 3]
+            distance = distance - moved[index, _SWELLING]
             closeness = np.maximum(1 - (distance / (reach * widths[index])) ** 2, 0)
             perimeter = 3.7 * outlines[index].length + 1.5 * widths[index]
             share = (owner == index) * (spacings[index] / perimeter)
@@ -127,7 +129,7 @@ def _errors(covariance: Array) -> tuple[float, float, complex]:
     (xx, _, xt, _), (_, yy, yt, _), (_, _, tt, _), _ = covariance.tolist()
     scale = EDGE_SD / math.sqrt(_STRETCHES)
     position_sd = scale * math.sqrt(max(xx - xt * xt / tt, yy - yt * yt / tt))
-    yaw_sd = scale * math.sqrt(tt) if tt * _PRIOR[2, 2] < _GUIDED else math.pi
+    yaw_sd = scale * math.sqrt(tt) if tt * _PRIOR[_TURN, _TURN] < _GUIDED else math.pi
     return position_sd, yaw_sd, complex(-yt, xt) / tt
 
 
@@ -136,8 +138,8 @@ def _distances(outline: Outline, edge: Points, pose: tuple[complex, float]) -> t
     body = _to_body(edge, *pose)
     excess = body @ NORMALS - outline.support
     side = excess.argmax(axis=1)
-    nx, ny = NORMALS[:, side]
-    jacobian = np.array([nx, ny, body[:, 0] * ny - body[:, 1] * nx, np.ones_like(nx)])
+    (x, y), (nx, ny) = body.T, NORMALS[:, side]
+    jacobian = np.array([nx, ny, x * ny - y * nx, np.ones_like(nx)])
     return excess[np.arange(len(side)), side], jacobian
 
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from beluga_mab.perception.colour.blobs import Points
-from beluga_mab.perception.colour.outline import EDGE_SD, NORMALS, Outline
+from beluga_mab.perception.colour.outline import COMPLEX_NORMALS, EDGE_SD, NORMALS, Outline
 from beluga_mab.perception.lens import Array
 
 HEADINGS = np.linspace(-math.pi, math.pi, 72, endpoint=False)
@@ -57,11 +57,10 @@ def try_headings(outline: Outline, edge: Points, cut: Points) -> PartialView:
     turns = np.exp(1j * HEADINGS)[:, None]
     # The point that reaches furthest into the frame is the same one on the part and the outline.
     places = _furthest(points[None], inward) - _furthest(turns * outline.corners, inward)
-    normals = NORMALS[0] + 1j * NORMALS[1]
     for _ in range(4):
         body = (points - places[:, None]) / turns
         excess = np.stack([body.real, body.imag], axis=-1) @ NORMALS - outline.support
-        distance, normal = excess.max(axis=-1), normals[excess.argmax(axis=-1)]
+        distance, normal = excess.max(axis=-1), COMPLEX_NORMALS[excess.argmax(axis=-1)]
         weight = 1 / (1 + (distance / _STRAY) ** 2)
         # The least-squares shift, with the 2x2 normal equations written in complex numbers.
         total, skew = weight.sum(axis=1) + 0.1, (weight * normal**2).sum(axis=1)

@@ -62,12 +62,13 @@ class Track:
 
     def is_followed_by(self, camera: int) -> bool:
         """Whether a camera's own last view is fresh, so that its calibration's error is known."""
-        seen = self._by_camera.get(camera)
-        return seen is not None and abs(self.stamp - seen[0]) < _OWN_VIEW
+        then, _, _ = self._by_camera.get(camera, (math.inf, 0j, 0.0))
+        return abs(self.stamp - then) < _OWN_VIEW
 
     def is_whole_elsewhere(self, camera: int, stamp: float) -> bool:
         """Whether another camera has just seen the whole hull."""
-        return self._whole[0] != camera and abs(stamp - self._whole[1]) < _WHOLE_FOR
+        seen_by, then = self._whole
+        return seen_by != camera and abs(stamp - then) < _WHOLE_FOR
 
     def predict(self, camera: int, stamp: float) -> tuple[complex, float]:
         """Place and heading at `stamp` as one camera sees them, slowing as quadratic drag would."""

@@ -6,9 +6,10 @@ Such a hull's height is unknown, so each camera follows its own, along their ray
 import math
 from collections import deque
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from beluga_mab.perception.colour.blobs import Blob
-from beluga_mab.perception.colour.hull_shape import HullShape
+from beluga_mab.perception.colour.hull_shape import Hull, HullShape
 
 _SILENCE = 0.3  # seconds unseen after which a hull is dropped
 _STEADY = 5  # frames
@@ -16,6 +17,11 @@ _STEP = 0.15  # metres that a hull may move between frames
 _SAME = 0.4  # metres within which the rays of two roughly calibrated cameras meet at one hull
 _BASELINE = 0.4  # seconds over which the turn before a call is measured
 _CLEAR_TURN = math.radians(18)
+
+
+class _Axis(NamedTuple):
+    stamp: float
+    angle: float
 
 
 class UnidentifiedHull:
@@ -27,18 +33,18 @@ class UnidentifiedHull:
         """Whether it has shared a frame with a named vehicle."""
         self.stamp, self.blob, self.frames = stamp, blob, 0
         self.surface, self.slope = blob.ray
-        self._axes: deque[tuple[float, float]] = deque(maxlen=200)
+        self._axes: deque[_Axis] = deque(maxlen=200)
         self._start: tuple[float, float, float] | None = None
 
     def see(self, stamp: float, blob: Blob, shape: HullShape) -> None:
         """Take the next view. The long axis is unwrapped, whichever end seems the nose."""
         self.stamp, self.blob, self.frames = stamp, blob, self.frames + 1
         self.surface, self.slope = blob.ray
-        last = self._axes[-1][1] if self._axes else shape.yaw
-        self._axes.append((stamp, last + math.remainder(shape.yaw - last, math.pi)))
-        while stamp - self._axes[0][0] > _BASELINE:
+        last = self._axes[-1].angle if self._axes else shape.yaw
+        self._axes.append(_Axis(stamp, last + math.remainder(shape.yaw - last, math.pi)))
+        while stamp - self._axes[0].stamp > _BASELINE:
             self._axes.popleft()
-        if self._start is None and stamp - self._axes[0][0] > _BASELINE / 2:
+        if self._start is None and stamp - self._axes[0].stamp > _BASELINE / 2:
             self.listen()
 
     def listen(self) -> None:
@@ -56,7 +62,7 @@ class UnidentifiedHull:
         if self._start is None:
             return 0.0
         stamp, axis, rate = self._start
-        turn, coasting = self._axes[-1][1] - axis, rate * (self.stamp - stamp)
+        turn, coasting = self._axes[-1].angle - axis, rate * (self.stamp - stamp)
         return max(turn - max(coasting, 0.0), min(coasting, 0.0) - turn, 0.0)
 
     def meets(self, other: "UnidentifiedHull", water_level: float) -> bool:
@@ -79,14 +85,12 @@ class UnidentifiedHulls:
         """Those that one camera follows."""
         return [hull for hull in self._all if hull.camera == camera]
 
-    def update(
-        self, camera: int, stamp: float, hulls: Sequence[tuple[Blob, HullShape]], *, named: bool
-    ) -> None:
+    def update(self, camera: int, stamp: float, hulls: Sequence[Hull], *, named: bool) -> None:
         """Take the unclaimed hulls of one frame, in which there may be `named` ones as well."""
         self._drop_silent(stamp)
         known = self.seen_by(camera)
         for blob, shape in hulls:
-            surface = blob.ray[0]
+            surface, _ = blob.ray
             hull = next((old for old in known if abs(old.surface - surface) < _STEP), None)
             if hull is None:
                 self._all.append(hull := UnidentifiedHull(camera, stamp, blob))

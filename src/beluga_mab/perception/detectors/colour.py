@@ -13,7 +13,7 @@ from beluga_mab.perception.colour.blob_finder import BlobFinder
 from beluga_mab.perception.colour.blobs import Blob
 from beluga_mab.perception.colour.hull_colour import HullColour
 from beluga_mab.perception.colour.hull_matcher import HullMatcher
-from beluga_mab.perception.colour.hull_shape import is_hull, measure, usual_shape
+from beluga_mab.perception.colour.hull_shape import find_hulls, measure, usual_shape
 from beluga_mab.perception.colour.outline import Outline
 from beluga_mab.perception.colour.partial_view import PartialView, join
 from beluga_mab.perception.colour.track import Track
@@ -116,8 +116,7 @@ class ColourDetector(Detector):
         vehicle = self._calling if 0 <= self._calling < len(self._tracks) else 0
         track, z = self._tracks[vehicle], self._heights[vehicle]
         depth = self._tank.water_level - z
-        shapes = [(blob, measure(blob, depth)) for blob in blobs]
-        hulls = [(blob, shape) for blob, shape in shapes if is_hull(blob, shape, self._settings)]
+        hulls = find_hulls(blobs, depth, self._settings)
         self._unidentified.update(camera, stamp, hulls, named=named)
         if not hulls or (track and abs(stamp - track.seen) < _MISSING):
             return []
@@ -142,8 +141,8 @@ class ColourDetector(Detector):
             if abs(stamp - then) < 2 * _PARTS_PERIOD
         }
         cut = [blob for blob in blobs if blob.cut and not blob.pale]
-        tried = self._parts.get(camera)
-        if not cut or (tried and abs(stamp - tried[0]) < _PARTS_PERIOD):
+        tried_at, tried = self._parts.get(camera, (math.inf, None))
+        if not cut or abs(stamp - tried_at) < _PARTS_PERIOD:
             return
         blob = max(cut, key=lambda blob: len(blob.edge))
         part = self._matchers[camera].part(Outline(self._usual), blob, self._heights[0])

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from beluga_mab.common.errors import InputError
+from beluga_mab.vehicle.columns import POSE, PROPELLERS, XY, YAW
 from beluga_mab.vehicle.identification.prediction import Array, Windows, predict
 from beluga_mab.vehicle.settings import Profile
 
@@ -43,13 +44,13 @@ _AT_BOUND = 0.03  # share of a bound within which the solver stops short of it
 
 def fit_profile(windows: Windows) -> Profile:
     """The profile that predicts the windows best. What they do not show stays near its guess."""
-    if not windows.inputs[:, ::2].any():
+    if not windows.inputs[:, PROPELLERS].any():
         raise InputError("no motor runs in these logs, so they say nothing of the vehicle")
     windows = windows.take(slice(None, None, -(-len(windows.run) // MAX_WINDOWS)))
     # Single precision is ample, and its sines and cosines are several times as fast.
     origin = np.zeros_like(windows.start)
-    origin[:2], origin[3] = windows.start[:2], math.tau * np.round(windows.start[3] / math.tau)
-    start, end = windows.start - origin, windows.end - origin[:4]
+    origin[XY], origin[YAW] = windows.start[XY], math.tau * np.round(windows.start[YAW] / math.tau)
+    start, end = windows.start - origin, windows.end - origin[POSE]
     single: Any = [part.astype(np.float32) for part in (start, windows.inputs, end)]
     windows = Windows(windows.run, windows.time, *single)
     lab = Profile().model_dump()

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from beluga_mab.common.notes import legible
+from beluga_mab.vehicle.columns import POSE, XY, YAW, Z
 from beluga_mab.vehicle.identification.logs import VehicleLog
 from beluga_mab.vehicle.identification.prediction import HORIZON, Array, Windows
 
@@ -19,7 +20,7 @@ def plot_predictions(
     runs: Sequence[VehicleLog], windows: Windows, predictions: Mapping[str, Array], path: Path
 ) -> None:
     """One row for each of the runs that move most: its first minute's path, heading and height."""
-    travel = np.bincount(windows.run, np.hypot(*(windows.end - windows.start[:4])[:2]))
+    travel = np.bincount(windows.run, np.hypot(*(windows.end - windows.start[POSE])[XY]))
     chosen = sorted(np.argsort(-travel)[:MAX_RUNS])
     height = 0.9 + 2.6 * len(chosen)
     figure = Figure(figsize=(12, height))
@@ -32,14 +33,14 @@ def plot_predictions(
         ends = windows.time[shown] + HORIZON
         logged = run.time <= ends.max()
         pose, time = run.pose[logged].T, run.time[logged] - run.time[0]
-        plan.plot(pose[0], pose[1], color="black", linewidth=1, label="log")
-        for axes, row, label in ((heading, 3, "yaw (rad)"), (climb, 2, "z (m)")):
+        plan.plot(*pose[XY], color="black", linewidth=1, label="log")
+        for axes, row, label in ((heading, YAW, "yaw (rad)"), (climb, Z, "z (m)")):
             axes.plot(time, pose[row], color="black", linewidth=1)
             axes.set(xlabel="time (s)", ylabel=label)
             for name, predicted in predictions.items():
                 axes.plot(ends - run.time[0], predicted[row, shown], ".", color=_COLOURS[name])
         for name, predicted in predictions.items():
-            plan.plot(*predicted[:2, shown], ".", color=_COLOURS[name], label=name)
+            plan.plot(*predicted[XY, shown], ".", color=_COLOURS[name], label=name)
         plan.set(xlabel="x (m)", ylabel="y (m)")
         plan.set_aspect("equal", adjustable="datalim")
         plan.set_title(legible(Path(run.name).name), loc="left", fontsize=10, parse_math=False)

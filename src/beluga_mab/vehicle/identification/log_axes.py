@@ -36,7 +36,7 @@ class Convention(NamedTuple):
 def level_axes(table: Table, x: Column, y: Column) -> tuple[complex, complex]:
     """The directions of the two columns, with east as 1 and north as i."""
     remarks = [table.unit(column, "meter").remarks for column in (x, y)]
-    is_ned = "ned" in remarks[0] | remarks[1] and not {x.name, y.name} & _GEOGRAPHIC
+    is_ned = any("ned" in words for words in remarks) and not {x.name, y.name} & _GEOGRAPHIC
     x_axis, y_axis = (
         next((way for word, way in _DIRECTIONS.items() if word in words), _DIRECTIONS[usual])
         for words, usual in zip(

@@ -17,6 +17,7 @@ from beluga_mab.common.records import MOTOR_LIMIT, Command, State
 from beluga_mab.common.tables import Table
 from beluga_mab.common.tank import Tank
 from beluga_mab.common.units import DEGREE
+from beluga_mab.vehicle.columns import THRUST, XY, YAW
 from beluga_mab.vehicle.dynamics import COMMAND_LIFE
 from beluga_mab.vehicle.identification import log_axes
 from beluga_mab.vehicle.identification.lost_tracking import lost_rows, tracks
@@ -66,7 +67,7 @@ _MOST_LEAPS, _MOST_LEAPS_PAST_A_TURN = 0.25, 0.05  # shares of the rows; more sh
 _SHORTEST_STEP = 1e-3  # s from row to row
 _LEAST_SECONDS = 2.5  # for one prediction
 _FOURTH_FIELD = re.compile(r"(?<![\d:/])(\d\d?:\d\d:\d\d):(\d+)")
-_EPOCH = 9e8, 5e9  # seconds since 1970 in any year from 1999 to 2128
+_EARLIEST, _LATEST = 9e8, 5e9  # seconds since 1970 in any year from 1999 to 2128
 _DAY = 86_400.0
 _LEAST_SPEED, _LEAST_TRAVEL = 0.1, 1.5  # m/s and m under thrust, which show where a hull points
 _TRAVEL_STEP = 0.5  # s
@@ -140,7 +141,7 @@ def _check_units(run: VehicleLog, yaw: Column) -> None:
         most, cure = _MOST_LEAPS, _METRES
         if name == "yaw":
             cure = f"if in degrees, head it `{yaw.name} (deg)`"
-            most = _MOST_LEAPS_PAST_A_TURN if _goes_past_a_turn(run.pose[:, 3]) else most
+            most = _MOST_LEAPS_PAST_A_TURN if _goes_past_a_turn(run.pose[:, YAW]) else most
         if track.leaps().sum() > most * len(run.time):
             raise InputError(f"{run.name}: {name} leaps from row to row; {cure}")
 
@@ -158,9 +159,11 @@ def travel_against_heading(run: VehicleLog) -> complex | None:
     None if the vehicle hardly travels.
     """
     rows = np.flatnonzero(np.diff(run.time // _TRAVEL_STEP, prepend=np.nan))
-    steps, seconds = np.diff(run.pose[rows, :2] @ (1, 1j)), np.diff(run.time[rows])
-    yaw = (run.pose[rows[1:], 3] + run.pose[rows[:-1], 3]) / 2
-    driven = (np.abs(run.inputs[rows[:-1], 0]) > 0) & (seconds > 0) & (seconds < 2 * _TRAVEL_STEP)
+    steps, seconds = np.diff(run.pose[rows, XY] @ (1, 1j)), np.diff(run.time[rows])
+    yaw = (run.pose[rows[1:], YAW] + run.pose[rows[:-1], YAW]) / 2
+    driven = (
+        (np.abs(run.inputs[rows[:-1], THRUST]) > 0) & (seconds > 0) & (seconds < 2 * _TRAVEL_STEP)
+    )
     lengths = np.abs(steps) * (driven & (np.abs(steps) > _LEAST_SPEED * seconds))
     if lengths.sum() < _LEAST_TRAVEL:
         return None
@@ -184,12 +187,12 @@ def _seconds(table: Table, notes: Notes) -> NDArray[np.float64]:
     is_bare = size is None
     if is_bare:
         middle = np.median(times)
-        sizes = (each for each in (1e-3, 1e-6, 1e-9) if _EPOCH[0] < each * middle < _EPOCH[1])
+        sizes = (each for each in (1e-3, 1e-6, 1e-9) if _EARLIEST < each * middle < _LATEST)
         if size := next(sizes, None):
             notes.remarks.append(
                 f"{table.path}: {table.title(column)!r} is taken to count from 1970, in {size:g} s."
             )
-    start = times[0] if abs(times[0]) * (size or 1.0) > _EPOCH[0] else 0.0
+    start = times[0] if abs(times[0]) * (size or 1.0) > _EARLIEST else 0.0
     seconds = (times - start) * (size or 1.0)
     if (fraction := table.find(_NANOSECONDS)) and not (seconds % 1).any():
         seconds += 1e-9 * table.numbers(fraction)
@@ -216,8 +219,10 @@ def _anticlockwise_from_x(
 ) -> VehicleLog:
     """The run with its yaw as we count it: by the first convention, unless travel belies that."""
     runs = [
-        run._replace(pose=np.column_stack([run.pose[:, :3], zero + sense * run.pose[:, 3]]))
-        for zero, sense, _ in conventions
+        run._replace(
+            pose=np.column_stack([run.pose[:, :YAW], way.zero + way.sense * run.pose[:, YAW]])
+        )
+        for way in conventions
     ]
     fits = [(travel_against_heading(each) or 0j).real for each in runs]
     best = int(np.argmax(fits))
@@ -226,7 +231,7 @@ def _anticlockwise_from_x(
             f"{run.name}: {conventions[best].words}, since the vehicle travels that way."
         )
         return runs[best]
-    if conventions[0][:2] != (0, 1):
+    if (conventions[0].zero, conventions[0].sense) != (0, 1):
         notes.remarks.append(f"{run.name}: {conventions[0].words}.")
     return runs[0]
 
@@ -237,15 +242,18 @@ def run_from_records(
     """A vehicle's estimates, each with the command that was then in force."""
     if not states or not commands:
         raise InputError(f"{name}: needs both odometry and commands")
-    rows = np.array([state[:5] for state in states])
-    sent = np.array([command[:4] for command in commands])
-    sent = sent[sent[:, 0].argsort(kind="stable")]
-    latest = sent[np.searchsorted(sent[:, 0], rows[:, 0] + 1e-6) - 1]
-    age = rows[:, 0] - latest[:, 0]
+    time = np.array([state.stamp for state in states])
+    pose = np.array([(*state.position, state.yaw) for state in states])
+    commands = sorted(commands, key=lambda command: command.stamp)
+    sent = np.array([command.stamp for command in commands])
+    latest = np.searchsorted(sent, time + 1e-6) - 1
+    age = time - sent[latest]
     in_force = (age > -1e-6) & (age < COMMAND_LIFE)
-    run = VehicleLog(name, rows[:, 0], rows[:, 1:], latest[:, 1:] * in_force[:, None])
-    kept = _rows_with_a_pose(run)
-    if (lost := lost_rows(*(part[kept] for part in run[1:]))).any() and notes:
+    inputs = (
+        np.array([(c.thrust, c.tail, c.vertical) for c in commands])[latest] * in_force[:, None]
+    )
+    kept = _rows_with_a_pose(run := VehicleLog(name, time, pose, inputs))
+    if (lost := lost_rows(time[kept], pose[kept], inputs[kept])).any() and notes:
         notes.warnings.append(f"{name}: {_left_out(lost)}")
     return _take(run, kept[~lost])
 
@@ -259,5 +267,5 @@ def _rows_with_a_pose(run: VehicleLog) -> NDArray[np.intp]:
 
 def _take(run: VehicleLog, rows: NDArray[np.intp]) -> VehicleLog:
     pose = run.pose[rows]
-    pose[:, 3] = np.unwrap(pose[:, 3])
+    pose[:, YAW] = np.unwrap(pose[:, YAW])
     return VehicleLog(run.name, run.time[rows], pose, run.inputs[rows])

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from beluga_mab.vehicle.columns import THRUST, VERTICAL, YAW, X, Y, Z
+
 _HAND_OVER, _LASTING = 0.6, 2.5  # m and s: a smaller leap that lasts longer is a change of camera
 _BREAK = 0.3  # s left out there: a gap that no prediction spans
 _POWER = 50.0  # counts that move any vehicle
@@ -41,17 +43,17 @@ class PoseSeries(NamedTuple):
 def tracks(time: Floats, pose: Floats) -> dict[str, PoseSeries]:
     """The place, the height and the heading, which is a point on the unit circle."""
     return {
-        "x or y": PoseSeries(time, pose[:, 0] + 1j * pose[:, 1], noise=0.08, top_speed=1.0),
-        "z": PoseSeries(time, pose[:, 2], noise=0.08, top_speed=1.0),
-        "yaw": PoseSeries(time, np.exp(1j * pose[:, 3]), noise=0.5, top_speed=3.0),
+        "x or y": PoseSeries(time, pose[:, X] + 1j * pose[:, Y], noise=0.08, top_speed=1.0),
+        "z": PoseSeries(time, pose[:, Z], noise=0.08, top_speed=1.0),
+        "yaw": PoseSeries(time, np.exp(1j * pose[:, YAW]), noise=0.5, top_speed=3.0),
     }
 
 
 def lost_rows(time: Floats, pose: Floats, inputs: Floats) -> Flags:
     """Zeros and no-data codes, poses that were held, and false sightings."""
     parts = tracks(time, pose)
-    lost = _repeated(parts["x or y"]) | _frozen(parts["x or y"], inputs[:, 0], _FROZEN_PLACE)
-    lost |= _frozen(parts["z"], inputs[:, 2], _FROZEN_HEIGHT)
+    lost = _repeated(parts["x or y"]) | _frozen(parts["x or y"], inputs[:, THRUST], _FROZEN_PLACE)
+    lost |= _frozen(parts["z"], inputs[:, VERTICAL], _FROZEN_HEIGHT)
     lost &= not lost.all()  # a column that is dead throughout is for the fit to doubt
     for track in parts.values():
         rows = np.flatnonzero(~lost)

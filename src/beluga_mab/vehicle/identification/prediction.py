@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beluga_mab.common.errors import InputError
+from beluga_mab.vehicle.columns import POSE, TAIL, THRUST, VERTICAL, YAW
 from beluga_mab.vehicle.dynamics import advance, follow
 from beluga_mab.vehicle.identification.logs import MAX_GAP, VehicleLog
 from beluga_mab.vehicle.settings import Profile
@@ -64,17 +65,16 @@ def cut_windows(runs: Sequence[VehicleLog], *, history: float = HISTORY) -> Wind
 
 def predict(model: Profile | SimpleNamespace, windows: Windows, *, sways: bool = True) -> Array:
     """The pose at the horizon, (4, ..., n). `model` may hold columns of parameters."""
-    motion: Any = list(windows.start)
-    if not sways:
-        motion[5] = 0.0
+    *pose, surge, sway, heave, rate = windows.start
+    motion: Any = (*pose, surge, sway if sways else 0.0, heave, rate)
     thrust, servo, vertical = windows.inputs[0]
     for step, wanted in enumerate(windows.inputs):
-        thrust = follow(thrust, wanted[0], model.motor_lag, _DT)
-        servo = follow(servo, wanted[1], model.servo_lag, _DT)
-        vertical = follow(vertical, wanted[2], model.motor_lag, _DT)
+        thrust = follow(thrust, wanted[THRUST], model.motor_lag, _DT)
+        servo = follow(servo, wanted[TAIL], model.servo_lag, _DT)
+        vertical = follow(vertical, wanted[VERTICAL], model.motor_lag, _DT)
         if step >= _WARM_UP:
             motion = advance(model, motion, thrust, servo, vertical, _DT, maths=np)
-    return np.array(motion[:4])
+    return np.array(motion[POSE])
 
 
 def predict_lab(windows: Windows) -> Array:
@@ -92,7 +92,8 @@ def score(predicted: Array, windows: Windows) -> Errors:
 def _stretches(run: VehicleLog) -> Iterator[VehicleLog]:
     steps = np.diff(run.time)
     breaks = np.flatnonzero((steps <= 0) | (steps > MAX_GAP)) + 1
-    for time, pose, inputs in zip(*(np.split(part, breaks) for part in run[1:]), strict=True):
+    parts = (np.split(part, breaks) for part in (run.time, run.pose, run.inputs))
+    for time, pose, inputs in zip(*parts, strict=True):
         first = np.searchsorted(time, time[0] + SPACING)
         if first < len(time) and time[first] + HORIZON <= time[-1]:
             yield VehicleLog(run.name, time, pose, inputs)
@@ -107,7 +108,7 @@ def _cut(number: int, run: VehicleLog, history: float) -> Windows:
     past = np.maximum(now[:, None] - np.arange(count), 0)
     ago = time[past] - time[past].mean(axis=1, keepdims=True)
     east, north, heave, rate = np.einsum("nk,nkc->cn", ago, pose[past]) / (ago * ago).sum(axis=1)
-    yaw = pose[past, 3].mean(axis=1)
+    yaw = pose[past, YAW].mean(axis=1)
     surge, sway = east * np.cos(yaw) + north * np.sin(yaw), north * np.cos(yaw) - east * np.sin(yaw)
     middles = time[now] + _DT * (np.arange(-_WARM_UP, _STEPS)[:, None] + 0.5)
     held = np.maximum(np.searchsorted(time, middles) - 1, 0)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from beluga_mab.common.errors import InputError
+from beluga_mab.vehicle.columns import POSE, TAIL, THRUST, VERTICAL, YAW, X, Z
 from beluga_mab.vehicle.identification.fit import first_guess, parameters_at_bounds
 from beluga_mab.vehicle.identification.logs import VehicleLog, travel_against_heading
 from beluga_mab.vehicle.identification.prediction import (
@@ -85,35 +86,39 @@ def _responses(windows: Windows) -> dict[str, Array]:
     """For each motor, rows of: the motion, the effect expected of the motor, and other causes."""
     guess = first_guess()
     expected = predict(guess, windows)
-    heading = np.exp(-0.5j * (windows.start[3] + windows.end[3]))
+    heading = np.exp(-0.5j * (windows.start[YAW] + windows.end[YAW]))
 
     def moved(end: Array) -> Array:
-        x, y, z, yaw = end - windows.start[:4]
-        return np.array([((x + 1j * y) * heading).real, yaw, z])
+        """The change of pose, with x along the hull."""
+        x, y, z, yaw = end - windows.start[POSE]
+        step = (x + 1j * y) * heading
+        return np.array([step.real, step.imag, z, yaw])
 
     def without(motor: int) -> Array:
         inputs = windows.inputs.copy()
         inputs[:, motor] = 0.0
         return moved(predict(guess, windows._replace(inputs=inputs)))
 
-    motion, whole, idle = moved(windows.end), moved(expected), [without(n) for n in range(3)]
+    motion, whole = moved(windows.end), moved(expected)
+    by_tail, by_vertical = whole - without(TAIL), whole - without(VERTICAL)
     _, _, z, _, surge, _, heave, rate = windows.start
-    level, spin = np.ones_like(z), whole[1] - idle[2][1]
+    level, spin = np.ones_like(z), by_vertical[YAW]
     # Thrust is judged straight ahead: along a wrong path, the model would say little about it.
-    push = windows.inputs[:, 0] * np.cos(windows.inputs[:, 1])
+    push = windows.inputs[:, THRUST] * np.cos(windows.inputs[:, TAIL])
     push = push[-round(len(push) * HORIZON / (HORIZON + 1)) :].mean(axis=0) * guess.thrust_gain
     ahead = push * HORIZON**2 / (4 * guess.surge_mass)
     return {
-        "thrust": np.array([motion[0] - _COASTING * surge, ahead]),
-        "servo": np.array([motion[1], whole[1] - idle[1][1], rate, spin, level]),
-        "vertical": np.array([motion[2], whole[2] - idle[2][2], heave, z, level]),
+        "thrust": np.array([motion[X] - _COASTING * surge, ahead]),
+        "servo": np.array([motion[YAW], by_tail[YAW], rate, spin, level]),
+        "vertical": np.array([motion[Z], by_vertical[Z], heave, z, level]),
     }
 
 
 def _is_reversed(terms: Array) -> bool:
     """Regress the motion on the expected effect, once the other causes are taken out of both."""
-    others = terms[2:].T
-    motion, effect = (terms[:2].T - others @ np.linalg.lstsq(others, terms[:2].T, rcond=None)[0]).T
+    motion, effect, *causes = terms
+    both, others = np.transpose([motion, effect]), np.reshape(causes, (len(causes), len(motion))).T
+    motion, effect = (both - others @ np.linalg.lstsq(others, both, rcond=None)[0]).T
     spare = len(motion) - len(terms)
     if spare < 5 or np.sqrt(np.mean(effect**2)) < 0.005:
         return False

@@ -12,9 +12,11 @@ from types import SimpleNamespace
 import numpy as np
 
 from beluga_mab.common.records import MOTOR_LIMIT, RATE
+from beluga_mab.vehicle.columns import TAIL, THRUST, VERTICAL
 from beluga_mab.vehicle.learning.history import (
     HEAVE,
     SURGE,
+    SWAY,
     TICKS,
     TURN,
     Array,
@@ -125,22 +127,24 @@ class ForceBalance:
 
         The counts come twice: late, as the cameras show them, and on time, as the heights do.
         """
-        thrust, vertical = self._lagged(0, motor_lag), self._lagged(2, motor_lag)
+        thrust, vertical = self._lagged(THRUST, motor_lag), self._lagged(VERTICAL, motor_lag)
         force = gain * thrust * (1 + curve * (np.abs(thrust) / MOTOR_LIMIT - 1))
         force[force < 0] *= reverse_efficiency
-        angle = self._lagged(1, servo_lag) + misalignment
+        angle = self._lagged(TAIL, servo_lag) + misalignment
         up = np.maximum(vertical, 0.0)
-        rows = np.array([force * np.cos(angle), force * np.sin(angle), up, vertical - up])
+        down = vertical - up
+        rows = np.array([force * np.cos(angle), force * np.sin(angle), up, down])
         steps = math.floor(delay * RATE)
         late = rows.take(np.arange(-1, TICKS) - steps, axis=1, mode="clip")
         late = late[:, 1:] - (delay * RATE - steps) * np.diff(late)
-        return np.asarray(np.concatenate([late, rows[2:]]) @ _MEAN)
+        return np.asarray(np.concatenate([late, [up, down]]) @ _MEAN)
 
 
 def _free(trace: Trace) -> Array:
     """Where the vehicle went further, or for the turn's row turned further, than a held one can."""
     heading = np.cumsum(trace.velocity[TURN]) / RATE
-    path = np.cumsum((trace.velocity[0] + 1j * trace.velocity[1]) * np.exp(1j * heading)) / RATE
+    velocity = trace.velocity[SURGE] + 1j * trace.velocity[SWAY]
+    path = np.cumsum(velocity * np.exp(1j * heading)) / RATE
     near = ENDS[:, None] - WIDTH // 2 + np.arange(-_AROUND, _AROUND + 1, HOP)
     near = np.clip(near, 0, TICKS - 1)
     travelled = np.abs(path[near[:, -1]] - path[near[:, 0]]) > _FREE_TRAVEL

@@ -47,7 +47,7 @@ class History:
 
     def add_command(self, command: Command) -> None:
         """Note a command, which acts from its stamp."""
-        self._commands.add(command[:4])
+        self._commands.add((command.stamp, command.thrust, command.tail, command.vertical))
 
     def add_height(self, stamp: float, z: float) -> None:
         """Note a height."""
@@ -84,8 +84,8 @@ class History:
         return Trace(end, self._mean_commands(edges), velocity, weights > 0, height[1:])
 
     def _mean_commands(self, edges: Array) -> Array:
-        rows = self._commands.since(edges[0])
-        stamps, values = rows[0], np.clip(rows[1:].T, -_COMMAND_LIMITS, _COMMAND_LIMITS).T
+        stamps, *motors = self._commands.since(edges[0])
+        values = np.clip(np.transpose(motors), -_COMMAND_LIMITS, _COMMAND_LIMITS).T
         if not len(stamps):
             return np.zeros((3, TICKS))
         lives = np.minimum(np.diff(stamps, append=np.inf), COMMAND_LIFE)
@@ -142,8 +142,9 @@ class _Series:
     def since(self, start: float) -> Array:
         """The columns in order of time, after dropping what is absurd or no longer matters."""
         rows = np.array(self._numbers).reshape(-1, self._width)
-        recent = (rows[:, 0] > start - COMMAND_LIFE) & (rows[:, 0] < start + 2 * TICKS / RATE)
-        rows = rows[recent & (np.abs(rows[:, 1:]) < _ABSURD).all(axis=1)]
-        rows = rows[np.argsort(rows[:, 0], kind="stable")]
+        stamps, *values = rows.T
+        recent = (stamps > start - COMMAND_LIFE) & (stamps < start + 2 * TICKS / RATE)
+        kept = recent & (np.abs(values) < _ABSURD).all(axis=0)
+        rows = rows[kept][np.argsort(stamps[kept], kind="stable")]
         self._numbers = array("d", rows.tobytes())
         return np.asarray(rows.T)

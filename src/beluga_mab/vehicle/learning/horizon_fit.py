@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from beluga_mab.common.records import RATE
+from beluga_mab.vehicle.columns import PROPELLERS
 from beluga_mab.vehicle.dynamics import advance, clip, follow
 from beluga_mab.vehicle.learning.force_balance import ENDS, WIDTH, ForceBalance
 from beluga_mab.vehicle.learning.history import SURGE, TICKS, TURN, Array, Trace, bell
@@ -48,6 +49,7 @@ _UNKNOWNS = {
 # These are learnt as logarithms, so their SD is a share of their value.
 _LOGARITHMIC = np.isin(list(_UNKNOWNS), ["surge_mass", "yaw_inertia", "up_gain", "down_gain"])
 _SD, _LEAST, _MOST = np.array(list(_UNKNOWNS.values())).T
+_DELAY = list(_UNKNOWNS).index("delay")
 _USUAL_REVERSE = 0.6  # more reverse thrust than this is not counted on until it is seen
 
 _NUDGE = 1e-3  # SDs, for derivatives
@@ -68,7 +70,7 @@ class Fitted(NamedTuple):
 
     profile: Profile
     delay: float = 0.0
-    delay_sd: float = _UNKNOWNS["delay"][0]
+    delay_sd: float = float(_SD[_DELAY])
     doubt: float = 1.0
 
 
@@ -112,7 +114,7 @@ class HorizonFit:
 
         Windows that a trace `next_in` seconds later will lack join the prior.
         """
-        if not trace.commands[::2].any():
+        if not trace.commands[PROPELLERS].any():
             return
         balance = ForceBalance(trace)
         ends = trace.end - TICKS + ENDS
@@ -180,7 +182,7 @@ class HorizonFit:
         models = self._nudged()
         values = {name: float(column[0, 0]) for name, column in vars(models).items()}
         delay = values.pop("delay")
-        delay_sd = math.hypot(_SD[0] * math.sqrt(covariance[0, 0]), _LEAST_DELAY_SD)
+        delay_sd = math.hypot(_SD[_DELAY] * math.sqrt(covariance[_DELAY, _DELAY]), _LEAST_DELAY_SD)
         # A profile says how buoyant a vehicle is by the height at which it floats.
         shift = values.pop("buoyancy") / max(values["tether_weight"], 1e-9)
         values["neutral_height"] = clip(values["neutral_height"] + shift, -50.0, 50.0)
@@ -210,12 +212,14 @@ def _logarithms(values: Array) -> Array:
 def _manoeuvres(models: SimpleNamespace) -> Array:
     """Each model's change of velocity in a second of starting, of braking and of turning."""
     surge = np.array([0.0, 0.3, 0.1])
-    commands = np.array([[170.0, -100.0, 170.0], [0.0, 0.0, 1.0]])
+    thrusts: Any = np.array([170.0, -100.0, 170.0])
+    tails: Any = np.array([0.0, 0.0, 1.0])
     motion: Any = (0.0, 0.0, 0.0, 0.0, surge, 0.0, 0.0, 0.0)
     thrust: Any = 0.0
     tail: Any = 0.0
     for _ in range(5):
-        thrust = follow(thrust, commands[0], models.motor_lag, 0.2)
-        tail = follow(tail, commands[1], models.servo_lag, 0.2)
+        thrust = follow(thrust, thrusts, models.motor_lag, 0.2)
+        tail = follow(tail, tails, models.servo_lag, 0.2)
         motion = advance(models, motion, thrust, tail, 0.0, 0.2, maths=np)
-    return np.hstack([(motion[4] - surge)[:, :2], motion[7][:, 2:]])
+    *_, new_surge, _, _, rate = motion
+    return np.asarray(np.where(tails, rate, new_surge - surge))

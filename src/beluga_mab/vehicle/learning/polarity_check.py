@@ -11,7 +11,8 @@ from itertools import combinations
 
 import numpy as np
 
-from beluga_mab.common.records import MOTOR_LIMIT, RATE, Command
+from beluga_mab.common.records import MOTOR_LIMIT, RATE
+from beluga_mab.vehicle.columns import TAIL, THRUST, VERTICAL
 from beluga_mab.vehicle.learning.history import (
     HEAVE,
     SURGE,
@@ -27,6 +28,7 @@ from beluga_mab.vehicle.learning.history import (
 MOTORS = ("thrust", "vertical", "tail")
 
 _ROWS = {"thrust": SURGE, "vertical": HEAVE, "tail": TURN}
+_COMMANDS = {"thrust": THRUST, "vertical": VERTICAL, "tail": TAIL}
 _STRIDE = 3  # control steps in one of the coarse steps at which the hull's response is worked out
 _SPAN, _WIDTH, _HOP = 240, 24, 6  # control steps: the latest, which are compared in windows
 
@@ -89,13 +91,14 @@ class PolarityCheck:
 
     def _verdict(self, trace: Trace, motor: str) -> int:
         commands = trace.commands / [[MOTOR_LIMIT], [1.0], [MOTOR_LIMIT]]
-        commands[0] *= self.signs.get("thrust", 1)
-        running = np.flatnonzero(commands[2 if motor == "vertical" else 0, -_SPAN:]) + TICKS - _SPAN
+        commands[THRUST] *= self.signs.get("thrust", 1)
+        propeller = commands[VERTICAL if motor == "vertical" else THRUST]
+        running = np.flatnonzero(propeller[-_SPAN:]) + TICKS - _SPAN
         if not len(running) or trace.seen[_ROWS[motor], -_SPAN:].sum() < _LEAST_SEEN * RATE:
             return 0
         comparison = _Comparison(trace, motor)
         flipped = commands.copy()
-        flipped[Command._fields.index(motor) - 1] *= -1
+        flipped[_COMMANDS[motor]] *= -1
         right, wrong = comparison.unexplained(commands), comparison.unexplained(flipped)
         if abs(right - wrong) < _LEAST_MOTION[motor] ** 2:
             return 0
