@@ -31,8 +31,8 @@ foreach(source ${sources})
   cmake_path(GET source PARENT_PATH folder)
   install(FILES src/${source} DESTINATION "${python_dir}/${folder}")
 endforeach()
-install(DIRECTORY config msg DESTINATION "${python_dir}/beluga_mab/share")
-install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN "__pycache__" EXCLUDE)
+install(DIRECTORY config msg urdf DESTINATION "${python_dir}/beluga_mab/share")
+install(DIRECTORY config launch urdf DESTINATION share/${PROJECT_NAME} PATTERN "__pycache__" EXCLUDE)
 
 foreach(node bridge controller estimator planner player recorder sensor simulator tracker visualizer)
   configure_file(tools/node.py.in "nodes/${node}" @ONLY

@@ -12,14 +12,15 @@ from pathlib import Path
 from harness import Row, command, timed
 from matplotlib.figure import Figure
 
-from beluga_mab.analysis import motion, shapes
+from beluga_mab.analysis import motion
 from beluga_mab.analysis.bag_reader import read_bag, read_search
+from beluga_mab.analysis.floor_maps import FloorMaps
+from beluga_mab.analysis.markers import marker_array
 from beluga_mab.analysis.outputs import write_outputs
 from beluga_mab.analysis.sampling import Sampling
 from beluga_mab.bringup.replay_graph import prepare_replay
 from beluga_mab.common import topics
 from beluga_mab.mission.rerun import Rerun
-from beluga_mab.nodes.markers import marker_array
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
 from analysis.filmed import make_filmed_run
@@ -107,9 +108,10 @@ def marker_rows():
     for spacing in (0.8, 0.1):
         log = make_log(script(steps=2, spacing=spacing))
         arms, belief = log.last(topics.ARMS), log.last(topics.BELIEF)
-        draw = partial(shapes.Maps(arms).belief, belief, range(37))
+        maps = FloorMaps(arms, log.tank.radius, truth=arms.value, unit="")
+        draw = partial(maps.belief, belief, range(37), [])
         seconds = timed(lambda draw=draw: marker_array(draw()))
-        yield Row("Markers of the belief", "ROS", f"{len(arms.x):,} arms", seconds)
+        yield Row("Markers of the belief", "Python", f"{len(arms.x):,} arms", seconds)
 
 
 def rows():

@@ -1,82 +1,52 @@
-"""The messages for rviz, as rclpy builds and serialises them."""
+"""The messages for rviz and for bags, as rclpy reads them."""
 
 from array import array
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pytest
+from analysis import viewer
 from analysis.made_up import make_log, script
 from rclpy.serialization import deserialize_message, serialize_message
-from scipy.spatial.transform import Rotation
-from visualization_msgs.msg import Marker, MarkerArray
+from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import MarkerArray
 
-from beluga_mab.analysis import shapes
+from beluga_mab.analysis import markers, shapes
+from beluga_mab.analysis.floor_maps import FloorMaps
 from beluga_mab.analysis.serialisation import decoder, encoder
 from beluga_mab.common import codec, topics
-from beluga_mab.common.tank import Tank
 from beluga_mab.nodes.base import message_class
-from beluga_mab.nodes.markers import camera_transform, marker_array
-from beluga_mab.perception.camera_files import load_cameras
-from beluga_mab.perception.settings import TrackerSettings
+from beluga_mab.nodes.overlay import mosaic
 
 pytestmark = pytest.mark.ros
 
-CAMERAS = load_cameras(TrackerSettings())
 RUN = list(script(steps=2))
 LOG = make_log(RUN)
-ARMS, BELIEF = LOG.last(topics.ARMS), LOG.last(topics.BELIEF)
 
 
-def display(shown, drawn):
-    """Apply a picture to the markers that are `shown`, with the checks that rviz makes."""
-    markers = deserialize_message(serialize_message(marker_array(drawn)), MarkerArray).markers
-    assert len({(marker.ns, marker.id) for marker in markers}) == len(markers)
-    for marker in markers:
-        assert marker.header.frame_id == topics.MAP_FRAME
-        if marker.action == Marker.DELETEALL:
-            shown.clear()
-            continue
-        shown[marker.ns, marker.id] = marker
-        turn = marker.pose.orientation
-        assert turn.z**2 + turn.w**2 == pytest.approx(1) and marker.color.a > 0 < marker.scale.x
-        assert np.isfinite([(p.x, p.y, p.z) for p in [*marker.points, marker.scale]]).all()
-        assert len(marker.colors) in (0, len(marker.points))
-        corners = {Marker.LINE_LIST: 2, Marker.TRIANGLE_LIST: 3}.get(marker.type, 1)
-        assert len(marker.points) % corners == 0
-    return shown
+def test_rclpy_reads_our_markers_and_frames():
+    arms, state = LOG.last(topics.ARMS), LOG.last(topics.ODOMETRY)
+    maps = FloorMaps(arms, 3.2, truth=arms.value, unit="")
+    glyphs = maps.belief(LOG.last(topics.BELIEF), [4, 4], [])
+    glyphs += shapes.vehicle(1, state, stale=False, missed=False)
+    groups = viewer.shown(deserialize_message(markers.marker_array(glyphs), MarkerArray))
+    assert viewer.places(groups["mean"][0])[:, 1] == pytest.approx(arms.y)
+    assert (groups["visits"][4].text, groups["names"][1].text) == ("2", "beluga2")
+    (frame,) = deserialize_message(markers.body_frames({1: state}), TFMessage).transforms
+    assert frame.child_frame_id == groups["names"][1].header.frame_id
+    assert frame.transform.translation.x == state.x
 
 
-def test_markers_for_50_samples_and_then_for_5():
-    maps, shown = shapes.Maps(ARMS), {}
-    for count, expected in ((50, 37), (5, 5)):
-        display(shown, maps.belief(BELIEF, [sample % 37 for sample in range(count)]))
-        labels = [marker for (group, _), marker in shown.items() if group == "visits"]
-        assert (len(labels), sum(int(label.text) for label in labels)) == (expected, count)
+def test_the_overlay_keeps_every_pixel_of_four_cameras():
+    views = dict(enumerate(np.random.default_rng(0).integers(0, 256, (4, 480, 640, 3), np.uint8)))
+    assert (mosaic(views)[480 + 50 :, 640:] == views[3][50:]).all()
 
 
-def test_every_picture_is_valid():
-    drawn = [*shapes.scene(Tank(), CAMERAS), *shapes.Maps(ARMS).field()]
-    for index in range(4):
-        drawn += shapes.vehicle(index, LOG.last(topics.TRUTH), [(0, 0, 2)], stale=index == 1)
-        drawn.append(shapes.waypoint(index, LOG.last(topics.WAYPOINT)))
-    shown = display({}, [*drawn, shapes.status(Tank(), LOG.last(topics.STATUS), BELIEF)])
-    assert shown["status", 0].text.startswith("completed 2/2\nbest: arm 30")
-    assert shown["names", 1].text == "beluga2\nlost"
-    assert shapes.Maps(ARMS._replace(value=())).field() == []
-
-
-def test_a_picture_of_many_arms_is_bounded():
-    x, y, z = map(tuple, np.random.default_rng(0).uniform(0, 2, (3, 10_000)))
-    maps = shapes.Maps(ARMS._replace(x=x, y=y, z=z, value=x))
-    shown = display({}, maps.field() + maps.belief(BELIEF._replace(mean=y, sd=z), range(10_000)))
-    assert len(shown["mean", 0].points) <= shapes.MAX_ARMS and len(shown) < shapes.MAX_LABELS + 9
-
-
-def test_a_camera_s_quaternion_is_its_rotation():
-    for rotation in (np.diag([1.0, -1, -1]), np.eye(3), *Rotation.random(20, 0).as_matrix()):
-        q = camera_transform(0, replace(CAMERAS[0], rotation=rotation)).transform.rotation
-        assert Rotation.from_quat([q.x, q.y, q.z, q.w]).as_matrix() == pytest.approx(rotation)
+@pytest.mark.parametrize("cameras", [1, 16])
+def test_the_overlay_of_large_or_many_cameras_fits_in_a_message(cameras):
+    views = {cameras - 1: np.full((1080, 1920, 3), 99, np.uint8)}
+    image = mosaic(views)
+    assert image.shape == (720, 1280, 3) and (image[-1, -1] == 99).all()
 
 
 def test_rclpy_and_our_bags_read_each_other_s_bytes():

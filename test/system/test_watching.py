@@ -4,25 +4,22 @@ import json
 import signal
 import sys
 from importlib.util import find_spec
+from itertools import pairwise
 
 import pytest
+from analysis import viewer
+from analysis.bags_for_rviz import check_playable
 from analysis.filmed import make_filmed_run
 from analysis.made_up import make_bag, make_log, script
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-from beluga_mab.common import topics
-from beluga_mab.common.files import read_yaml
-from beluga_mab.common.share import SHARE
+from beluga_mab.analysis.drawing import URDF
+from beluga_mab.common import codec, topics
 from beluga_mab.nodes.base import message_class
 
 pytestmark = pytest.mark.ros
 
-RVIZ = read_yaml(SHARE / "config" / "search.rviz")["Visualization Manager"]
-TYPES = {
-    "rviz_default_plugins/MarkerArray": "visualization_msgs/msg/MarkerArray",
-    "rviz_default_plugins/Image": "sensor_msgs/msg/Image",
-    "rviz_default_plugins/SetGoal": "geometry_msgs/msg/PoseStamped",
-}
+WHOLE = {"tank", "cameras", "true field", "mean", "scale numbers", "outlines", "status"}
 
 
 def profile(topic):
@@ -36,23 +33,33 @@ def profile(topic):
     )
 
 
-def open_displays(run, *, skip=()):
+def open_displays(run, vehicles=1, **options):
     """Subscribe as each display of search.rviz does. Its name then maps to its latest message."""
     latest = {}
-    for display in RVIZ["Displays"]:
-        if "Topic" in display and (name := display["Topic"]["Value"]) not in skip:
-            latest[name] = None
-            run.node.create_subscription(
-                message_class(TYPES[display["Class"]]),
-                f"{run.root}/{name}",
-                lambda message, name=name: latest.update({name: message}),
-                profile(display["Topic"]),
-            )
+    for name, (kind, topic) in viewer.subscriptions(vehicles, **options).items():
+        latest[name] = None
+        run.node.create_subscription(
+            message_class(kind),
+            f"{run.root}/{name}",
+            lambda message, name=name: latest.update({name: message}),
+            profile(topic),
+        )
     return latest
 
 
-def shown(message, group):
-    return {marker.id: marker for marker in getattr(message, "markers", ()) if marker.ns == group}
+def shown(latest):
+    return viewer.shown(*(m for name, m in latest.items() if m and name.startswith("markers/")))
+
+
+def reset(run, latest):
+    """Forget the markers and the frames, as rviz does, and wait until they are back."""
+    latest.update({name: None for name in latest if name.startswith("markers/")})
+    run.watch(topics.TF).clear()
+    run.until(lambda: shown(latest).keys() >= WHOLE and run.latest(topics.TF))
+
+
+def seconds(messages):
+    return [codec.to_seconds(message.clock) for _, message in messages]
 
 
 def replay(launch, bag, *arguments):
@@ -63,47 +70,60 @@ def replay(launch, bag, *arguments):
 def test_every_display_of_a_late_rviz_is_fed_by_a_live_search(launch):
     run = launch("autostart:=false", "policy:=ucl", "speed:=0.3")
     run.until(lambda: run.latest(topics.ODOMETRY) and run.latest(topics.BELIEF))
-    latest = open_displays(run)
-    groups = {
-        "scene": "cameras",
-        "field": "field",
-        "belief": "uncertainty",
-        "vehicles": "covariance",
-    }
-    run.until(lambda: all(shown(latest[f"markers/{k}"], group) for k, group in groups.items()))
-    run.until(
-        lambda: all(latest.values()) and run.latest(topics.TF) and run.latest(topics.TF_STATIC)
-    )
+    latest = open_displays(run, overlay=True)
+    run.until(lambda: all(latest.values()) and run.latest(topics.TF_STATIC))
+    reset(run, latest)
+    assert latest["beluga1/robot_description"].data == URDF.read_text()
+    assert (latest["overlay"].width, latest["overlay"].height) == (1280, 960)
     frames = run.latest(topics.TF).transforms + run.latest(topics.TF_STATIC).transforms
-    assert {frame.header.frame_id for frame in frames} == {RVIZ["Global Options"]["Fixed Frame"]}
+    assert {frame.header.frame_id for frame in frames} == {"map"}
     expected = [topics.body_frame(0), *map(topics.camera_frame, range(4))]
     assert [frame.child_frame_id for frame in frames] == expected
-    (tool,) = (tool for tool in RVIZ["Tools"] if "Topic" in tool)
+    (tool,) = (tool for tool in viewer.MANAGER["Tools"] if "Topic" in tool)
     goal = f"{run.root}/{tool['Topic']['Value']}"
     run.until(lambda: run.node.get_subscriptions_info_by_topic(goal))
     for taker in run.node.get_subscriptions_info_by_topic(goal):
-        assert taker.topic_type == TYPES[tool["Class"]]
+        assert taker.topic_type == viewer.TYPES[tool["Class"]]
         offered, wanted = profile(tool["Topic"]), taker.qos_profile
         assert (offered.reliability, offered.durability) == (wanted.reliability, wanted.durability)
 
 
-def test_a_replay_shows_a_team_and_commands_nothing(launch, tmp_path):
-    messages = list(script(steps=4, vehicles=2))
+def test_the_bag_of_a_search_plays_into_rviz(launch):
+    run = launch("vision:=ideal", "policy:=ucb", "steps:=3", "speed:=max")
+    assert run.wait() == 0, run.output
+    check_playable(run.folder / "bag", vehicles=1, steps=3)
+
+
+def disordered(messages):
+    """As a search stores them: one vehicle's poses are late, and a resumed part begins earlier."""
+    for topic, index, record, logged in messages:
+        if topic is topics.ODOMETRY:
+            record = record._replace(stamp=record.stamp + 10 - 0.16 * index - 5 * (logged > 3))
+        yield topic, index, record, logged
+
+
+def test_a_replay_shows_a_team_on_a_clock_that_steps_back_only_to_loop(launch, tmp_path):
+    messages = list(disordered(script(steps=4, vehicles=2)))
     run = replay(
         launch, make_bag(tmp_path / "bag", messages, namespace="tank"), "loop:=true", "speed:=3"
     )
-    latest = open_displays(run, skip=["overlay"])
-    ends = [make_log(messages).last(topics.ODOMETRY, vehicle) for vehicle in range(2)]
+    latest, clock = open_displays(run, 2), run.watch(topics.CLOCK)
+    run.watch(topics.TF_STATIC)
+    ends = [make_log(messages).last(topics.ODOMETRY, vehicle).x for vehicle in range(2)]
 
-    def at_the_end():
-        hulls = shown(latest["markers/vehicles"], "hulls")
-        return [hulls[v].pose.position.x for v in sorted(hulls)] == [state.x for state in ends]
+    def places():
+        frames = getattr(run.latest(topics.TF), "transforms", ())
+        return [frame.transform.translation.x for frame in frames]
 
-    run.until(at_the_end)
-    run.until(
-        lambda: sum(int(m.text) for m in shown(latest["markers/belief"], "visits").values()) == 4
-    )
-    run.until(lambda: run.latest(topics.CLOCK) and run.phase == "running")
+    def steps_back():
+        return [(a, b) for a, b in pairwise(seconds(clock)) if b < a]
+
+    run.until(lambda: places() == ends)
+    run.until(lambda: sum(int(m.text) for m in shown(latest).get("visits", {}).values()) == 4)
+    run.until(lambda: len(steps_back()) >= 2)
+    assert all(before == pytest.approx(16, abs=0.2) for before, _ in steps_back())
+    reset(run, latest)
+    assert all(latest.values()) and len(run.latest(topics.TF_STATIC).transforms) == 4
     assert run.status.session != "a"
     for name, types in run.node.get_topic_names_and_types():
         assert topics.COMMAND.type not in types and not name.startswith("/tank")

@@ -1,11 +1,14 @@
 """Colours and shapes that the report, the film and rviz share."""
 
+from functools import cache
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 from numpy.typing import NDArray
 
 from beluga_mab.analysis.log import Array
+from beluga_mab.common.share import SHARE
 
 VALUES = ("440154", "472d7b", "3b528b", "2c728e", "21918c", "28ae80", "5ec962", "addc30", "fde725")
 """Nine stops of viridis (van der Walt and Smith, CC0), for the field and the belief."""
@@ -14,11 +17,7 @@ DOUBT = ("f4f1fa", "cbc1e6", "9a88c9", "6a51a3", "3a1d73")
 COUNTS = ("fdf3e1", "fbd08f", "f59e42", "d9600f", "8c2d04")
 VEHICLES = ("e6269b", "f08a00", "2b8cf2", "7b4ddb")
 
-HULL = (
-    *((0.2, 0.0), (0.18, 0.04), (0.11, 0.07), (0.0, 0.07), (-0.15, 0.04)),
-    *((-0.32, 0.0), (-0.15, -0.04), (0.0, -0.07), (0.11, -0.07), (0.18, -0.04)),
-)
-"""A vehicle's symbol from above, in metres, nose along +x."""
+URDF = SHARE / "urdf" / "beluga.urdf"
 
 MAX_LAYERS = 8
 _PROBES = 64
@@ -33,6 +32,19 @@ def rgb(colour: str) -> tuple[int, int, int]:
 def vehicle_colour(index: int) -> str:
     """The colour that stands for a vehicle everywhere."""
     return VEHICLES[index % len(VEHICLES)]
+
+
+@cache
+def hull_outline() -> tuple[tuple[float, float], ...]:
+    """A vehicle from above, in metres, nose along +x: a line round the hull in its URDF."""
+    parts = ElementTree.parse(URDF).findall("link/visual/material[@name='hull']/..")
+    ribs = []
+    for part in parts:
+        given = {key: value for element in part.iter() for key, value in element.items()}
+        ribs.append((float(given["xyz"].split()[0]), float(given["radius"])))
+    nose, tail = max(x + radius for x, radius in ribs), min(x - radius for x, radius in ribs)
+    left = sorted(ribs, reverse=True)[::2]
+    return (round(nose, 3), 0), *left, (round(tail, 3), 0), *((x, -y) for x, y in left[::-1])
 
 
 def span(*arrays: Any) -> tuple[float, float]:

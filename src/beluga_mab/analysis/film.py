@@ -59,7 +59,8 @@ class _Plan:
 
     def hull(self, image: Image, pose: np.void, colour: str) -> None:
         cos, sin = np.cos(pose["yaw"]), np.sin(pose["yaw"])
-        outline = np.array([*drawing.HULL, drawing.HULL[0]]) @ [[cos, sin], [-sin, cos]]
+        hull = drawing.hull_outline()
+        outline = np.array([*hull, hull[0]]) @ [[cos, sin], [-sin, cos]]
         outline += pose["x"], pose["y"]
         cv2.fillPoly(image, [self._pixels(outline)], _bgr(colour), cv2.LINE_AA, _SHIFT)
         self.line(image, outline, _WHITE, 1)

@@ -255,7 +255,7 @@ def _data(log: RunLog, sampling: Sampling, start: float) -> dict[str, Any]:
     return {
         "radius": log.tank.radius,
         "cell": drawing.cell_size(sampling.points),
-        "hull": drawing.HULL,
+        "hull": drawing.hull_outline(),
         "points": sampling.points.round(3).tolist(),
         "layer": layer.tolist(),
         "heights": heights.tolist(),

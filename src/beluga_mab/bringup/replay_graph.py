@@ -86,6 +86,8 @@ def prepare_replay(arguments: Iterable[str]) -> tuple[ReplaySettings, Config]:
 def _configure(log: RunLog, folder: Path, changes: list[str]) -> Config:
     """A simulation's defaults with the run's tank and perception, never its backend or ports."""
     kept = copy.deepcopy({key: log.config[key] for key in _OF_THE_RUN if key in log.config})
+    if zones := log.config.get("field", {}).get("keep_out"):
+        kept["field"] = {"keep_out": zones}
     anchor(kept, folder)
     return load_config(changes, defaults={"vehicles": log.vehicles} | kept)
 

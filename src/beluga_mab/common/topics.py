@@ -101,10 +101,13 @@ OVERLAY = Topic("overlay", "sensor_msgs/msg/Image", "stream", None, "What the tr
 TRACKED = Topic(
     "tracked", "std_msgs/msg/Header", "stream", None, "The tracker's progress, for pacing", False
 )
-SCENE = Topic("markers/scene", _MARKERS, "latched", None, "Tank and cameras", False)
+SCENE = Topic("markers/scene", _MARKERS, "latched", None, "Tank, cameras, keep-out zones", False)
 FIELD = Topic("markers/field", _MARKERS, "latched", None, "The true field", False)
 MAP = Topic("markers/belief", _MARKERS, "latched", None, "Belief, uncertainty and visits", False)
 FLEET = Topic("markers/vehicles", _MARKERS, "latched", None, "Vehicles, paths and status", False)
+ROBOT_DESCRIPTION = Topic(
+    "{vehicle}/robot_description", "std_msgs/msg/String", "latched", str, "The URDF", False
+)
 TF = Topic("/tf", "tf2_msgs/msg/TFMessage", "stream", None, "Vehicle frames", False)
 TF_STATIC = Topic("/tf_static", "tf2_msgs/msg/TFMessage", "latched", None, "Camera frames", False)
 CLOCK = Topic("/clock", "rosgraph_msgs/msg/Clock", "stream", None, "Simulated time", False)

@@ -5,10 +5,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from beluga_mab.analysis.bag_pictures import BagPictures
 from beluga_mab.analysis.bag_writer import BagWriter
 from beluga_mab.common import topics
 from beluga_mab.common.records import Health, Level
 from beluga_mab.common.topics import Topic
+from beluga_mab.components.settings import RecorderNodeSettings
+from beluga_mab.perception.camera_files import load_cameras
 
 BAG = "bag"
 RESERVE = ".reserve"
@@ -27,20 +30,29 @@ def recorded_topics(vehicles: int) -> Iterator[tuple[Topic, int]]:
 class Recorder:
     """A `BagWriter` that turns a failed write into bad health, on which the planner stops."""
 
-    def __init__(self, folder: Path, *, namespace: str) -> None:
+    def __init__(self, folder: Path, settings: RecorderNodeSettings, *, namespace: str) -> None:
         self.failure = ""
         self._levels: dict[str, Level] = {}
         self._reserve = folder / RESERVE
         self._bag = BagWriter(folder / BAG, namespace=namespace)
+        self._pictures = BagPictures(
+            self._bag,
+            settings.tank,
+            vehicles=settings.vehicles,
+            cameras=load_cameras(settings.tracker),
+            keep_out=settings.field.keep_out,
+        )
         self._attempt(self._reserve.write_bytes, bytes(RESERVE_BYTES))
 
     def write(self, topic: Topic, index: int, record: Any, stamp: float) -> None:
         """Log a record."""
         self._attempt(self._bag.write, topic, index, record, stamp)
+        self._attempt(self._pictures.take, topic, index, record, stamp)
 
     def write_raw(self, topic: Topic, index: int, data: bytes, stamp: float) -> None:
         """Log a serialised message."""
         self._attempt(self._bag.write_raw, topic, index, data, stamp)
+        self._attempt(self._pictures.take, topic, index, data, stamp)
 
     def note_health(self, health: Health, stamp: float) -> None:
         """Log a part's health if its level has changed."""
@@ -55,6 +67,7 @@ class Recorder:
     def close(self) -> None:
         """Give the reserve back and finish the bag."""
         self._reserve.unlink(missing_ok=True)
+        self._attempt(self._pictures.close)
         self._attempt(self._bag.close)
 
     def health(self) -> Health:

@@ -108,16 +108,18 @@ class SimulatorNodeSettings(_WithModel, SeededSettings):
     field: FieldSettings = section(FieldSettings, "keep_out")
 
 
-class RecorderNodeSettings(_WithCameras):
+class VisualizerNodeSettings(_WithCameras):
+    """What there is to draw."""
+
+    field: FieldSettings = section(FieldSettings, "keep_out")
+
+
+class RecorderNodeSettings(VisualizerNodeSettings):
     """What goes into the bag, and how long a silent planner is waited for."""
 
     record_images: bool = param(False, "", "Put the cameras' frames in the bag")
     patience: float = PlannerNodeSettings.declared("patience")
     sensor: SensorSettings = section(SensorSettings, "topic")
-
-
-class VisualizerNodeSettings(_WithCameras):
-    """What there is to draw."""
 
 
 SETTINGS_OF: dict[str, type[NodeSettings]] = {

@@ -14,7 +14,6 @@ from beluga_mab.components.settings import (
     RecorderNodeSettings,
     SimulatorNodeSettings,
     TrackerNodeSettings,
-    VisualizerNodeSettings,
 )
 from beluga_mab.field.settings import FieldSettings
 from beluga_mab.perception.settings import EstimatorSettings, TrackerSettings
@@ -28,7 +27,6 @@ CONFIG = "config.yaml"
 
 
 class Config(
-    VisualizerNodeSettings,
     RecorderNodeSettings,
     SimulatorNodeSettings,
     BridgeNodeSettings,

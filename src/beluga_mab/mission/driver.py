@@ -50,7 +50,7 @@ class Mission:
     ) -> None:
         self.bus = bus = Bus()
         self.log = RunLog()
-        self.recorder = Recorder(folder, namespace=config.root) if folder else None
+        self.recorder = Recorder(folder, config, namespace=config.root) if folder else None
         for topic, index in recorded_topics(config.vehicles):
             if topic.record:
                 self._keep(topic, index)

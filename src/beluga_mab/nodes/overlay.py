@@ -1,15 +1,19 @@
 """The tracker's view of every camera, as one image for rviz."""
 
+import math
 from array import array
 from collections.abc import Callable, Mapping
 
+import cv2
 import numpy as np
 from sensor_msgs.msg import Image
 
 from beluga_mab.common import codec, topics
 from beluga_mab.nodes.base import BelugaNode
 
-PERIOD_S = 0.2
+PERIOD_S = 0.4
+MAX_WIDTH, MAX_HEIGHT = 1280, 960
+"""Four of the lab's cameras at full size, which is also what fits in a message of 4 MB."""
 
 Views = Mapping[int, np.ndarray]
 
@@ -20,7 +24,7 @@ def publish_overlay(node: BelugaNode, draw: Callable[[], Views]) -> None:
 
     def show() -> None:
         if publisher.get_subscription_count() and (views := draw()):
-            tiles = _mosaic(views, node.config.cameras)
+            tiles = mosaic(views)
             height, width, _ = tiles.shape
             image = Image(height=height, width=width, step=3 * width, encoding="rgb8")
             image.data, image.header.frame_id = array("B", tiles.tobytes()), topics.MAP_FRAME
@@ -30,12 +34,19 @@ def publish_overlay(node: BelugaNode, draw: Callable[[], Views]) -> None:
     node.every(PERIOD_S, show)
 
 
-def _mosaic(views: Views, cameras: int) -> np.ndarray:
-    """The views at half size, two to a row."""
-    halves = {camera: view[::2, ::2] for camera, view in views.items()}
-    height, width, _ = np.max([half.shape for half in halves.values()], axis=0)
-    tiles = np.zeros((height * ((cameras + 1) // 2), width * min(cameras, 2), 3), np.uint8)
-    for camera, half in halves.items():
-        top, left = camera // 2 * height, camera % 2 * width
-        tiles[top : top + half.shape[0], left : left + half.shape[1]] = half
+def mosaic(views: Views) -> np.ndarray:
+    """The views in a grid, each under its camera's name, and no smaller than they have to be."""
+    columns = math.ceil(math.sqrt(count := max(views) + 1))
+    rows = math.ceil(count / columns)
+    height, width, _ = np.max([view.shape for view in views.values()], axis=0)
+    scale = min(MAX_WIDTH / (columns * width), MAX_HEIGHT / (rows * height), 1.0)
+    height, width = int(height * scale), int(width * scale)
+    tiles = np.zeros((rows * height, columns * width, 3), np.uint8)
+    for camera, view in views.items():
+        top, left = camera // columns * height, camera % columns * width
+        down, across = (max(int(length * scale), 1) for length in view.shape[:2])
+        shrunk = cv2.resize(view, (across, down), interpolation=cv2.INTER_AREA)
+        tiles[top : top + down, left : left + across] = shrunk
+        name, corner = topics.camera_name(camera), (left + 10, top + 30)
+        cv2.putText(tiles, name, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.9, (255,) * 3, 2, cv2.LINE_AA)
     return tiles

@@ -11,16 +11,18 @@ from typing import TYPE_CHECKING, Any
 
 from rosgraph_msgs.msg import Clock
 
+from beluga_mab.analysis import markers
 from beluga_mab.analysis.bag_reader import read_search
 from beluga_mab.analysis.serialisation import UNREADABLE
 from beluga_mab.bringup.replay_graph import ReplaySettings
 from beluga_mab.common import codec, topics
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.progress import progress_bar
-from beluga_mab.common.records import Command
+from beluga_mab.common.records import RATE, Command, State
 from beluga_mab.common.topics import Topic
 from beluga_mab.nodes.base import BelugaNode, run
 from beluga_mab.nodes.overlay import publish_overlay
+from beluga_mab.perception.camera_files import load_cameras
 
 if TYPE_CHECKING:
     from beluga_mab.mission.rerun import Rerun
@@ -46,7 +48,9 @@ class PlayerNode(BelugaNode):
         self._hold: bool = self._fixed("hold", False, "Keep the last picture up until interrupted")
         self._outlet = cache(self._make_outlet)
         self._clock_out = self.advertise(topics.CLOCK)
-        self._stamp = 0.0
+        self._poses: dict[int, State] = {}
+        self._stamp = self._shift = 0.0
+        self._publish_frames()
         self._rerun = self._make_rerun() if self._settings.rerun else None
         for topic in PLAYED - {topics.IMAGE, topics.COMPRESSED, topics.CAMERA_INFO}:
             for index in range(self.config.vehicles if "{vehicle}" in topic.pattern else 1):
@@ -58,13 +62,35 @@ class PlayerNode(BelugaNode):
         self.every(TICK_S, self._tick)
 
     def stamp(self) -> float:
-        """The stamp of the latest pose played."""
+        """The highest stamp of a pose in this pass through the bag."""
         return self._stamp
 
     def close(self) -> None:
         """Take the bar down."""
         if self._bar.live.is_started:
             self._bar.stop()
+
+    def _publish_frames(self) -> None:
+        """Stand in for the tracker and the estimators. The last poses stay up, for rviz's Reset."""
+        with suppress(InputError):  # the visualizer says why there are no cameras
+            self.sender(topics.TF_STATIC)(markers.camera_frames(load_cameras(self.config.tracker)))
+        send = self.sender(topics.TF)
+
+        def repeat() -> None:
+            if self._poses:
+                send(markers.body_frames(self._poses))
+
+        self.every(1 / RATE, repeat)
+
+    def _follow(self, vehicle: int, state: State) -> None:
+        """Keep time by the poses, but never back: at that rviz would drop all that it shows.
+
+        Vehicles' poses are stored a little out of order, and a resumed run may begin earlier.
+        """
+        if state.stamp + self._shift < self._stamp - LONGEST_GAP_S:
+            self._shift = self._stamp - state.stamp
+        self._poses[vehicle] = pose = state._replace(stamp=state.stamp + self._shift)
+        self._stamp = max(self._stamp, pose.stamp)
 
     def _tick(self) -> None:
         began = time.monotonic()
@@ -87,7 +113,9 @@ class PlayerNode(BelugaNode):
             self._bar.start()
         yield from self._play_once()
         while self._settings.loop:
+            self._poses.clear()  # one that reached rviz after its reset would outrank the next pass
             yield time.monotonic() + DRAIN_S
+            self._stamp = self._shift = 0.0
             yield from self._play_once()
         self.close()
         if self._rerun:
@@ -124,7 +152,7 @@ class PlayerNode(BelugaNode):
 
         def publish(record: Any) -> None:
             if topic is topics.ODOMETRY:
-                self._stamp = record.stamp
+                self._follow(index, record)
             elif topic is topics.STATUS:
                 self._bar.update(self._task, completed=record.step, total=record.steps or None)
             send(record)

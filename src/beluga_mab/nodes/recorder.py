@@ -39,7 +39,7 @@ class RecorderNode(BelugaNode):
     def __init__(self) -> None:
         super().__init__("recorder")
         config = self.config
-        self._recorder = Recorder(self.folder, namespace=self.root)
+        self._recorder = Recorder(self.folder, config, namespace=self.root)
         self._display = ProgressDisplay()
         self._status = Status(0.0, Phase.WAITING)
         self._awake = AwakeClock(self)

@@ -25,13 +25,13 @@ def draw_overlay(
     cv2.copyTo(image, view.mask, picture)
     for outline in outlines:
         corners = np.rint(outline * 16).astype(np.int32)
-        cv2.polylines(picture, [corners], True, _OUTLINE, 1, cv2.LINE_AA, 4)
+        cv2.polylines(picture, [corners], True, _OUTLINE, 2, cv2.LINE_AA, 4)
     for label, x, y, z, yaw in poses:
         u, v = map(round, view.camera.project(x, y, z))
         tip = view.camera.project(x + _ARROW * math.cos(yaw), y + _ARROW * math.sin(yaw), z)
         head = tuple(map(round, tip))
-        cv2.arrowedLine(picture, (u, v), head, _VEHICLE, 1, cv2.LINE_AA, tipLength=0.15)
+        cv2.arrowedLine(picture, (u, v), head, _VEHICLE, 2, cv2.LINE_AA, tipLength=0.15)
         cv2.circle(picture, (u, v), 2, _VEHICLE, -1, cv2.LINE_AA)
         corner = u + 14, v - 14
-        cv2.putText(picture, label, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.5, _VEHICLE, 1, cv2.LINE_AA)
+        cv2.putText(picture, label, corner, cv2.FONT_HERSHEY_SIMPLEX, 0.8, _VEHICLE, 2, cv2.LINE_AA)
     return picture
