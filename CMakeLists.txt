@@ -3,11 +3,12 @@ project(beluga_mab)
 
 find_package(ament_cmake REQUIRED)
 find_package(ament_cmake_python REQUIRED)
+find_package(geometry_msgs REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 find_package(std_msgs REQUIRED)
 
-file(GLOB messages RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS msg/*.msg)
-rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES std_msgs)
+file(GLOB messages RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS msg/*.msg action/*.action)
+rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES geometry_msgs std_msgs)
 
 # CMake refuses to export an include folder inside the source tree, where a virtual environment
 # puts NumPy's. Nothing downstream needs those folders from the generated Python bindings.
@@ -34,10 +35,23 @@ endforeach()
 install(DIRECTORY config msg urdf DESTINATION "${python_dir}/beluga_mab/share")
 install(DIRECTORY config launch urdf DESTINATION share/${PROJECT_NAME} PATTERN "__pycache__" EXCLUDE)
 
-foreach(node bridge controller estimator planner player recorder sensor simulator tracker visualizer)
-  configure_file(tools/node.py.in "nodes/${node}" @ONLY
+# `ros2` may run under a Python that lacks our libraries, so the programs name the one that has them.
+# If the build's does not have them yet, they take whichever is first on PATH when they are run.
+execute_process(COMMAND "${Python3_EXECUTABLE}" -c "import numba, pydantic.v1, rosbags"
+  RESULT_VARIABLE lacking ERROR_QUIET)
+if(lacking)
+  set(python python3)
+else()
+  set(python "${Python3_EXECUTABLE}")
+endif()
+foreach(program bringup bridge controller estimator planner player recorder sensor simulator tracker visualizer)
+  set(module "beluga_mab.nodes ${program}")
+  if(program STREQUAL bringup)
+    set(module beluga_mab.bringup)
+  endif()
+  configure_file(tools/program.sh.in "programs/${program}" @ONLY
     FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
-  install(PROGRAMS "${PROJECT_BINARY_DIR}/nodes/${node}" DESTINATION lib/${PROJECT_NAME})
+  install(PROGRAMS "${PROJECT_BINARY_DIR}/programs/${program}" DESTINATION lib/${PROJECT_NAME})
 endforeach()
 
 if(BUILD_TESTING)

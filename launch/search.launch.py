@@ -1,11 +1,13 @@
-"""A search, in the simulator or on the tank. `--show-args` lists the arguments."""
+"""A search, in the simulator or on the tank. `--show-args` lists the arguments.
 
-from beluga_mab.bringup.ros_launch import describe
-from beluga_mab.bringup.search_graph import search_graph
-from beluga_mab.mission.arguments import describe_arguments
+`beluga_mab/bringup/search_graph.py` lists the nodes, for this file and for `./run search` alike.
+"""
+
 from launch import LaunchDescription
+
+from beluga_mab.bringup.ros_launch import launch_description
 
 
 def generate_launch_description() -> LaunchDescription:
-    """The graph that `./run search` starts too."""
-    return describe(search_graph, describe_arguments())
+    """One launch_ros Node for each node of the search, with its parameters."""
+    return launch_description("search")

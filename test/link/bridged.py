@@ -14,7 +14,6 @@ from std_srvs.srv import Trigger
 
 from beluga_mab.common import codec, topics
 from beluga_mab.common.records import Command, Height
-from beluga_mab.mission.config import Config
 from beluga_mab.nodes import qos
 from beluga_mab.nodes.base import message_class
 
@@ -30,9 +29,11 @@ class Bridged:
         self._root = f"/test{uuid.uuid4().hex}"
         self._domain = 1 + os.getpid() % 100
         self._simulated = simulated
-        backend = {} if simulated else {"backend": "tank", "port": bench.port}
-        config = Config.parse({**backend, "link": link})
-        (self._folder / "config.json").write_text(config.model_dump_json())
+        self._parameters = link | {
+            "launch.session": SESSION,
+            "launch.scratch": self._folder,
+            **({"use_sim_time": True} if simulated else {"port": bench.port}),
+        }
 
     def __enter__(self):
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
@@ -55,8 +56,7 @@ class Bridged:
         words = [sys.executable, "-m", "beluga_mab.nodes", "bridge", "--ros-args"]
         for remap in (f"__ns:={self._root}/beluga1", "/clock:=clock", "/diagnostics:=diagnostics"):
             words += ["-r", remap]
-        parameters = {"config": self._folder / "config.json", "session": SESSION, "vehicle": 0}
-        for name, value in {**parameters, "use_sim_time": self._simulated}.items():
+        for name, value in self._parameters.items():
             words += ["-p", f"{name}:={value}"]
         with (self._folder / "log").open("w") as log:
             own = {"ROS_DOMAIN_ID": str(self._domain), "ROS_LOG_DIR": str(self._folder)}

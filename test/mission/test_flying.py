@@ -70,7 +70,7 @@ def test_a_motor_that_acts_the_wrong_way_is_stopped_within_5_s_and_named(flight,
         mission.step()
         assert not any(mission.motors(vehicle) for vehicle in range(len(mission.controllers)))
     health = reports["beluga1/controller"]
-    assert (health.level, health.values) == (Level.ERROR, (("fatal", health.message),))
+    assert (health.level, health.fatal) == (Level.ERROR, True)
     assert [name for name in MOTORS if name in health.message] == [motor]
     assert mission.tank.world.contacts == 0
 

@@ -58,7 +58,7 @@ def test_a_planner_that_stood_still_blames_no_other_part(flight):
 def test_a_fatal_fault_takes_a_vehicle_out_for_good(flight, vehicles):
     mission = flight(f"vehicles:={vehicles}", "steps:=6").run(7)
     cause = "the tail acts the wrong way"
-    reports = [[Health("controller", Level.ERROR, cause, (("fatal", cause),))]] * 2
+    reports = [[Health("controller", Level.ERROR, cause, fatal=True)]] * 2
     mission.bus.report(lambda: reports.pop() if reports else [], vehicle=0)
     mission.run(1.5)
     if vehicles == 1:

@@ -14,14 +14,11 @@ from beluga_mab.analysis.bag_reader import read_bag
 from beluga_mab.analysis.footage import Footage
 from beluga_mab.bringup.replay_graph import prepare_replay
 from beluga_mab.cli.main import main
-from beluga_mab.common.errors import InputError
-from beluga_mab.common.files import parse_yaml
 from beluga_mab.common.named_files import named_files
 from beluga_mab.common.share import SHARE
 from beluga_mab.mission.arguments import load_config
 from beluga_mab.mission.folder import RunFolder
 from beluga_mab.mission.inputs import prepare
-from beluga_mab.mission.params_file import plain_params
 from beluga_mab.perception.images import encode_image
 
 GAINS = "/**/controller:\n  ros__parameters:\n    max_speed: 0.1\n"
@@ -97,14 +94,15 @@ def test_a_moved_run_is_resumed_replayed_and_flown_again_without_the_originals(l
     assert summary_of(moved)["steps"] == 3
 
 
-def test_a_sequence_and_a_params_file_are_kept_too(lab):
+def test_a_sequence_and_the_values_of_a_params_file_are_kept_too(lab):
     arguments = ["policy:=sequence", "sequence:=lab/route.csv", "params_file:=lab/gains.yaml"]
     folder = RunFolder(*prepare(load_config([*arguments, "out:=run"])))
     folder.release()
     kept = {
         key: path.read_text() for key, path in named_files(load_config(["config:=run"])).items()
     }
-    assert kept == {"sequence": FILES["route.csv"], "params_file": GAINS}
+    assert kept == {"sequence": FILES["route.csv"]}
+    assert load_config(["config:=run"]).control.max_speed == 0.1
 
 
 def test_a_resume_keeps_the_earlier_copy_of_a_changed_file_or_refuses_it(lab, capsys):
@@ -212,27 +210,3 @@ def test_a_damaged_run_is_refused_by_its_file_and_left_as_it_is(lab, capsys, nam
     assert main(["simulate", "resume:=run", "steps:=2"]) == 2
     assert re.search(cause, capsys.readouterr().err)
     assert {path: path.is_file() and path.read_bytes() for path in Path("run").rglob("*")} == before
-
-
-def test_a_params_file_reaches_the_nodes_as_plain_yaml(tmp_path):
-    text = "sim:\n  '*':\n    controller: &a {ros__parameters: {Max_Speed: '0.1'}}\nrviz2: *a\n"
-    (path := tmp_path / "gains.yaml").write_text(text, "utf-16")
-    assert parse_yaml(plain_params(path, load_config([])), source="") == {
-        "/sim/*/controller": {"ros__parameters": {"max_speed": 0.1}},
-        "/rviz2": {"ros__parameters": {"Max_Speed": "0.1"}},
-    }
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("max_speed: 0.1", "max_speed: expected a node's name"),
-        (GAINS.replace("/**/", ""), "no node is called /controller"),
-        (GAINS.replace("0.1", "9"), "max_speed: should be less than"),
-        (GAINS + "    inner: {ros__parameters: {braking: 1}}", "inside another ros__parameters"),
-    ],
-)
-def test_gains_that_would_not_be_flown_are_refused(tmp_path, text, cause):
-    (path := tmp_path / "gains.yaml").write_text(text)
-    with pytest.raises(InputError, match=cause):
-        plain_params(path, load_config([]))

@@ -59,7 +59,9 @@ def test_replays_simulations_and_an_emergency_move_nothing(start):
         bridge.command(200, age=60)
         bridge.command(200, age=-60)
         bridge.publish(topics.COMMAND, Command(12.0, 200, session=SESSION))
-    bridge.drive(20)
+    bridge.until(lambda: thrusts(bridge)[-1] == 20, lambda: bridge.command(20, session=""))
+    bridge.command(200, age=60, session="")
+    bridge.until(lambda: "ignoring a message" in bridge.log)
 
     def held():
         bridge.publish(topics.STATUS, Status(0.0, Phase.EMERGENCY, session=SESSION))
@@ -67,11 +69,13 @@ def test_replays_simulations_and_an_emergency_move_nothing(start):
 
     bridge.until(lambda: thrusts(bridge)[-20:] == [0] * 20, held)
     sent = len(thrusts(bridge))
-    bridge.publish(topics.STATUS, Status(0.0, Phase.RUNNING, session="another launch"))
+    for session in ("another launch", "", "node-of-an-old-bag"):
+        bridge.publish(topics.STATUS, Status(0.0, Phase.RUNNING, session=session))
     bridge.until(lambda: len(thrusts(bridge)) > sent + 20, lambda: bridge.command(30))
     assert set(thrusts(bridge)) == {0, 10, 20}
     bridge.publish(topics.STATUS, Status(0.0, Phase.RUNNING, session=SESSION))
     bridge.drive(30)
+    assert bridge.log.count("/beluga1/command, and any like it") == 1
 
 
 def test_a_port_that_vanishes_and_returns_gets_no_old_command(start):

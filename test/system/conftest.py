@@ -1,7 +1,9 @@
 """Real launches of the graph, each in a ROS domain of its own, watched by a real rclpy node."""
 
+from contextlib import ExitStack, closing
+
 import pytest
-from system.launches import Launch
+from system.launches import Launch, Watcher
 
 
 @pytest.fixture
@@ -15,3 +17,10 @@ def launch(tmp_path):
     yield start
     for each in launches:
         each.close()
+
+
+@pytest.fixture
+def alone(tmp_path):
+    """Makes a domain in which nodes are started one by one."""
+    with ExitStack() as stack:
+        yield lambda root: stack.enter_context(closing(Watcher(tmp_path / "run", None, root)))

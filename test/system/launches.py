@@ -14,7 +14,10 @@ from pathlib import Path
 
 import psutil
 import rclpy
+from ament_index_python import get_package_prefix
+from rcl_interfaces.srv import SetParameters
 from rclpy.experimental import EventsExecutor
+from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
 
@@ -45,26 +48,15 @@ def claim_domain():
     raise RuntimeError("no ROS domain is free")
 
 
-class Launch:
-    def __init__(self, folder, *arguments, domain=None, root="/sim", command=SEARCH):
+class Watcher:
+    """A node in the domain of a run. `process` is the one whose end makes waiting futile."""
+
+    def __init__(self, folder, domain, root):
         self.domain, self._lock = (domain, None) if domain else claim_domain()
         self.root, self.folder = root, Path(folder)
         self._output = self.folder.with_suffix(".log")
-        given = dict(argument.split(":=", 1) for argument in arguments)
-        if "resume" in given:
-            self.folder = Path(given["resume"])
-        elif not {"replay", "replay.launch.py"} & set(command):
-            arguments = (*arguments, f"out:={folder}")
+        self._started, self.process = [], None
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-        with self._output.open("w") as output:
-            self.process = subprocess.Popen(
-                [*command, "rviz:=false", *arguments],
-                env=os.environ | {"ROS_DOMAIN_ID": str(self.domain)},
-                stdout=output,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,
-                pass_fds=[self._lock.fileno()] if self._lock else [],  # in case it outlives us
-            )
         self._context = rclpy.Context()
         rclpy.init(
             context=self._context,
@@ -77,6 +69,28 @@ class Launch:
         self._seen = defaultdict(list)
         self._publishers = {}
         self.watch(topics.STATUS)
+
+    def spawn(self, command, **options):
+        with self._output.open("a") as output:
+            process = subprocess.Popen(
+                command,
+                env=os.environ | {"ROS_DOMAIN_ID": str(self.domain)},
+                stdout=output,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+                pass_fds=[self._lock.fileno()] if self._lock else [],  # in case it outlives us
+                **options,
+            )
+        self._started.append(process)
+        return process
+
+    def start(self, node, *parameters, namespace=None, ros=()):
+        """One node by itself, from the program that `ros2 run` would start."""
+        namespace = self.root if namespace is None else namespace
+        words = ["-r", f"__ns:={namespace}"] * bool(namespace) + [*map(str, ros)]
+        words += [word for parameter in parameters for word in ("-p", parameter)]
+        program = Path(get_package_prefix("beluga_mab"), "lib", "beluga_mab", node)
+        return self.spawn([program, *["--ros-args"] * bool(words), *words], cwd=self.folder.parent)
 
     def name(self, topic, index=0):
         name = topic.name(index)
@@ -129,7 +143,7 @@ class Launch:
     def until(self, condition, timeout=PATIENCE_S):
         end = time.monotonic() + timeout
         while not condition():
-            alive = self.process.poll() is None
+            alive = not self.process or self.process.poll() is None
             assert time.monotonic() < end and (alive or condition()), (self.status, self.output)
             self.spin(0.01)
 
@@ -139,6 +153,10 @@ class Launch:
         future = client.call_async(request)
         self.until(future.done)
         return future.result()
+
+    def set_parameter(self, node, name, value):
+        asked = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
+        return self.request(SetParameters, f"{node}/set_parameters", asked).results[0]
 
     def call(self, name):
         return self.request(Trigger, name, Trigger.Request())
@@ -196,15 +214,27 @@ class Launch:
         return [entry for entry in entries if isinstance(entry, Sample)]
 
     def close(self):
-        if self.process.poll() is None:
-            self.process.send_signal(signal.SIGINT)
+        for process in self._started:
+            process.send_signal(signal.SIGINT)
+        for process in self._started:
             try:
-                self.process.wait(30)
+                process.wait(30)
             except subprocess.TimeoutExpired:
-                os.killpg(self.process.pid, signal.SIGKILL)
-                self.process.wait()
+                os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
         self._executor.shutdown()
         self.node.destroy_node()
         self._context.shutdown()
         if self._lock:
             self._lock.close()
+
+
+class Launch(Watcher):
+    def __init__(self, folder, *arguments, domain=None, root="/sim", command=SEARCH):
+        super().__init__(folder, domain, root)
+        given = dict(argument.split(":=", 1) for argument in arguments)
+        if "resume" in given:
+            self.folder = Path(given["resume"])
+        elif not {"replay", "replay.launch.py"} & set(command):
+            arguments = (*arguments, f"out:={folder}")
+        self.process = self.spawn([*command, "rviz:=false", *arguments])

@@ -1,7 +1,9 @@
 """Nodes that die, hang or are told to end, as real processes under thrust."""
 
 import os
+import re
 import signal
+from pathlib import Path
 
 import pytest
 from mission.campaign import sample_breaches
@@ -81,6 +83,28 @@ def test_the_nodes_do_not_outlive_their_launcher(launch):
     run.under_thrust()
     run.process.kill()
     assert_none_left(run)
+
+
+def test_the_next_start_clears_what_a_killed_launch_left_and_needs_no_visualizer(launch):
+    killed = launch(*TOUR, "vision:=ideal")
+    killed.under_thrust()
+    (planner,) = killed.find("planner")
+    left = [Path(planner.cmdline()[-1]).parent]
+    left += [
+        Path(m.path) for m in planner.memory_maps() if re.search(r"fastrtps_[0-9a-f]{16}$", m.path)
+    ]
+    os.killpg(killed.process.pid, signal.SIGKILL)
+    killed.wait()
+    assert_none_left(killed)
+    assert len(left) > 1
+
+    run = launch(*TOUR, "vision:=ideal", "speed:=3", "steps:=3")
+    run.under_thrust()
+    assert not left[0].exists()
+    assert sum(path.exists() for path in left) <= 1  # the planner also had the watcher's segment
+    run.find("visualizer")[0].kill()
+    assert run.wait() == 0, run.output
+    assert "visualizer was killed by SIGKILL; the rest goes on without it" in run.output
 
 
 def test_a_node_that_hangs_stops_the_motors(launch):

@@ -1,11 +1,13 @@
 """What an operator does to a running graph: gains, manual driving and real sensors."""
 
+import json
 import math
+import time
 
 import pytest
+from beluga_mab.msg import Heartbeat
 from geometry_msgs.msg import PoseStamped, Twist
-from rcl_interfaces.srv import GetParameters, SetParameters
-from rclpy.parameter import Parameter
+from rcl_interfaces.srv import GetParameters
 from rosbags.highlevel import AnyReader
 from sensor_msgs.msg import Temperature
 from std_msgs.msg import Float32
@@ -13,13 +15,13 @@ from std_msgs.msg import Float32
 from beluga_mab.analysis import motion
 from beluga_mab.analysis.bag_reader import read_bag
 from beluga_mab.common import topics
+from beluga_mab.common.records import Sample
 
 pytestmark = pytest.mark.ros
 
 
 def set_gain(run, name, value):
-    request = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
-    return run.request(SetParameters, "beluga1/controller/set_parameters", request).results[0]
+    return run.set_parameter("beluga1/controller", name, value)
 
 
 def test_gains_manual_driving_and_the_usual_launch_arguments(launch, tmp_path):
@@ -51,6 +53,42 @@ def test_gains_manual_driving_and_the_usual_launch_arguments(launch, tmp_path):
     assert not run.samples
     assert run.call("resume").success
     run.until(lambda: run.samples)
+
+    assert run.call("stop").success
+    assert run.wait() == 3
+    assert "braking: 0.1" in (run.folder / "config.yaml").read_text()
+    lines = [*map(json.loads, (run.folder / "parameters.jsonl").read_text().splitlines())]
+    changes = [line["values"] for line in lines if line["node"] == "beluga1/controller"][1:]
+    assert changes == [{"control.height_p": 600}, {"control.max_speed": 0.15}]
+    said = "beluga1/controller: control.max_speed was changed from 0.5 to 0.15"
+    assert said in run.output
+    assert said in (run.folder / "report.html").read_text()
+
+
+def test_someone_elses_node_takes_the_place_of_one_of_ours(launch):
+    """This one stamps by the real clock, and knows nothing of the launch's id."""
+    run = launch("without:=sensor,visualizer", "vision:=ideal", "speed:=4", "steps:=2")
+    run.until(lambda: run.status and run.status.reason == "sensor: its node is not running")
+    assert not run.find("sensor") + run.find("visualizer")
+
+    def be_the_sensor():
+        beat = Heartbeat(part="sensor")
+        beat.header.stamp = run.node.get_clock().now().to_msg()
+        run.publish(topics.HEARTBEAT, 0, beat)
+        goal, progress = run.latest(topics.WAYPOINT), run.latest(topics.PROGRESS)
+        if goal and progress and (progress.waypoint, progress.leg) == (goal.id, "done"):
+            for age, value in ((60, -1.0), (0, 40.0 + goal.arm)):
+                reading = Sample(time.time() - age, 0, goal.id, goal.arm, value, progress.arrived)
+                run.publish(topics.READING, 0, reading)
+        run.spin(0.1)
+        return run.process.poll() is not None
+
+    run.until(be_the_sensor)
+    assert run.process.returncode == 0, run.output
+    assert [sample.value - sample.arm for sample in run.samples] == [40, 40]
+    assert all(sample.stamp < 1000 for sample in run.samples)
+    lines = run.output.splitlines()
+    assert len([x for x in lines if "sim.planner" in x and "/sim/beluga1/reading" in x]) == 1
 
 
 @pytest.mark.parametrize("kind", [Temperature, Float32])

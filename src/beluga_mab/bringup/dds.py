@@ -1,9 +1,9 @@
 """The DDS side of a launch: its domain, who may join it, and room for camera frames."""
 
-import fcntl
+import hashlib
 import os
+import socket
 import sys
-import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 from xml.etree import ElementTree
@@ -62,12 +62,11 @@ class Domain:
         )
 
     def _claim(self, name: str) -> bool:
-        stem = f"beluga_mab.{os.getuid()}.{self.id}{name.replace('/', '.')}.lock"
-        path = Path(tempfile.gettempdir(), stem)
-        lock = self._locks.enter_context(path.open("w"))
+        """An abstract socket's name is held until its process ends, and leaves nothing behind."""
+        claim = self._locks.enter_context(socket.socket(socket.AF_UNIX))
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+            claim.bind(f"\0beluga_mab:claim:{self.id}:{hashlib.sha256(name.encode()).hexdigest()}")
+        except OSError:
             return False
         return True
 
@@ -84,8 +83,6 @@ class Domain:
             "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST" if self._local else "SUBNET",
             "FASTRTPS_DEFAULT_PROFILES_FILE": str(profile),
             "FASTDDS_DEFAULT_PROFILES_FILE": str(profile),
-            "OPENBLAS_NUM_THREADS": "1",  # idle worker threads would only slow a dozen processes
-            "OPENCV_FOR_THREADS_NUM": "1",
         }
         if self._local:
             variables |= {"ROS_STATIC_PEERS": "", "ROS_DISCOVERY_SERVER": ""}

@@ -1,16 +1,19 @@
 """The graph of a replay: a player, the visualizer and rviz, in a namespace of their own."""
 
 import copy
+import json
 from collections.abc import Iterable
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import ClassVar
 
 from beluga_mab.analysis.bag_reader import read_bag
 from beluga_mab.analysis.log import RunLog
 from beluga_mab.analysis.storage import run_folder
-from beluga_mab.bringup.graph import Graph
+from beluga_mab.bringup.launch_plan import LaunchPlan
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import absolute_path
 from beluga_mab.common.settings import Settings, param
+from beluga_mab.components.settings import PerceptionSettings
 from beluga_mab.mission.arguments import anchor, describe_arguments, load_config
 from beluga_mab.mission.config import Config
 from beluga_mab.mission.preflight import check_files
@@ -20,8 +23,8 @@ FIRST_MESSAGES = 1000
 """How far into a bag to look for its configuration."""
 
 _OF_THE_LAUNCH = ("speed", "rviz", "network", "log_level")
-_OF_PERCEPTION = ("tracker", "estimator", "tank", "profile")
-_OF_THE_RUN = ("vehicles", *_OF_PERCEPTION)
+OF_PERCEPTION = ("tracker", "estimator", "tank", "profile")
+_OF_THE_RUN = ("vehicles", *OF_PERCEPTION)
 
 
 class ReplaySettings(Settings):
@@ -38,24 +41,38 @@ class ReplaySettings(Settings):
     source: str | None = param(None, "", "The namespace to play, if the bag holds several searches")
 
 
+class PlayerNodeSettings(PerceptionSettings, ReplaySettings):
+    """What to play, and the perception that a rerun goes through."""
+
+    own_section: ClassVar[str] = ""
+
+    hold: bool = param(False, "", "Keep the last picture up until interrupted")
+
+
 def describe_replay() -> dict[str, tuple[str, str]]:
     """The default and the meaning of each argument that has no dot in its name."""
-    own = {name: ("", str(info.description)) for name, info in ReplaySettings.model_fields.items()}
+    own = {
+        name: (
+            json.dumps(None if info.is_required() else info.default).strip('"'),
+            str(info.description),
+        )
+        for name, info in ReplaySettings.model_fields.items()
+    }
     shared = describe_arguments() | {"speed": ("1", "Times the recorded pace, or max")}
     return own | {name: shared[name] for name in (*_OF_THE_LAUNCH, "profile")}
 
 
-def prepare_replay(arguments: Iterable[str]) -> tuple[ReplaySettings, Config]:
+def prepare_replay(arguments: Iterable[str], within: str = "") -> tuple[ReplaySettings, Config]:
     """Check `name:=value` arguments against the bag, and settle the nodes' configuration."""
     own, changes, perceiving = {}, [], False
     for argument in arguments:
         name, separator, value = argument.partition(":=")
         section = name.lower().partition(".")[0]
-        if section in (*_OF_THE_LAUNCH, *_OF_PERCEPTION) or not separator:
+        if section in (*_OF_THE_LAUNCH, *OF_PERCEPTION) or not separator:
             changes.append(argument)
-            perceiving |= bool(separator) and section in _OF_PERCEPTION
+            perceiving |= bool(separator) and section in OF_PERCEPTION
         else:
-            own[name] = value
+            own[name] = None if value == "null" else value
     settings = ReplaySettings.parse(own)
     bag = absolute_path(settings.bag)
     log = read_bag(bag, namespace=settings.source, limit=FIRST_MESSAGES)
@@ -75,7 +92,7 @@ def prepare_replay(arguments: Iterable[str]) -> tuple[ReplaySettings, Config]:
     ):
         if wrong:
             raise InputError(problem)
-    changes.append(f"namespace:={settings.namespace.rstrip('/')}/{NAMESPACE}")
+    changes.append(f"namespace:={PurePosixPath('/', within, settings.namespace, NAMESPACE)}")
     config = _configure(log, run_folder(bag), changes)
     if rerun:
         check_files(config)
@@ -92,18 +109,16 @@ def _configure(log: RunLog, folder: Path, changes: list[str]) -> Config:
     return load_config(changes, defaults={"vehicles": log.vehicles} | kept)
 
 
-def replay_graph(arguments: Iterable[str]) -> Graph:
+def replay_graph(arguments: Iterable[str], within: str = "") -> LaunchPlan:
     """Check `name:=value` arguments and describe the nodes."""
-    settings, config = prepare_replay(arguments)
-    graph = Graph(config)
+    settings, config = prepare_replay(arguments, within)
+    plan = LaunchPlan(config)
     try:
-        graph.add_rviz()
-        watched = bool(graph.nodes)
-        file = graph.scratch / "replay.json"
-        file.write_text(settings.as_json(), "utf-8")
+        plan.add_rviz()
     except BaseException:
-        graph.close()
+        plan.close()
         raise
-    graph.add("player", role="main", frames=True, replay=str(file), hold=watched)
-    graph.add("visualizer")
-    return graph
+    parameters = config.values(PlayerNodeSettings) | settings.values()
+    plan.add("player", role="main", frames=True, **parameters, hold=bool(plan.graph.nodes))
+    plan.add("visualizer", role="optional")
+    return plan

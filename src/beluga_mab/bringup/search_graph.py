@@ -3,48 +3,42 @@
 from collections.abc import Iterable
 from functools import partial
 
-from beluga_mab.bringup.graph import Graph
+from beluga_mab.bringup.launch_plan import LaunchPlan
 from beluga_mab.common.operator_socket import Address, Listing
+from beluga_mab.components.settings import OF_EACH_VEHICLE
 from beluga_mab.mission.arguments import load_config
 from beluga_mab.mission.folder import RunFolder
 from beluga_mab.mission.inputs import prepare
-from beluga_mab.mission.params_file import plain_params
 from beluga_mab.mission.results import salvage
 
 
-def search_graph(arguments: Iterable[str]) -> Graph:
+def search_graph(arguments: Iterable[str], within: str = "") -> LaunchPlan:
     """Check `name:=value` arguments, make the run's folder and describe the nodes."""
-    config, inputs = prepare(load_config(arguments))
-    params = config.params_file and plain_params(config.params_file, config)
-    graph = Graph(config)
+    config, inputs = prepare(load_config(arguments, within=within))
+    plan = LaunchPlan(config)
     try:
-        graph.add_rviz()
-        graph.held.append(Listing(Address.of(graph.domain.id, config.root)))
+        plan.add_rviz()
+        plan.held.callback(Listing(Address.of(plan.domain.id, config.root)).release)
         folder = RunFolder(config, inputs)
     except BaseException:
-        graph.close()
+        plan.close()
         raise
-    graph.held.append(folder)
-    graph.salvage = partial(salvage, folder.path, config)
-    update = {"out": folder.path}
-    if params:
-        update["params_file"] = graph.scratch / "params.yaml"
-        update["params_file"].write_text(params, "utf-8")
-    graph.configure(folder.config.model_copy(update=update))
-    simulated, images = config.backend == "sim", config.vision == "images"
+    plan.held.callback(folder.release)
+    plan.salvage = partial(salvage, folder.path, config)
+    plan.config = folder.config.model_copy(update={"out": folder.path})
+    images = config.vision == "images"
 
     # Those that take longest to start come first.
-    graph.add("planner", clock=True)
-    if simulated:
-        graph.add("simulator", frames=images)
+    plan.add("planner")
+    if config.backend == "sim":
+        plan.add("simulator", frames=images)
     if images:
-        graph.add("tracker", clock=True, frames=True)
+        plan.add("tracker", frames=True)
     for vehicle in range(config.vehicles):
-        if config.board == "rosserial":
-            graph.add("bridge", vehicle=vehicle, clock=True)
-        graph.add("estimator", vehicle=vehicle, clock=True)
-        graph.add("controller", vehicle=vehicle)
-    graph.add("sensor")
-    graph.add("recorder", role="main", clock=True, frames=config.record_images)
-    graph.add("visualizer")
-    return graph
+        for node in OF_EACH_VEHICLE:
+            if node != "bridge" or config.board == "rosserial":
+                plan.add(node, vehicle=vehicle)
+    plan.add("sensor")
+    plan.add("recorder", role="main", frames=config.record_images)
+    plan.add("visualizer", role="optional")
+    return plan

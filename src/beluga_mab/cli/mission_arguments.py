@@ -12,7 +12,7 @@ class _Help(argparse.Action):
 
         print(f"usage: {parser.prog} [name:=value ...]\n\n{parser.description}\n")
         for name, (default, meaning) in describe_arguments().items():
-            print(f"  {name:<20}{meaning}" + (default and f" [{default}]"))
+            print(f"  {name:<20}{meaning}" + f" [{default}]" * (default != "null"))
         print("\nOthers are written section.key:=value; docs/reference.md lists them all.")
         parser.exit()
 

@@ -63,6 +63,13 @@ class Cameras(NamedTuple):
     session: str = ""
 
 
+class PoseLost(NamedTuple):
+    """The estimator's word that it has no pose, until its next estimate."""
+
+    stamp: float
+    session: str = ""
+
+
 class Model(NamedTuple):
     """What has been learnt in flight about one vehicle.
 
@@ -279,6 +286,15 @@ class Event(NamedTuple):
     text: str
 
 
+class Parameters(NamedTuple):
+    """All of one node's parameters, as a JSON object by the keys of the configuration."""
+
+    stamp: float
+    node: str
+    values: str
+    session: str = ""
+
+
 class Level(IntEnum):
     """Severity, numbered as in diagnostic_msgs."""
 
@@ -288,9 +304,12 @@ class Level(IntEnum):
 
 
 class Health(NamedTuple):
-    """How one part is doing. `message` names the cause and, where there is one, the cure."""
+    """How one part is doing, as Heartbeat.msg describes it. `values` are for people alone."""
 
     name: str
     level: Level
     message: str
     values: tuple[tuple[str, str], ...] = ()
+    fatal: bool = False
+    vehicles: tuple[int, ...] = ()
+    unidentified: int = 0

@@ -96,6 +96,14 @@ class Settings(BaseModel):
         """The values, or those that `include` or `exclude` select. File names may be any bytes."""
         return json.dumps(self.model_dump(**selection), default=str)
 
+    def values(self, kind: "type[Settings] | None" = None) -> dict[str, Any]:
+        """The plain value of each parameter by its key, or of those that `kind` declares."""
+        return flat(json.loads(self.as_json()), kind or type(self))
+
+    def stated(self, kind: "type[Settings]") -> dict[str, Any]:
+        """As `values`, but only those that were given, and not left to their defaults."""
+        return flat(json.loads(self.as_json(exclude_unset=True)), kind)
+
     @classmethod
     def parse(cls, values: Mapping[str, Any], *, source: object = None) -> Self:
         """Validate `values`, or raise an `InputError` that names the key and the cure."""
@@ -110,6 +118,25 @@ class Settings(BaseModel):
             if first["type"] not in ("value_error", "missing"):
                 text += f", not {_brief.repr(first['input'])}"
             raise InputError(": ".join(str(part) for part in (source, key, text) if part)) from None
+
+
+def flat(tree: Mapping[str, Any], kind: type[Settings]) -> dict[str, Any]:
+    """Those of a tree's values that `kind` declares, by their keys."""
+    values = {}
+    for key in kind.declarations():
+        group, _, name = key.rpartition(".")
+        if name in (branch := tree.get(group) or {} if group else tree):
+            values[key] = branch[name]
+    return values
+
+
+def nested(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The tree of sections for values by their keys."""
+    tree: dict[str, Any] = {}
+    for key, value in values.items():
+        group, _, name = key.rpartition(".")
+        (tree.setdefault(group, {}) if group else tree)[name] = value
+    return tree
 
 
 def notes_of(info: FieldInfo) -> dict[str, Any]:

@@ -46,8 +46,8 @@ def camera_frame(index: int) -> str:
     return f"{camera_name(index)}_optical"
 
 
-def _own(pattern: str, record: type, qos: Qos, meaning: str) -> Topic:
-    return Topic(pattern, f"beluga_mab/msg/{record.__name__}", qos, record, meaning)
+def _own(pattern: str, record: type, qos: Qos, meaning: str, recorded: bool = True) -> Topic:
+    return Topic(pattern, f"beluga_mab/msg/{record.__name__}", qos, record, meaning, recorded)
 
 
 _ODOMETRY = "nav_msgs/msg/Odometry"
@@ -61,6 +61,10 @@ BELIEF = _own("belief", records.Belief, "latched", "The map and the answer so fa
 MASKED = _own("masked", records.Masked, "latched", "Arms that are left out just now")
 SAMPLES = _own("samples", records.Sample, "history", "Samples that are safely on disk")
 EVENTS = _own("events", records.Event, "history", "Stalls, faults and changes of phase")
+PARAMETERS = _own("parameters", records.Parameters, "history", "Each node's, and each change")
+HEARTBEAT = Topic(
+    "heartbeat", "beluga_mab/msg/Heartbeat", "stream", None, "Health, for the planner", False
+)
 WAYPOINT = _own("{vehicle}/waypoint", records.Waypoint, "latched", "Where to go next")
 PROGRESS = _own("{vehicle}/progress", records.Progress, "latched", "Arrivals and stalls")
 READING = _own("{vehicle}/reading", records.Sample, "latched", "The sensor's latest reading")
@@ -70,6 +74,7 @@ MODEL = _own("{vehicle}/model", records.Model, "latched", "The vehicle's model, 
 COMMAND = _own("{vehicle}/command", records.Command, "stream", "Motor and tail command")
 HEIGHT = _own("{vehicle}/height", records.Height, "stream", "Height from the pressure sensor")
 ODOMETRY = Topic("{vehicle}/odometry", _ODOMETRY, "stream", records.State, "The estimate")
+POSE_LOST = _own("{vehicle}/pose_lost", records.PoseLost, "stream", "The estimate has ended", False)
 TRUTH = Topic("{vehicle}/truth", _ODOMETRY, "stream", records.State, "True state, in simulation")
 MOTORS = Topic(
     "{vehicle}/motors",
@@ -112,7 +117,7 @@ TF = Topic("/tf", "tf2_msgs/msg/TFMessage", "stream", None, "Vehicle frames", Fa
 TF_STATIC = Topic("/tf_static", "tf2_msgs/msg/TFMessage", "latched", None, "Camera frames", False)
 CLOCK = Topic("/clock", "rosgraph_msgs/msg/Clock", "stream", None, "Simulated time", False)
 DIAGNOSTICS = Topic(
-    "/diagnostics", "diagnostic_msgs/msg/DiagnosticArray", "stream", None, "Health of each part"
+    "/diagnostics", "diagnostic_msgs/msg/DiagnosticArray", "stream", None, "Health, for people"
 )
 
 SERVICES = ("start", "pause", "resume", "manual", "stop", "emergency_stop", "reset")

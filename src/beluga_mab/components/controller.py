@@ -75,6 +75,7 @@ class Controller:
         wire.listen(topics.STATUS, 0, self._on_status)
         wire.listen(topics.WAYPOINT, vehicle, self._on_waypoint)
         wire.listen(topics.ODOMETRY, vehicle, self._on_state)
+        wire.listen(topics.POSE_LOST, vehicle, lambda loss: self._send(Command(loss.stamp)))
         wire.listen(topics.MODEL, vehicle, self._on_model)
         wire.listen(topics.CAMERAS, 0, self._on_cameras)
         for other in range(settings.vehicles):
@@ -103,7 +104,7 @@ class Controller:
 
     def _health(self) -> list[Health]:
         if self._fatal:
-            return [Health("controller", Level.ERROR, self._fatal, (("fatal", self._fatal),))]
+            return [Health("controller", Level.ERROR, self._fatal, fatal=True)]
         turns = self.pilot.tether.twist / math.tau
         values = ("tether_turns", f"{turns:.1f}"), ("learnt", str(self.pilot.model.learnt))
         if abs(turns) > MAX_TETHER_TURNS:

@@ -1,9 +1,20 @@
 """Feeds a vehicle's estimator, and publishes its estimate once a control period."""
 
 import math
+from collections.abc import Callable
 
 from beluga_mab.common import topics
-from beluga_mab.common.records import RATE, Cameras, Command, Health, Height, Level, Model, Sighting
+from beluga_mab.common.records import (
+    RATE,
+    Cameras,
+    Health,
+    Height,
+    Level,
+    Model,
+    PoseLost,
+    Sighting,
+    State,
+)
 from beluga_mab.common.wire import Wire
 from beluga_mab.components.settings import EstimatorNodeSettings
 from beluga_mab.perception.camera_files import load_cameras
@@ -18,17 +29,24 @@ class Estimator:
     """A sighting sets off each control step, which keeps the delay from camera to motor short.
 
     Where none comes in time, a height does so instead, until the estimator calls the pose stale.
-    Then one zero command goes out, and the silence that follows keeps the motors off.
+    The controller is then told at once, and the silence that follows keeps the motors off.
+    Each estimate also goes to `broadcast`, for tf.
     """
 
-    def __init__(self, wire: Wire, settings: EstimatorNodeSettings, vehicle: int) -> None:
-        self._wire = wire
+    def __init__(
+        self,
+        wire: Wire,
+        settings: EstimatorNodeSettings,
+        vehicle: int,
+        broadcast: Callable[[State], None] = lambda _: None,
+    ) -> None:
+        self._wire, self._broadcast = wire, broadcast
         coverage = Coverage(load_cameras(settings.tracker), settings.tank, settings.field.heights)
         self._estimator = StateEstimator(
             settings.estimator, profile=settings.model, tank=settings.tank, coverage=coverage
         )
         self._publish = wire.sender(topics.ODOMETRY, vehicle)
-        self._command = wire.sender(topics.COMMAND, vehicle)
+        self._publish_loss = wire.sender(topics.POSE_LOST, vehicle)
         self._publish_model = wire.sender(topics.MODEL, vehicle)
         self._model: tuple[object, ...] = ()
         self._valid = False
@@ -67,8 +85,9 @@ class Estimator:
         self._stepped = now
         if state := self._estimator.estimate(now):
             self._publish(state)
+            self._broadcast(state)
         elif self._valid:
-            self._command(Command(now))
+            self._publish_loss(PoseLost(now))
         self._valid = state is not None
         learner = self._estimator.learner
         model = learner.profile, learner.learnt, learner.delay, learner.delay_sd, learner.reversed

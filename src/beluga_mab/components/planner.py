@@ -1,5 +1,7 @@
 """The planner: the operator's requests, on top of the search's state machine."""
 
+import math
+
 from beluga_mab.common import topics
 from beluga_mab.common.errors import BelugaError
 from beluga_mab.common.records import OUTCOMES, Phase
@@ -25,7 +27,7 @@ class Planner(StateMachine):
 
     def start(self) -> None:
         """Check link, height, cameras and pose, then let the vehicles move."""
-        self._require(self._started is None, "the search has already started")
+        self._require(not self.started, "the search has already started")
         self._require_no_emergency()
         missing = self.readiness.missing()
         self._require(not missing, "not ready: " + "; ".join(missing))
@@ -40,7 +42,7 @@ class Planner(StateMachine):
     def resume(self) -> None:
         """Go back to what a pause interrupted. During manual driving, go on with the search."""
         self._require_no_emergency()
-        self._require(self._started is not None, "the search has not started; call start")
+        self._require(self.started, "the search has not started; call start")
         self._set(Phase.RUNNING if self.status.phase == Phase.MANUAL else self._moving_mode)
 
     def manual(self) -> None:
@@ -64,6 +66,11 @@ class Planner(StateMachine):
     def go_to(self, vehicle: int, x: float, y: float) -> None:
         """Send a vehicle to a place, in the manual phase."""
         self._require(self.status.phase == Phase.MANUAL, "goals need the manual phase; call manual")
+        settings, here = self._settings, f"({x:.2f}, {y:.2f})"
+        inside = math.hypot(x, y) <= settings.tank.radius - settings.safety.wall_margin
+        self._require(inside, f"{here} is outside the geofence")
+        for *centre, radius in settings.field.keep_out:
+            self._require(math.dist(centre, (x, y)) > radius, f"{here} is in a keep-out zone")
         self.dispatcher.send_to(vehicle, x, y)
 
     def _require(self, condition: bool, otherwise: str) -> None:

@@ -73,7 +73,7 @@ class Recorder:
     def health(self) -> Health:
         """Whether the bag is being written."""
         if self.failure:
-            return Health("recorder", Level.ERROR, self.failure, (("fatal", self.failure),))
+            return Health("recorder", Level.ERROR, self.failure, fatal=True)
         return Health("recorder", Level.OK, "recording")
 
     def _attempt(self, write: Callable[..., object], *arguments: Any) -> None:

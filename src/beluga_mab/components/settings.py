@@ -1,5 +1,6 @@
 """What each component takes. These are its node's ROS parameters, and part of a search's."""
 
+import difflib
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
@@ -60,6 +61,10 @@ class EstimatorNodeSettings(_WithModel):
 
     estimator: EstimatorSettings = section(EstimatorSettings)
     field: FieldSettings = section(FieldSettings, "heights")
+
+
+class PerceptionSettings(TrackerNodeSettings, EstimatorNodeSettings):
+    """Those of the tracker and the estimator together, for tracking a bag's images afresh."""
 
 
 class ControllerNodeSettings(_WithModel):
@@ -136,3 +141,27 @@ SETTINGS_OF: dict[str, type[NodeSettings]] = {
 
 OF_EACH_VEHICLE = ("estimator", "controller", "bridge")
 """The nodes that run once for each vehicle, in its namespace."""
+
+
+def key_of(kind: type[NodeSettings], name: str) -> str | None:
+    """The key that a ROS parameter stands for in a node, if the node takes it.
+
+    `max_speed` and `control.max_speed` mean the same, so that one line can serve every node.
+    """
+    sections = (each.own_section for each in (kind, *SETTINGS_OF.values()))
+    name, keys = name.strip().lower(), kind.declarations()
+    spellings = name, *(f"{section}.{name}" for section in sections)
+    return next((key for key in spellings if key in keys), None)
+
+
+def name_of(kind: type[NodeSettings], key: str) -> str:
+    """The name under which a node declares a key."""
+    return key.removeprefix(f"{kind.own_section}.")
+
+
+def no_such_parameter(name: str, *kinds: type[NodeSettings]) -> str:
+    """The complaint about a name that none of these nodes takes."""
+    known = [name_of(kind, key) for kind in kinds for key in kind.declarations()]
+    close = difflib.get_close_matches(name.lower(), known, n=1)
+    cure = f"did you mean {close[0]!r}?" if close else "docs/reference.md lists each node's"
+    return f"there is no parameter {name!r}; {cure}"

@@ -86,11 +86,6 @@ class TrackerComponent:
 
     def _health(self) -> list[Health]:
         identified = self.tracker.identified
-        team = len(identified) > 1
-        unnamed = [str(vehicle) for vehicle, known in enumerate(identified) if team and not known]
-        values = (
-            ("frames", str(self.frames)),
-            ("strangers", str(self.tracker.unidentified)),
-            ("unnamed", " ".join(unnamed)),
-        )
-        return [self.monitor.health(*values)]
+        unnamed = [v for v, known in enumerate(identified) if len(identified) > 1 and not known]
+        health = self.monitor.health(("frames", str(self.frames)))
+        return [health._replace(vehicles=tuple(unnamed), unidentified=self.tracker.unidentified)]

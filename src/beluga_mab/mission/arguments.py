@@ -1,5 +1,6 @@
 """From `name:=value` arguments and YAML files to a `Config`."""
 
+import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -25,25 +26,68 @@ FREE_ON_RESUME = {
     *("steps", "time_budget", "stop_probability", "patience", "port", "speed", "rviz", "network"),
     *("namespace", "autostart", "respawn", "log_level", "params_file", "record_images", "resume"),
     *("control", "safety", "tracker", "estimator", "link", "faults", "vision", "pass_radius"),
+    *("without", "per_vehicle"),
 }
 """What may differ when a run goes on. The rest defines the experiment."""
 
 Tree = dict[str, Any]
 
 
-def load_config(arguments: Iterable[str], *, defaults: Tree | None = None) -> Config:
-    """The defaults, overridden by the `config` file or resumed run, and then by the arguments."""
+def load_config(
+    arguments: Iterable[str], *, defaults: Tree | None = None, within: str = ""
+) -> Config:
+    """The defaults, overridden in turn by a `config` file or resumed run, by a `params_file`, and
+    by the arguments. A relative namespace lies `within` another.
+    """
     given: Tree = {}
     for argument in arguments:
         name, separator, text = argument.partition(":=")
         if not (name and separator):
             raise InputError(f"{argument!r} is not of the form name:=value")
-        _merge(given, _nest(name, _value(name, text)))
+        _merge(given, _nest(name, parse_value(name, text)))
     file = given.pop("config", None)
     values = _read(_find(str(file))) if file else dict(defaults or {})
     anchor(given, Path.cwd())
     _merge(values, given)
+    launch = _stored(values) | values
+    if within and not str(launch.get("namespace")).startswith("/"):
+        inner = launch.get("namespace") or str(launch.get("backend", "sim")).lower()
+        launch["namespace"] = values["namespace"] = f"{within.rstrip('/')}/{inner}"
+    if launch.get("params_file"):
+        for overrides in (_from_params_file(launch), given, {"params_file": None}):
+            _merge(values, overrides)
+        if within:
+            values["namespace"] = launch["namespace"]
+    config = settle(values)
+    ported = config.backend == "tank" and config.board == "rosserial"
+    if ported and not len(config.port) == len(set(config.port)) == config.vehicles:
+        raise InputError(
+            f"port: give {config.vehicles} different serial port(s), such as port:=/dev/ttyACM0"
+        )
+    return config
+
+
+def settle(values: Tree) -> Config:
+    """The configuration that has these values, over those of the run that they resume, if any."""
     return _resumed(values) if values.get("resume") else Config.parse(values)
+
+
+def read_config(name: str | Path) -> Config:
+    """The configuration in a file, in a run's folder, or among those that the package ships."""
+    return Config.parse(_read(path := _find(str(name))), source=path)
+
+
+def _from_params_file(launch: Tree) -> Tree:
+    from beluga_mab.mission.params_file import read_params
+
+    keys = launch.keys() & {"params_file", "namespace", "backend", "vehicles"}
+    config = Config.parse({key: launch[key] for key in keys})
+    assert config.params_file
+    values: Tree = {}
+    for key, value in read_params(config.params_file, config).items():
+        _merge(values, _nest(key, parse_value(key, value) if isinstance(value, str) else value))
+    anchor(values, config.params_file.parent if config.params_file.is_file() else Path.cwd())
+    return values
 
 
 def _read(path: Path) -> Tree:
@@ -57,14 +101,20 @@ def _read(path: Path) -> Tree:
     return values
 
 
+def _stored(changes: Tree) -> Tree:
+    """The values of the run that `changes` resume, if they do."""
+    if not (folder := changes.get("resume")):
+        return {}
+    if not (isinstance(folder, Path) and (folder / CONFIG).is_file()):
+        raise InputError(f"resume: {folder} is not a run's folder: it has no {CONFIG}")
+    return _read(folder / CONFIG) | {"out": folder}
+
+
 def _resumed(changes: Tree) -> Config:
     """The stored configuration with `changes`, which may repeat the experiment but not alter it."""
     from beluga_mab.mission.copies import same_contents
 
-    folder = changes["resume"]
-    if not (isinstance(folder, Path) and (folder / CONFIG).is_file()):
-        raise InputError(f"resume: {folder} is not a run's folder: it has no {CONFIG}")
-    values = _read(folder / CONFIG) | {"out": folder}
+    folder, values = changes["resume"], _stored(changes)
     stored = Config.parse(values, source=folder / CONFIG)
     _merge(values, changes)
     config, copies = Config.parse(values), named_files(stored)
@@ -82,12 +132,13 @@ def _resumed(changes: Tree) -> Config:
 
 def describe_arguments() -> dict[str, tuple[str, str]]:
     """The default and the meaning of each argument that has no dot in its name."""
-    described = {"config": ("", "A YAML file of these parameters, or the name of one in config/")}
+    described = {
+        "config": ("null", "A YAML file of these parameters, or the name of one in config/")
+    }
     for name, path in ({name: name for name in Config.model_fields} | SHORTHANDS).items():
         info = _declaration(path)
         if info and info.description and name != "format":
-            default = "" if info.default in (None, (), {}) else str(info.default).lower()
-            described[name] = default, info.description
+            described[name] = json.dumps(info.default).strip('"'), info.description
     return described
 
 
@@ -112,7 +163,7 @@ def _find(name: str) -> Path:
     return Path(name).expanduser()
 
 
-def _value(name: str, text: str) -> Any:
+def parse_value(name: str, text: str) -> Any:
     """Lists and mappings are YAML. Other text is left for the parameter's own type to read."""
     key, start = name.strip().lower(), text.lstrip()[:1]
     info = _declaration(key if start == "{" else SHORTHANDS.get(key, key))

@@ -1,19 +1,21 @@
 """Every parameter of a search, as one validated and immutable tree."""
 
-import json
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
-from beluga_mab.common.settings import param, section
+from beluga_mab.common.errors import InputError
+from beluga_mab.common.named_files import OUTPUTS
+from beluga_mab.common.node_settings import NodeSettings
+from beluga_mab.common.settings import nested, param, section
+from beluga_mab.common.topics import vehicle_name
 from beluga_mab.components.settings import (
     BridgeNodeSettings,
     ControllerNodeSettings,
-    EstimatorNodeSettings,
+    PerceptionSettings,
     RecorderNodeSettings,
     SimulatorNodeSettings,
-    TrackerNodeSettings,
 )
 from beluga_mab.field.settings import FieldSettings
 from beluga_mab.perception.settings import EstimatorSettings, TrackerSettings
@@ -25,13 +27,19 @@ from beluga_mab.vehicle.settings import ControlSettings
 CONFIG = "config.yaml"
 """The configuration's name in a run's folder."""
 
+Replaceable = Literal[
+    "tracker", "estimator", "controller", "bridge", "sensor", "simulator", "visualizer"
+]
+
+PER_VEHICLE = ("control", "estimator", "link")
+"""The sections in which one vehicle may differ from another."""
+
 
 class Config(
     RecorderNodeSettings,
     SimulatorNodeSettings,
     BridgeNodeSettings,
-    TrackerNodeSettings,
-    EstimatorNodeSettings,
+    PerceptionSettings,
     ControllerNodeSettings,
     PlannerNodeSettings,
 ):
@@ -51,7 +59,13 @@ class Config(
     log_level: Literal["debug", "info", "warn", "error", "fatal"] = param(
         "info", "", "Of the nodes"
     )
-    params_file: Path | None = param(None, "", "ROS parameter file for the nodes, such as gains")
+    params_file: Path | None = param(None, "", "A ROS parameter file for any of the nodes")
+    without: tuple[Replaceable, ...] = param(
+        (), "", "Nodes not to start, with commas: the visualizer, or those that you start yourself"
+    )
+    per_vehicle: dict[str, float | int | str | bool] = param(
+        {}, "", "One vehicle's own values, such as {beluga2.control.max_speed: 0.1}"
+    )
 
     field: FieldSettings = section(FieldSettings)
     sensor: SensorSettings = section(SensorSettings)
@@ -59,6 +73,11 @@ class Config(
     tracker: TrackerSettings = section(TrackerSettings)
     estimator: EstimatorSettings = section(EstimatorSettings)
     world: WorldSettings = section(WorldSettings)
+
+    @field_validator("without", mode="before")
+    @classmethod
+    def _split_names(cls, value: Any) -> Any:
+        return value.lower().replace(",", " ").split() if isinstance(value, str) else value or ()
 
     @model_validator(mode="after")
     def _check_launch(self) -> Self:
@@ -68,32 +87,38 @@ class Config(
             raise ValueError("faults: only the simulator can suffer them")
         if self.record_images and self.vision != "images":
             raise ValueError("record_images: there are none with vision:=ideal")
-        ported = self.backend == "tank" and self.board == "rosserial"
-        if ported and not len(self.port) == len(set(self.port)) == self.vehicles:
-            raise ValueError(
-                f"port: give {self.vehicles} different serial port(s), such as port:=/dev/ttyACM0"
-            )
+        for index in range(self.vehicles if self.per_vehicle else 0):
+            self.of_vehicle(index)
         return self
+
+    def of_vehicle(self, index: int) -> Self:
+        """The configuration with one vehicle's own values in place."""
+        names = [*map(vehicle_name, range(self.vehicles))]
+        update: dict[str, Any] = {}
+        for path, value in self.per_vehicle.items():
+            name, group, key = [*path.split(".", 2), "", ""][:3]
+            if name not in names or group not in PER_VEHICLE:
+                raise InputError(
+                    f"per_vehicle: {path} should name one of {', '.join(names)} and then a key of "
+                    f"{', '.join(PER_VEHICLE)}. All else is the same for every vehicle"
+                )
+            if name == names[index]:
+                before = update.get(group) or getattr(self, group)
+                source = f"per_vehicle: {name}.{group}"
+                update[group] = before.parse(dict(before) | {key: value}, source=source)
+        return self.model_copy(update=update)
 
     @property
     def root(self) -> str:
         """The namespace, with a slash before it and none after; empty for the global one."""
         return f"/{(self.namespace or self.backend).strip('/')}".rstrip("/")
 
-    def as_json(self, **selection: Any) -> str:
-        """Without the settings that are left to the policy, so that they suit any policy."""
-        exclude = selection.pop("exclude", set()) | self.left_open
-        return super().as_json(exclude=exclude, **selection)
-
-    def as_yaml(self) -> str:
-        """Every value, as a file for `config:=`. The format comes first, and the sections last."""
+    def as_yaml(self, kind: type[NodeSettings] | None = None) -> str:
+        """Every value, or those of one `kind` of node, as a file for `config:=`."""
         from beluga_mab.common.files import dump_yaml
 
-        values = json.loads(self.as_json(exclude={"out", "resume"}))
-        keys = sorted(values, key=lambda key: (key != "format", isinstance(values[key], dict)))
-        return dump_yaml({key: values[key] for key in keys}, compact=False)
-
-
-def read_resolved(path: Path) -> Config:
-    """The configuration that a launch has written for its nodes."""
-    return Config.parse(json.loads(path.read_bytes()), source=path)
+        values = self.values(kind)
+        values["namespace"] = self.namespace
+        keys = sorted(values.keys() - OUTPUTS, key=lambda key: ("." in key, [*values].index(key)))
+        tree = nested({"format": self.format} | {key: values[key] for key in keys})
+        return dump_yaml(tree, compact=False)

@@ -7,6 +7,7 @@ import numpy as np
 from beluga_mab.bandit.settings import NEEDS
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.notes import Notes
+from beluga_mab.field.settings import FieldSettings
 from beluga_mab.mission.config import Config
 from beluga_mab.planning.settings import MAX_STEPS
 
@@ -38,6 +39,13 @@ def _limit(config: Config, sequence: list[int]) -> dict[str, Any]:
     return {"steps": DEFAULT_STEPS}
 
 
+def field_scale(field: FieldSettings, values: np.ndarray) -> tuple[float, float]:
+    """The mean and SD of a virtual field."""
+    if field.table and not field.standardise:
+        return float(values.mean()), float(values.std()) or 1.0
+    return field.mean, field.sd or 1.0
+
+
 def _scales(config: Config, values: np.ndarray, notes: Notes) -> dict[str, Any]:
     """Unless they are given, noise and prior stand to a virtual field as the thesis's do to its.
 
@@ -49,8 +57,7 @@ def _scales(config: Config, values: np.ndarray, notes: Notes) -> dict[str, Any]:
     if config.sensor.topic:
         return dict.fromkeys(unstated)
     own_units = field.table and not field.standardise
-    mean, sd = (float(values.mean()), float(values.std())) if own_units else (field.mean, field.sd)
-    sd = sd or 1.0
+    mean, sd = field_scale(field, values)
     stated = config.noise_sd if "noise_sd" in given else None
     noise = next(x for x in (config.sensor.noise_sd, stated, NOISE_RATIO * sd) if x is not None)
     truth = {"noise_sd": noise, "prior_mean": mean, "prior_sd": PRIOR_RATIO * sd}

@@ -65,14 +65,14 @@ class Mission:
         self.simulator = Simulator(bus, config, on_frame=self._see, folder=folder, height_rate=RATE)
         self.tank = self.simulator.tank
         bus.time = self.tank.world.time
-        vehicles = range(config.vehicles)
+        fleet = {vehicle: config.of_vehicle(vehicle) for vehicle in range(config.vehicles)}
         self._bridges = [
-            Bridge(bus, config, v, partial(_DirectLink, self, Session(config.link), v))
-            for v in vehicles
+            Bridge(bus, own, vehicle, partial(_DirectLink, self, Session(own.link), vehicle))
+            for vehicle, own in fleet.items()
         ]
-        for vehicle in vehicles:
-            Estimator(bus, config, vehicle)
-        self.controllers = [Controller(bus, config, vehicle) for vehicle in vehicles]
+        for vehicle, own in fleet.items():
+            Estimator(bus, own, vehicle)
+        self.controllers = [Controller(bus, own, vehicle) for vehicle, own in fleet.items()]
         Sensor(bus, config, inputs, VirtualField(bus, config, inputs, field))
         journal = Journal(folder and folder / JOURNAL)
         self.planner = Planner(bus, config, inputs.without_truth(), journal, wall=wall)
@@ -164,7 +164,7 @@ def check_simulable(config: Config) -> None:
         ("sensor", config.sensor.topic),
         ("autostart:=false", not config.starts_itself),
         ("record_images", config.record_images),
-        ("params_file", config.params_file),
+        ("without", set(config.without) - {"visualizer"}),
     ):
         if wrong:
             raise InputError(f"{key}: needs the ROS graph; use `search` in place of `simulate`")

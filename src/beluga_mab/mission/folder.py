@@ -12,6 +12,7 @@ from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import removed_if_refused, write_atomic
 from beluga_mab.common.inputs import INPUTS, Inputs
 from beluga_mab.common.named_files import CODE_PARAMETERS, map_files, named_files
+from beluga_mab.common.node_settings import NodeSettings
 from beluga_mab.components.recorder import BAG
 from beluga_mab.mission.config import CONFIG, Config
 from beluga_mab.mission.copies import store_copies
@@ -19,9 +20,14 @@ from beluga_mab.planning.journal import JOURNAL, Journal
 
 
 class RunFolder:
-    """Makes the folder of a new run, or takes up that of a resumed one, and locks it."""
+    """Makes the folder of a new run, or takes up that of a resumed one, and locks it.
 
-    def __init__(self, config: Config, inputs: Inputs) -> None:
+    A planner that runs alone knows only its own `kind` of settings, and stores no others.
+    """
+
+    def __init__(
+        self, config: Config, inputs: Inputs, kind: type[NodeSettings] | None = None
+    ) -> None:
         if config.policy not in POLICIES:
             from beluga_mab.planning.search_state import SearchState
 
@@ -40,7 +46,7 @@ class RunFolder:
             else:
                 self._recover(config, inputs)
             stored = store_copies(config, self.path)
-            write_atomic(self.path / CONFIG, stored.as_yaml())
+            write_atomic(self.path / CONFIG, stored.as_yaml(kind))
             os.fsync(self._lock)
         except BaseException:
             self.release()

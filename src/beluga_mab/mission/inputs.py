@@ -1,5 +1,7 @@
 """What a search takes from files and from its seed, settled once so that it can be resumed."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,9 +11,10 @@ from beluga_mab.common.inputs import Inputs, read_inputs
 from beluga_mab.common.notes import Notes, legible
 from beluga_mab.common.source import Source
 from beluga_mab.mission.config import Config
-from beluga_mab.mission.defaults import fill_defaults
+from beluga_mab.mission.defaults import NOISE_RATIO, field_scale, fill_defaults
 from beluga_mab.mission.preflight import check_faults, check_files
-from beluga_mab.planning.feasibility import check_arms, check_safety
+from beluga_mab.planning.feasibility import check_arms, check_count, check_safety
+from beluga_mab.sensing.settings import SensorNodeSettings
 
 if TYPE_CHECKING:
     from beluga_mab.field.measured import Placed
@@ -20,7 +23,6 @@ if TYPE_CHECKING:
 def prepare(config: Config) -> tuple[Config, Inputs]:
     """Read and check every file that `config` names, and fill in the defaults that follow."""
     from beluga_mab.field.prior import read_prior
-    from beluga_mab.field.scene import build_arms, build_field, place_table
     from beluga_mab.field.sequences import read_sequence
     from beluga_mab.mission.earlier_run import with_earlier_run
 
@@ -30,20 +32,10 @@ def prepare(config: Config) -> tuple[Config, Inputs]:
     if config.resume:
         return config, read_inputs(config.resume)
     notes = Notes()
-    table = place_table(config.field, config.tank, notes) if config.field.table else None
-    if table:
-        points, values = table.points, np.empty(0) if config.sensor.topic else table.values
-    elif config.sensor.topic:
-        points, values = build_arms(config.field, config.tank), np.empty(0)
-    else:
-        check_arms(config, build_arms(config.field, config.tank))  # before the field is drawn
-        points, values = build_field(config.field, config.tank, config.rng("field"))
-    check_arms(config, points)
+    inputs, table = _lay_out(config, notes, check=partial(check_arms, config))
+    points, values = np.array(inputs.points), np.array(inputs.values)
     sequence = read_sequence(config.sequence, points) if config.sequence else []
-    inputs = Inputs(points.tolist(), values.tolist(), sequence, [])
-    inputs = inputs._replace(drawn=not (table or config.sensor.topic))
-    if config.world.field_change:
-        inputs = inputs._replace(later_values=_later_field(config, points, values).tolist())
+    inputs = inputs._replace(sequence=sequence)
     if config.prior and config.prior.is_dir():
         inputs = with_earlier_run(inputs, config.prior)
     elif config.prior:
@@ -59,7 +51,36 @@ def prepare(config: Config) -> tuple[Config, Inputs]:
     return config, inputs
 
 
-def _later_field(config: Config, points: np.ndarray, values: np.ndarray) -> np.ndarray:
+def prepare_sensor(settings: SensorNodeSettings) -> tuple[SensorNodeSettings, Inputs]:
+    """As `prepare`, for a sensor that runs alone."""
+    inputs, _ = _lay_out(settings, Notes(), check=partial(check_count, settings))
+    if settings.sensor.topic or settings.sensor.noise_sd is not None:
+        return settings, inputs
+    noise_sd = NOISE_RATIO * field_scale(settings.field, np.array(inputs.values))[1]
+    sensor = settings.sensor.model_copy(update={"noise_sd": noise_sd})
+    return settings.model_copy(update={"sensor": sensor}), inputs
+
+
+def _lay_out(
+    config: SensorNodeSettings, notes: Notes, *, check: Callable[[np.ndarray], None]
+) -> tuple[Inputs, "Placed | None"]:
+    """The arms with their true values, and the table that they come from. `check` sees the arms."""
+    from beluga_mab.field.scene import build_arms, build_field, place_table
+
+    field, real = config.field, config.sensor.topic
+    table = place_table(field, config.tank, notes) if field.table else None
+    points = table.points if table else build_arms(field, config.tank)
+    check(points)  # before a field is drawn on too many
+    if real or table:
+        values = table.values if table and not real else np.empty(0)
+    else:
+        points, values = build_field(field, config.tank, config.rng("field"))
+    later = _later_field(config, points, values).tolist() if config.world.field_change else ()
+    inputs = Inputs(points.tolist(), values.tolist(), [], [], later_values=later)
+    return inputs._replace(drawn=not (table or real)), table
+
+
+def _later_field(config: SensorNodeSettings, points: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Another random field, or else a table turned half round the middle of its arms."""
     from scipy.spatial import KDTree
 

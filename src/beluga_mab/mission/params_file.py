@@ -1,36 +1,84 @@
-"""A user's ROS parameter file, checked and written again in the plain YAML that rcl can parse."""
+"""A user's ROS parameter file, as the values of a search's configuration that it stands for.
 
+The nodes are then given that configuration, so config.yaml holds what was flown.
+"""
+
+import difflib
 import re
+import sys
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 from beluga_mab.common.errors import InputError
-from beluga_mab.common.files import dump_yaml, read_yaml
+from beluga_mab.common.files import read_yaml
 from beluga_mab.common.topics import vehicle_name
-from beluga_mab.mission.config import Config
-from beluga_mab.vehicle.settings import ControlSettings
+from beluga_mab.components.settings import OF_EACH_VEHICLE, SETTINGS_OF, key_of, no_such_parameter
+from beluga_mab.mission.config import PER_VEHICLE, Config
 
 _PARAMETERS = "ros__parameters"
-_OF_EVERY_NODE = ("use_sim_time", "start_type_description_service")
+_OF_RCLPY = ("use_sim_time", "start_type_description_service")
+_OF_THE_LAUNCH = ("backend", "vehicles", "resume")
+"""These decide which nodes there are, and so which of the file's sections apply."""
 
 
-def plain_params(path: Path, config: Config) -> str:
-    """The text to give the nodes. Gains that a controller would refuse or miss are refused."""
+def read_params(path: Path, config: Config) -> dict[str, Any]:
+    """The values by their keys. As in ROS, a later section overrides an earlier one for a node."""
     sections = _sections(read_yaml(path), "", path)
     if not sections:
         raise InputError(f"params_file: {path} is empty")
-    controllers = [f"{config.root}/{vehicle_name(v)}/controller" for v in range(config.vehicles)]
-    for node, values in sections.items():
-        if any(_matches(node, name) for name in controllers):
-            own = {key: values.pop(key) for key in list(values) if key not in _OF_EVERY_NODE}
-            gains = ControlSettings.parse(own, source=f"{path}: {node}")
-            values |= gains.model_dump(exclude_unset=True)
-        elif node.lower().endswith("/controller"):
-            raise InputError(
-                f"{path}: no node is called {node}; write /**/controller, or {controllers[0]}"
-            )
-    plain = {node: {_PARAMETERS: values} for node, values in sections.items()}
-    return dump_yaml(plain, compact=False)
+    given: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+    for pattern, values in sections.items():
+        nodes = _nodes_meant(pattern, config, path)
+        for name, value in values.items() if nodes else ():
+            keys = {node: key_of(SETTINGS_OF[Path(node).name], name) for node in nodes}
+            if not (any(keys.values()) or name in _OF_RCLPY):
+                kinds = (SETTINGS_OF[Path(node).name] for node in nodes)
+                raise InputError(f"{path}: {pattern}: {no_such_parameter(name, *kinds)}")
+            for node, key in keys.items():
+                if key in _OF_THE_LAUNCH and value != getattr(config, key):
+                    raise InputError(f"{path}: {key} shapes the launch; give it as {key}:={value}")
+                if key:
+                    given[key][node] = value
+    return {k: v for key in given for k, v in _agreed(key, given[key], config, path).items()}
+
+
+def _nodes_meant(pattern: str, config: Config, path: Path) -> list[str]:
+    """A pattern may have a node's full name, its name within the search, or its bare name."""
+    fleet = [f"{vehicle_name(vehicle)}/" for vehicle in range(config.vehicles)]
+    ours = [prefix + n for n in SETTINGS_OF for prefix in (fleet if n in OF_EACH_VEHICLE else [""])]
+    meant = [
+        node
+        for node in ours
+        if _matches(pattern, f"{config.root}/{node}")
+        or any(_matches(pattern, f"/{short}") for short in (node, Path(node).name))
+    ]
+    if not meant:
+        if close := difflib.get_close_matches(Path(pattern).name.lower(), SETTINGS_OF, 1, 0.8):
+            raise InputError(f"{path}: no node is called {pattern}; write /**/{close[0]}")
+        print(f"warning: {path}: {pattern} is no node of a search, and is ignored", file=sys.stderr)
+    return meant
+
+
+def _agreed(key: str, given: dict[str, Any], config: Config, path: Path) -> dict[str, Any]:
+    """One value for the whole search or, where the vehicles' nodes differ, one for each."""
+    group = key.partition(".")[0]
+    owners = {
+        str(Path(node).parent): value
+        for node, value in given.items()
+        if group in PER_VEHICLE and SETTINGS_OF[Path(node).name].own_section == group
+    }
+    first, *others = (owners or given).values()
+    agree = all(other == first for other in others)
+    vehicles = {str(Path(node).parent) for node in given}
+    if agree and (len(owners or vehicles) >= config.vehicles or (not owners and "." in vehicles)):
+        return {key: first}
+    if not owners:
+        raise InputError(
+            f"{path}: {key} is the same for every node, but is given for only some vehicles or "
+            f"with different values, under {', '.join(given)}; give it once, under /**"
+        )
+    return {f"per_vehicle.{vehicle}.{key}": value for vehicle, value in owners.items()}
 
 
 def _sections(content: dict[Any, Any], node: str, path: Path) -> dict[str, dict[str, Any]]:

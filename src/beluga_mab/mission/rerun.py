@@ -28,9 +28,9 @@ from beluga_mab.common.files import dump_yaml, write_atomic
 from beluga_mab.common.named_files import map_files
 from beluga_mab.common.topics import Topic
 from beluga_mab.components.estimator import Estimator
+from beluga_mab.components.settings import PerceptionSettings
 from beluga_mab.components.tracker import TrackerComponent
 from beluga_mab.mission.bus import Bus
-from beluga_mab.mission.config import Config
 
 REMADE = (topics.SIGHTING, topics.ODOMETRY)
 
@@ -38,7 +38,9 @@ REMADE = (topics.SIGHTING, topics.ODOMETRY)
 class Rerun:
     """Takes a bag's camera messages in order; publishes new sightings and estimates on `bus`."""
 
-    def __init__(self, config: Config, bag: Path, *, namespace: str | None = None) -> None:
+    def __init__(
+        self, config: PerceptionSettings, bag: Path, *, namespace: str | None = None
+    ) -> None:
         self.bus = bus = Bus()
         self.tracker = TrackerComponent(bus, config)
         self.log = log = read_bag(bag, namespace=namespace)

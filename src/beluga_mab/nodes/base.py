@@ -1,41 +1,42 @@
-"""The node that every other derives from: the ROS form of `common.wire.Wire`, and `run`."""
+"""The node that every other derives from: the ROS form of `common.wire.Wire`."""
 
-import os
-import sys
+import json
+import struct
 import time
 from array import array
 from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, ClassVar, Generic, TypeVar
 
-import rclpy
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
-from rclpy.experimental import EventsExecutor
 from rclpy.node import Node
-from rclpy.signals import SignalHandlerOptions
+from rclpy.parameter import Parameter
+from rclpy.serialization import deserialize_message, serialize_message
+from std_msgs.msg import Header
 
-from beluga_mab.bringup.graph import GAVE_UP
+from beluga_mab.bringup.scratch import IN_USE, Scratch, meeting_place
 from beluga_mab.common import codec, topics
-from beluga_mab.common.errors import BelugaError
-from beluga_mab.common.records import Health, Level
-from beluga_mab.common.signals import catching_signals
+from beluga_mab.common.errors import InputError
+from beluga_mab.common.node_settings import NodeSettings
+from beluga_mab.common.records import Health, Parameters
+from beluga_mab.common.tank import MAX_VEHICLES
 from beluga_mab.common.topics import Topic
-from beluga_mab.mission.config import read_resolved
-from beluga_mab.nodes import qos
-from beluga_mab.nodes.provenance import SimulatedStamps, TankStamps
-
-FRESH_S = 1.0
-"""On the tank, streamed data stamped further than this from now is a replay or a simulation."""
+from beluga_mab.components.settings import OF_EACH_VEHICLE
+from beluga_mab.nodes import parameters, qos
+from beluga_mab.nodes.health import HealthReporter, read_heartbeat
+from beluga_mab.nodes.provenance import FRESH_S, Provenance
 
 BACKLOG_S = 0.25
 """How far a node's callbacks may fall behind before it drops frames to catch up."""
 
-HEALTH_PERIOD_S = 0.5
 _FLOATS = partial(array, "d")
+_STAMP = struct.Struct("<iI")
+"""The stamp with which a serialised message begins, after four bytes that name its encoding."""
+
+Handler = Callable[[Any], None]
+AnySettings = TypeVar("AnySettings", bound=NodeSettings)
 
 
 def message_class(name: str) -> Any:
@@ -49,48 +50,178 @@ def _time_of(message: Any) -> Any:
     return message.header.stamp if hasattr(message, "header") else getattr(message, "clock", None)
 
 
-class BelugaNode(Node):
-    """A node of one launch.
+class BelugaNode(Node, Generic[AnySettings]):
+    """A node whose `settings` are its ROS parameters, whether or not a launch has started it.
 
-    `sender` signs messages with the launch's session and clock, and `listen` drops those of other
-    launches and bags and, on the tank, stale streams. Topics without a record class carry plain
-    ROS messages.
+    `sender` signs messages, and `listen` screens them by their provenance. Topics without a record
+    class carry plain ROS messages.
     """
 
-    def __init__(self, name: str) -> None:
+    owns_clock: ClassVar[bool] = False
+    """Whether the node publishes /clock, and gives its time in `stamp`."""
+
+    reconfigurable: ClassVar[bool] = False
+    """Whether the parameters of the node's own section can change, as `reconfigure` is told."""
+
+    def __init__(self, name: str, kind: type[AnySettings]) -> None:
         super().__init__(name)
-        path = Path(self._fixed("config", "", "The resolved configuration, as JSON"))
-        self.config = read_resolved(path)
-        self.scratch = path.parent
-        self.folder = self.config.out or self.scratch
-        self.session: str = self._fixed("session", "", "Identifies this launch")
-        self.vehicle: int = self._fixed("vehicle", -1, "The vehicle, counted from 0; -1 for all")
+        self._kind = kind
         self.exit_status: int | None = None
-        namespace = self.get_namespace().rstrip("/")
-        self.root: str = namespace.rpartition("/")[0] if self.vehicle >= 0 else namespace
-        self._on_tank = self.config.backend == "tank"
-        self._has_clock = self._on_tank or self.get_parameter("use_sim_time").value
-        self._heard = 0.0
+        fixed = partial(parameters.fixed_parameter, self)
+        launch = fixed("launch.session", "", "The id of the launch that started the node, if any")
+        scratch = fixed("launch.scratch", "", "That launch's temporary folder")
+        self.launched = bool(launch)
+        self.folder = Path(fixed("launch.folder", "", "The folder of that launch's run") or "")
+        self.root, self.vehicle, self._label = self.get_namespace().rstrip("/"), 0, name
+        if name in OF_EACH_VEHICLE:
+            self._find_vehicle()
+        self.scratch = meeting_place(self.context.get_domain_id(), self.root)
+        since = 0.0
+        if scratch:
+            self.scratch = Scratch(Path(scratch)).path  # its lock lasts as long as this process
+            since = (self.scratch / IN_USE).stat().st_mtime
+
+        given = parameters.given_values(self, kind, self.vehicle, strict=not launch)
+        self.settings = self.configure(self._with_backend(given))
+        if self.vehicle >= self.settings.vehicles:
+            raise InputError(f"vehicles: should be at least {self.vehicle + 1} for {self._label}")
+        self.simulated = self.settings.backend == "sim"
+        if self.simulated and not self.owns_clock:
+            self.set_parameters([Parameter("use_sim_time", value=True)])
+        parameters.declare(self, kind, self.settings.values(kind), changeable=self.reconfigurable)
+        parameters.on_change(self, kind, lambda: self.settings, self._on_change)
+
         self._timer_ran: float | None = None
-        self._slowdown = min(self.config.pace, 1.0)
+        self._slowdown = min(self.settings.pace, 1.0)
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
-        self.stamps = (
-            TankStamps(path.stat().st_mtime - FRESH_S)
-            if self._on_tank
-            else SimulatedStamps(self.session)
-        )
+        clock = None if self.owns_clock else self._nanoseconds
+        self.provenance = Provenance(launch, since, simulated=self.simulated, clock=clock)
         for subscription in self.subscriptions:  # rclpy's own; a remapped clock is trusted
             if subscription.topic_name == topics.CLOCK.name():
-                subscription.callback = self._only_live(subscription.callback)
+                subscription.callback = partial(self._on_clock, subscription.callback)
+        self.every(2 * FRESH_S, self._complain)
+        self._publish_parameters = self.sender(topics.PARAMETERS)
 
-    def _only_live(self, handler: Callable[[Any], None]) -> Callable[[Any], None]:
-        def receive(message: Any) -> None:
-            if self.stamps.is_live(_time_of(message)):
-                handler(message)
+    def _find_vehicle(self) -> None:
+        """A namespace that ends in a vehicle's name lies inside the search's."""
+        names = [*map(topics.vehicle_name, range(MAX_VEHICLES))]
+        parent, _, last = self.root.rpartition("/")
+        if last in names:
+            self.root, self.vehicle = parent, names.index(last)
+        meaning = "The vehicle, counted from 0; by default the one that the namespace names"
+        self.vehicle = parameters.fixed_parameter(self, "vehicle", self.vehicle, meaning)
+        if not 0 <= self.vehicle < MAX_VEHICLES:
+            raise InputError(f"vehicle: should be from 0 to {MAX_VEHICLES - 1}")
+        self._label = f"{names[self.vehicle]}/{self._label}"
 
-        return receive
+    def _with_backend(self, given: dict[str, Any]) -> dict[str, Any]:
+        """`use_sim_time` and `backend` say the same thing, and either will do."""
+        stated = self._parameter_overrides.get("use_sim_time")
+        implied = "sim" if self.owns_clock or (stated and stated.value) else "tank"
+        backend = str(given.get("backend", implied)).strip().lower()
+        if backend == "tank" != implied or (stated and backend == "sim" != implied):
+            raise InputError(f"backend: {backend} is at odds with use_sim_time, or with this node")
+        return given | {"backend": backend}
 
-    def _unless_behind(self, handler: Callable[[Any], None]) -> Callable[[Any], None]:
+    def configure(self, given: dict[str, Any]) -> AnySettings:
+        """The settings for the values that the node was given."""
+        return self._kind.parse(given)
+
+    def reconfigure(self) -> None:
+        """Called once `settings` have changed."""
+
+    def _on_change(self, settings: AnySettings) -> None:
+        self.settings = settings
+        self.reconfigure()
+        self.announce()
+
+    def announce(self) -> None:
+        """Put the node's parameters on record."""
+        values = json.dumps(self.settings.values(self._kind))
+        self._publish_parameters(Parameters(self.stamp(), self._label, values))
+
+    def resolve(self, topic: Topic, index: int = 0) -> str:
+        """A topic's full name, from the search's namespace."""
+        name = topic.name(index)
+        return name if name.startswith("/") else f"{self.root}/{name}"
+
+    def advertise(self, topic: Topic, index: int = 0) -> Any:
+        """The rclpy publisher for a topic."""
+        kind = message_class(topic.type)
+        return self.create_publisher(kind, self.resolve(topic, index), qos.profile(topic.qos))
+
+    def sender(self, topic: Topic, index: int = 0) -> Handler:
+        """A function that publishes records on a topic."""
+        publish: Handler = self.advertise(topic, index).publish
+        message = message_class(topic.type)()
+        if _time_of(message) is not None:
+            publish = partial(self._publish_signed, publish)
+        if topic.record is None:
+            return publish
+        signed = hasattr(message, "session")
+
+        def send(record: Any) -> None:
+            codec.encode(record, message, vehicle=index, array=_FLOATS)
+            if signed:
+                message.session = self.provenance.session
+            publish(message)
+
+        return send
+
+    def _publish_signed(self, publish: Handler, message: Any) -> None:
+        if not isinstance(message, bytes):
+            self.provenance.sign(_time_of(message))
+        publish(message)
+
+    def listen(self, topic: Topic, index: int, handler: Handler, *, raw: bool = False) -> None:
+        """Call `handler` with each record on a topic or, if `raw`, with each message's bytes."""
+        name, kind, camera = (
+            self.resolve(topic, index),
+            message_class(topic.type),
+            topic.qos == "camera",
+        )
+        if raw:
+            handler = partial(self._screen_bytes, name, kind, handler)
+        else:
+            if topic.record:
+                handler = partial(_decoding, topic.record, handler)
+            # The tank's cameras have clocks of their own, which the tracker judges.
+            stamped = topic.record not in (None, str) or topic is topics.HEARTBEAT
+            if stamped or (camera and self.simulated):
+                handler = partial(self._screen, name, topic.qos == "stream", handler)
+            if camera:
+                handler = self._unless_behind(handler)
+        depth = 1 if camera else 500 if raw else 50
+        self.create_subscription(kind, name, handler, qos.profile(topic.qos, depth=depth), raw=raw)
+
+    def _screen(self, name: str, streamed: bool, handler: Handler, message: Any) -> None:
+        stamp, session = message.header.stamp, getattr(message, "session", None)
+        self.provenance.screen(name, stamp, session, partial(handler, message), streamed=streamed)
+
+    def _screen_bytes(self, name: str, kind: Any, handler: Handler, data: bytes) -> None:
+        """A recorder may be far behind, so here a stream need not be fresh."""
+        if hasattr(kind, "session") and self.provenance.is_signed(data):
+            handler(data)
+        elif hasattr(kind, "session"):
+            message = deserialize_message(data, kind)
+            self._screen(name, False, lambda live: handler(serialize_message(live)), message)
+        else:
+            stamp = deserialize_message(data, Header).stamp
+
+            def deliver() -> None:
+                handler(data[:4] + _STAMP.pack(stamp.sec, stamp.nanosec) + data[4 + _STAMP.size :])
+
+            self.provenance.screen(name, stamp, None, deliver, streamed=False)
+
+    def _on_clock(self, handler: Handler, message: Any) -> None:
+        if self.provenance.is_marked(message.clock):
+            handler(message)
+
+    def _complain(self) -> None:
+        for complaint in self.provenance.take_complaints():
+            self.get_logger().warning(complaint)
+
+    def _unless_behind(self, handler: Handler) -> Handler:
         """Timers queue behind frames, so too many frames would silence a node's health."""
         if self._timer_ran is None:
             self._note_timer()
@@ -105,85 +236,16 @@ class BelugaNode(Node):
     def _note_timer(self) -> None:
         self._timer_ran = self.steady()
 
-    def _fixed(self, name: str, default: Any, meaning: str) -> Any:
-        descriptor = ParameterDescriptor(description=meaning, read_only=True)
-        return self.declare_parameter(name, default, descriptor).value
-
-    def resolve(self, topic: Topic, index: int = 0) -> str:
-        """A topic's full name, from the search's namespace."""
-        name = topic.name(index)
-        return name if name.startswith("/") else f"{self.root}/{name}"
-
-    def advertise(self, topic: Topic, index: int = 0) -> Any:
-        """The rclpy publisher for a topic."""
-        kind = message_class(topic.type)
-        return self.create_publisher(kind, self.resolve(topic, index), qos.profile(topic.qos))
-
-    def sender(self, topic: Topic, index: int = 0) -> Callable[[Any], None]:
-        """A function that publishes records on a topic."""
-        publish: Callable[[Any], None] = self.advertise(topic, index).publish
-        message = message_class(topic.type)()
-        if _time_of(message) is not None:
-            publish = partial(self._publish_signed, publish)
-        if topic.record is None:
-            return publish
-        signed = hasattr(message, "session")
-
-        def send(record: Any) -> None:
-            codec.encode(record, message, vehicle=index, array=_FLOATS)
-            if signed:
-                message.session = self.session
-            publish(message)
-
-        return send
-
-    def _publish_signed(self, publish: Callable[[Any], None], message: Any) -> None:
-        self.stamps.sign(_time_of(message))
-        publish(message)
-
-    def listen(
-        self, topic: Topic, index: int, handler: Callable[[Any], None], *, raw: bool = False
-    ) -> None:
-        """Call `handler` with each record on a topic or, if `raw`, with each message's bytes."""
-
-        def receive(message: Any) -> None:
-            record = codec.decode(topic.record, message)
-            if getattr(record, "session", self.session) != self.session:
-                return
-            if topic.qos == "stream" and not self.is_fresh(record.stamp):
-                return
-            self.hear(getattr(record, "stamp", 0.0))
-            handler(record)
-
-        kind = message_class(topic.type)
-        callback = handler if raw or topic.record is None else receive
-        # The tank's cameras have clocks of their own, which the tracker judges.
-        unsigned = topic.record not in (None, str) and not hasattr(kind, "session")
-        if not raw and (unsigned or (topic.qos == "camera" and not self._on_tank)):
-            callback = self._only_live(callback)
-        if topic.qos == "camera" and not raw:
-            callback = self._unless_behind(callback)
-        depth = 1 if topic.qos == "camera" else 500 if raw else 50
-        self.create_subscription(
-            kind,
-            self.resolve(topic, index),
-            callback,
-            qos.profile(topic.qos, depth=depth),
-            raw=raw,
-        )
-
     def is_fresh(self, stamp: float) -> bool:
         """Whether data with this stamp can come from the live tank; always so in simulation."""
-        return not self._on_tank or abs(stamp - self.stamp()) < FRESH_S
+        return self.simulated or abs(stamp - self.stamp()) < FRESH_S
 
-    def hear(self, stamp: float) -> None:
-        """Note a stamp. In simulation, a node that needs no /clock keeps time by its inputs."""
-        if stamp and not self._heard - 1 < stamp < self._heard:  # else merely a little late
-            self._heard = stamp
+    def _nanoseconds(self) -> int:
+        return int(self.get_clock().now().nanoseconds)
 
     def stamp(self) -> float:
         """The time on the run's clock."""
-        return float(self.get_clock().now().nanoseconds / 1e9) if self._has_clock else self._heard
+        return self._nanoseconds() / 1e9
 
     def steady(self) -> float:
         """Monotonic seconds, stretched when a simulation is slowed down."""
@@ -194,46 +256,13 @@ class BelugaNode(Node):
         self.create_timer(period / self._slowdown, handler, clock=self._steady_clock)
 
     def report(self, check: Callable[[], Sequence[Health]], *, vehicle: int | None = None) -> None:
-        """Publish `check()` on /diagnostics twice a second, sooner when a level changes."""
-        publish = self.sender(topics.DIAGNOSTICS)
+        """Keep publishing what `check` returns, its names prefixed with the vehicle's."""
         prefix = "" if vehicle is None else f"{topics.vehicle_name(vehicle)}/"
-        levels: dict[str, Level] = {}
-        due = 0.0
-
-        def poll() -> None:
-            nonlocal due
-            reports = check()
-            changed = [item for item in reports if levels.get(item.name) != item.level]
-            if not changed and self.steady() < due:
-                return
-            due = self.steady() + HEALTH_PERIOD_S
-            levels.update((item.name, item.level) for item in changed)
-            message = DiagnosticArray(status=[self._diagnose(prefix, item) for item in reports])
-            codec.set_time(message.header.stamp, self.stamp())
-            publish(message)
-
-        self.every(0.1, poll)
-
-    def _diagnose(self, prefix: str, health: Health) -> DiagnosticStatus:
-        return DiagnosticStatus(
-            level=bytes([health.level]),
-            name=prefix + health.name,
-            message=health.message,
-            hardware_id=self.session,
-            values=[KeyValue(key=key, value=value) for key, value in health.values],
-        )
+        HealthReporter(self, self.provenance.session, check, prefix)
 
     def listen_to_health(self, handler: Callable[[Health], None]) -> None:
-        """Call `handler` with each report on /diagnostics that belongs to this launch."""
-
-        def receive(message: DiagnosticArray) -> None:
-            for status in message.status:
-                if status.hardware_id == self.session:
-                    values = tuple((pair.key, pair.value) for pair in status.values)
-                    level = Level(min(status.level[0], Level.ERROR))
-                    handler(Health(status.name, level, status.message, values))
-
-        self.listen(topics.DIAGNOSTICS, 0, receive)
+        """Call `handler` with each heartbeat."""
+        self.listen(topics.HEARTBEAT, 0, lambda beat: handler(read_heartbeat(beat)))
 
     def work(self) -> float:
         """Called between callbacks. Returns how long the executor may wait for the next one."""
@@ -247,32 +276,5 @@ class BelugaNode(Node):
         """Called once before the process ends, after an exception too, while ROS still works."""
 
 
-def run(make: Callable[[], BelugaNode]) -> NoReturn:
-    """Run a node until it sets its exit status, a signal comes, or its launcher is gone."""
-    with catching_signals() as signals:
-        _run(make, signals)
-
-
-def _run(make: Callable[[], BelugaNode], signals: list[int]) -> NoReturn:
-    launcher = os.getppid()
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    try:
-        node = make()
-        try:
-            executor = EventsExecutor()
-            executor.add_node(node)
-            while node.exit_status is None and not signals and os.getppid() == launcher:
-                executor.spin_once(timeout_sec=node.work())
-            if node.exit_status is None:
-                node.interrupt()
-            while node.exit_status is None:
-                executor.spin_once(timeout_sec=0.05)
-        finally:
-            node.close()
-    except (BelugaError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(GAVE_UP)
-    executor.shutdown()
-    node.destroy_node()
-    rclpy.shutdown()
-    sys.exit(node.exit_status)
+def _decoding(record: type, handler: Handler, message: Any) -> None:
+    handler(codec.decode(record, message))

@@ -1,5 +1,6 @@
 """The bridge node: commands to a board's serial port, heights back, and calibration."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -8,28 +9,28 @@ from rclpy.duration import Duration
 from std_srvs.srv import Trigger
 
 from beluga_mab.common import topics
+from beluga_mab.common.errors import InputError
 from beluga_mab.components.bridge import Bridge
+from beluga_mab.components.settings import BridgeNodeSettings
 from beluga_mab.link.calibration import PLACES, calibrate
 from beluga_mab.link.connection import BATCH, Connection
 from beluga_mab.link.errors import LinkError
-from beluga_mab.nodes.base import BelugaNode, run
+from beluga_mab.nodes.base import BelugaNode
+from beluga_mab.nodes.process import run
 
 BACKLOG_S = 0.2
 """After a calibration, the time in which commands that queued behind it are replaced by zero."""
 
 
-class BridgeNode(BelugaNode):
-    """The watchdog runs in the connection's thread, so it needs neither /clock nor the executor."""
+class BridgeNode(BelugaNode[BridgeNodeSettings]):
+    """The watchdog runs in the connection's thread, so it needs neither /clock nor the executor.
+
+    On simulated time it opens only the simulator's port, so no simulation can reach a real board.
+    """
 
     def __init__(self) -> None:
-        super().__init__("bridge")
-        on_tank = self.config.backend == "tank"
-        simulated = str(self.scratch / topics.vehicle_name(self.vehicle))
-        port = self.config.port[self.vehicle] if on_tank else simulated
-        connect = partial(
-            Connection, port, self.config.link, clock=self.steady, batch=BATCH if on_tank else 0.0
-        )
-        self._bridge = Bridge(self, self.config, self.vehicle, lambda to: connect(on_height=to))
+        super().__init__("bridge", BridgeNodeSettings)
+        self._bridge = Bridge(self, self.settings, self.vehicle, self._connect)
         self._connection = self._bridge.link
         for service in PLACES:
             self.create_service(Trigger, service, partial(self._calibrate, service))
@@ -42,7 +43,27 @@ class BridgeNode(BelugaNode):
         )
         self.every(0.1, self._forward_logs)
 
+    def configure(self, given: dict[str, Any]) -> BridgeNodeSettings:
+        """A real board is looked for where Linux puts an Arduino."""
+        if given["backend"] == "tank" and not given.get("port"):
+            given["port"] = f"/dev/ttyACM{self.vehicle}"
+        settings = super().configure(given)
+        if len(settings.port) not in (0, 1, settings.vehicles):
+            raise InputError("port: give this vehicle's port, or one for each of `vehicles`")
+        return settings
+
+    def _connect(self, on_height: Callable[[float], None]) -> Connection:
+        ports = self.settings.port or [str(self.scratch / topics.vehicle_name(self.vehicle))]
+        return Connection(
+            ports[self.vehicle if len(ports) > 1 else 0],
+            self.settings.link,
+            on_height=on_height,
+            clock=self.steady,
+            batch=0.0 if self.simulated else BATCH,
+        )
+
     def close(self) -> None:
+        """Leave the motors off, and release the port."""
         self._connection.close()
 
     def _forward_logs(self) -> None:

@@ -3,6 +3,7 @@
 import math
 from array import array
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import cv2
 import numpy as np
@@ -18,7 +19,7 @@ MAX_WIDTH, MAX_HEIGHT = 1280, 960
 Views = Mapping[int, np.ndarray]
 
 
-def publish_overlay(node: BelugaNode, draw: Callable[[], Views]) -> None:
+def publish_overlay(node: BelugaNode[Any], draw: Callable[[], Views]) -> None:
     """Keep publishing the views that `draw` returns by camera, but only while anyone is looking."""
     publisher = node.advertise(topics.OVERLAY)
 

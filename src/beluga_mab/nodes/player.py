@@ -1,12 +1,10 @@
 """The player node: publishes a bag's search under the replay's namespace, and never a command."""
 
-import json
 import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rosgraph_msgs.msg import Clock
@@ -14,14 +12,15 @@ from rosgraph_msgs.msg import Clock
 from beluga_mab.analysis import markers
 from beluga_mab.analysis.bag_reader import read_search
 from beluga_mab.analysis.serialisation import UNREADABLE
-from beluga_mab.bringup.replay_graph import ReplaySettings
+from beluga_mab.bringup.replay_graph import PlayerNodeSettings
 from beluga_mab.common import codec, topics
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.progress import progress_bar
 from beluga_mab.common.records import RATE, Command, State
 from beluga_mab.common.topics import Topic
-from beluga_mab.nodes.base import BelugaNode, run
+from beluga_mab.nodes.base import BelugaNode
 from beluga_mab.nodes.overlay import publish_overlay
+from beluga_mab.nodes.process import run
 from beluga_mab.perception.camera_files import load_cameras
 
 if TYPE_CHECKING:
@@ -38,22 +37,21 @@ PLAYED = {
 }
 
 
-class PlayerNode(BelugaNode):
+class PlayerNode(BelugaNode[PlayerNodeSettings]):
     """Plays at the configured speed. It ends with the bag, unless it loops or is told to hold."""
 
+    owns_clock = True
+
     def __init__(self) -> None:
-        super().__init__("player")
-        file = Path(self._fixed("replay", "", "The replay's settings, as JSON"))
-        self._settings = ReplaySettings.parse(json.loads(file.read_bytes()))
-        self._hold: bool = self._fixed("hold", False, "Keep the last picture up until interrupted")
+        super().__init__("player", PlayerNodeSettings)
         self._outlet = cache(self._make_outlet)
         self._clock_out = self.advertise(topics.CLOCK)
         self._poses: dict[int, State] = {}
         self._stamp = self._shift = 0.0
         self._publish_frames()
-        self._rerun = self._make_rerun() if self._settings.rerun else None
+        self._rerun = self._make_rerun() if self.settings.rerun else None
         for topic in PLAYED - {topics.IMAGE, topics.COMPRESSED, topics.CAMERA_INFO}:
-            for index in range(self.config.vehicles if "{vehicle}" in topic.pattern else 1):
+            for index in range(self.settings.vehicles if "{vehicle}" in topic.pattern else 1):
                 self._outlet(topic, index)
         self._bar = progress_bar()
         self._task = self._bar.add_task("playing", total=None)
@@ -73,7 +71,9 @@ class PlayerNode(BelugaNode):
     def _publish_frames(self) -> None:
         """Stand in for the tracker and the estimators. The last poses stay up, for rviz's Reset."""
         with suppress(InputError):  # the visualizer says why there are no cameras
-            self.sender(topics.TF_STATIC)(markers.camera_frames(load_cameras(self.config.tracker)))
+            self.sender(topics.TF_STATIC)(
+                markers.camera_frames(load_cameras(self.settings.tracker))
+            )
         send = self.sender(topics.TF)
 
         def repeat() -> None:
@@ -96,7 +96,7 @@ class PlayerNode(BelugaNode):
         began = time.monotonic()
         while self._due <= time.monotonic() < began + BUSY_S:
             self._due = next(self._script, math.inf)
-            if self._due == math.inf and not self._hold:
+            if self._due == math.inf and not self.settings.hold:
                 self.exit_status = 0
         clock = Clock()
         codec.set_time(clock.clock, self._stamp)
@@ -105,14 +105,14 @@ class PlayerNode(BelugaNode):
     def _play(self) -> Iterator[float]:
         """The whole replay. It yields the monotonic time at which to go on."""
         deadline = time.monotonic() + AWAIT_VISUALIZER_S
-        last = self.resolve(topics.ODOMETRY, self.config.vehicles - 1)
+        last = self.resolve(topics.ODOMETRY, self.settings.vehicles - 1)
         while not self.count_subscribers(last) and time.monotonic() < deadline:
             yield time.monotonic() + TICK_S
-        print(f"playing {self._settings.bag} under {self.root}", flush=True)
+        print(f"playing {self.settings.bag} under {self.root}", flush=True)
         if self._bar.console.is_terminal:
             self._bar.start()
         yield from self._play_once()
-        while self._settings.loop:
+        while self.settings.loop:
             self._poses.clear()  # one that reached rviz after its reset would outrank the next pass
             yield time.monotonic() + DRAIN_S
             self._stamp = self._shift = 0.0
@@ -120,19 +120,23 @@ class PlayerNode(BelugaNode):
         self.close()
         if self._rerun:
             self._conclude(self._rerun)
-        print("the bag has ended" + ("; Ctrl-C closes rviz" if self._hold else ""), flush=True)
+        print(
+            "the bag has ended" + ("; Ctrl-C closes rviz" if self.settings.hold else ""), flush=True
+        )
         yield time.monotonic() + DRAIN_S
 
     def _play_once(self) -> Iterator[float]:
         played, latest, due = 0.0, math.inf, time.monotonic()
-        for message in read_search(self._settings.bag, self._settings.source or ""):
+        for message in read_search(self.settings.bag, self.settings.source or ""):
             topic, logged = message.topic, message.logged
             step = min(max(logged - latest, 0.0), LONGEST_GAP_S)
             if not latest - LONGEST_GAP_S < logged < latest:
                 latest = logged
             played += step
-            skipping = played < self._settings.start
-            due = max(due + (0 if skipping else step / self.config.pace), time.monotonic() - BUSY_S)
+            skipping = played < self.settings.start
+            due = max(
+                due + (0 if skipping else step / self.settings.pace), time.monotonic() - BUSY_S
+            )
             yield due
             if self._rerun:
                 self._rerun.feed(message)
@@ -162,9 +166,9 @@ class PlayerNode(BelugaNode):
     def _make_rerun(self) -> "Rerun":
         from beluga_mab.mission.rerun import REMADE, Rerun
 
-        rerun = Rerun(self.config, self._settings.bag, namespace=self._settings.source)
+        rerun = Rerun(self.settings, self.settings.bag, namespace=self.settings.source)
         for topic in REMADE:
-            for vehicle in range(self.config.vehicles):
+            for vehicle in range(self.settings.vehicles):
                 rerun.bus.listen(topic, vehicle, self._outlet(topic, vehicle))
         publish_overlay(self, rerun.tracker.overlays)
         return rerun
@@ -175,7 +179,7 @@ class PlayerNode(BelugaNode):
                 "; ".join(["the bag has no images that can be tracked", *rerun.log.damage])
             )
         print(rerun.as_text(), flush=True)
-        if out := self._settings.out:
+        if out := self.settings.out:
             rerun.write(out)
             print(f"report: {out / 'report.html'}", flush=True)
 

@@ -39,19 +39,19 @@ class ProbeSubscriber:
 
     def __init__(
         self,
-        node: BelugaNode,
+        node: BelugaNode[Any],
         handler: Callable[[ProbeTopic, Any], None],
         *,
         on_problem: Callable[[str], None] = lambda _: None,
         raw: bool = False,
     ) -> None:
         self._node, self._handler, self._on_problem, self._raw = node, handler, on_problem, raw
-        self._sought = set(range(node.config.vehicles))
+        self._sought = set(range(node.settings.vehicles))
         node.every(SEEK_PERIOD_S, self._seek)
 
     def _seek(self) -> None:
         for vehicle in list(self._sought):
-            name = self._node.config.sensor.topic_of(vehicle)
+            name = self._node.settings.sensor.topic_of(vehicle)
             for publisher in self._node.get_publishers_info_by_topic(name)[:1]:
                 self._subscribe(vehicle, name, publisher.topic_type)
 

@@ -1,25 +1,28 @@
 """The recorder node: writes the bag, shows progress, and ends the graph with the report."""
 
+import json
 import math
-import struct
 from functools import partial
-
-from builtin_interfaces.msg import Time
+from pathlib import Path
 
 from beluga_mab.analysis.bag_reader import locate
 from beluga_mab.analysis.storage import BagTopic
-from beluga_mab.bringup.graph import FINISHING, interruption
+from beluga_mab.bringup.graph import FINISHING
+from beluga_mab.bringup.launch_plan import interruption
 from beluga_mab.common import topics
 from beluga_mab.common.inputs import read_inputs
-from beluga_mab.common.records import OUTCOMES, Event, Phase, Status
+from beluga_mab.common.records import OUTCOMES, Event, Parameters, Phase, Status
 from beluga_mab.common.source import Source
 from beluga_mab.common.topics import Topic
 from beluga_mab.components.recorder import Recorder, recorded_topics
+from beluga_mab.components.settings import RecorderNodeSettings
+from beluga_mab.mission.arguments import read_config
 from beluga_mab.mission.folder import stored_config
 from beluga_mab.mission.progress_display import ProgressDisplay
 from beluga_mab.mission.results import write_results
-from beluga_mab.nodes.base import BelugaNode, run
+from beluga_mab.nodes.base import BelugaNode
 from beluga_mab.nodes.probe_topics import ProbeSubscriber, ProbeTopic
+from beluga_mab.nodes.process import run
 from beluga_mab.planning.clocks import AwakeClock
 from beluga_mab.planning.readiness import SILENT_S, START_WITHIN_S
 
@@ -29,37 +32,46 @@ LINGER_S = 1.0
 CATCH_UP_S = 3.5
 """After this node has stood still, the time that DDS needs to send again what it missed."""
 
-STAMP = struct.Struct("<4xiI")
-"""The stamp of the header with which a serialised message begins."""
 
-
-class RecorderNode(BelugaNode):
-    """Stores messages as they come off the wire, without decoding them."""
+class RecorderNode(BelugaNode[RecorderNodeSettings]):
+    """Stores messages as they come off the wire. Alone, it waits for a planner's folder."""
 
     def __init__(self) -> None:
-        super().__init__("recorder")
-        config = self.config
-        self._recorder = Recorder(self.folder, config, namespace=self.root)
+        super().__init__("recorder", RecorderNodeSettings)
+        self._recording = False
+        if self.launched:
+            self._begin()
+        else:
+            self.get_logger().info(f"waiting for a planner under {self.root or '/'}")
+            self.listen(topics.PARAMETERS, 0, self._on_parameters)
+
+    def _on_parameters(self, parameters: Parameters) -> None:
+        if parameters.node == "planner" and not self._recording:
+            self.folder = Path(json.loads(parameters.values)["out"])
+            self._begin()
+
+    def _begin(self) -> None:
+        settings, inputs, self._recording = self.settings, read_inputs(self.folder), True
+        self._config = config = read_config(self.folder)
+        self._recorder = Recorder(self.folder, settings, namespace=self.root)
         self._display = ProgressDisplay()
         self._status = Status(0.0, Phase.WAITING)
         self._awake = AwakeClock(self)
         self._deadline, self._caught_up = math.inf, 0.0
         self._planner_heard: float | None = None
         self._planner_missed = False
-        self._time = Time()
-        wanted = list(recorded_topics(config.vehicles))
-        if config.record_images:
+        wanted = list(recorded_topics(settings.vehicles))
+        if settings.record_images:
             kinds = topics.IMAGE, topics.COMPRESSED, topics.CAMERA_INFO
-            wanted += [(kind, index) for kind in kinds for index in range(config.cameras)]
+            wanted += [(kind, index) for kind in kinds for index in range(settings.cameras)]
         for topic, index in wanted:
             if topic not in (topics.CONFIG, topics.SOURCE, topics.ARMS):
                 self.listen(topic, index, partial(self._store, topic, index), raw=True)
         self.listen(topics.STATUS, 0, self._on_status)
         self.listen(topics.EVENTS, 0, self._display.tell)
-        inputs = read_inputs(self.folder)
         self._publish_source = self.sender(topics.SOURCE)
         self._set_source(Source.from_json(inputs.source))
-        if config.sensor.topic:
+        if settings.sensor.topic:
             ProbeSubscriber(self, self._store_probe, raw=True)
         text = stored_config(self.folder, config)
         self.sender(topics.CONFIG)(text)
@@ -72,13 +84,7 @@ class RecorderNode(BelugaNode):
         self.every(0.5, self._watch_planner)
 
     def _store(self, topic: Topic, index: int, data: bytes) -> None:
-        """Keep a message, unless it comes from another launch or a bag that is being played."""
-        if hasattr(topic.record, "session"):
-            ours = self.session.encode() in data
-        else:
-            self._time.sec, self._time.nanosec = STAMP.unpack_from(data)
-            ours = self.stamps.is_live(self._time)
-        if ours:
+        if topic is not topics.DIAGNOSTICS or self.provenance.is_signed(data):  # all nodes share it
             self._recorder.write_raw(topic, index, data, self.stamp())
 
     def _set_source(self, source: Source) -> None:
@@ -110,7 +116,7 @@ class RecorderNode(BelugaNode):
         silence = self._awake.now() - heard
         if silence < SILENT_S:
             self._planner_missed = False
-        elif silence > SILENT_S + self.config.patience:
+        elif silence > SILENT_S + self.settings.patience:
             self._settle(Phase.FAILED, f"the planner has been silent for {silence:.0f} s")
             self._deadline = 0.0
         elif not self._planner_missed:
@@ -121,7 +127,10 @@ class RecorderNode(BelugaNode):
 
     def interrupt(self) -> None:
         """Record on for a moment, which shows whether the other nodes are ending too."""
-        self._deadline = min(self._deadline, self._awake.now() + LINGER_S)
+        if self._recording:
+            self._deadline = min(self._deadline, self._awake.now() + LINGER_S)
+        else:
+            super().interrupt()
 
     def _settle(self, outcome: Phase, reason: str) -> None:
         """Give the search an outcome in the planner's place."""
@@ -139,12 +148,16 @@ class RecorderNode(BelugaNode):
             heard = self._planner_heard
             if heard is not None and now - heard < LINGER_S / 2:  # the search goes on without us
                 self._recorder.close()
-                self.exit_status = 1
+                self.exit_status = int(self.launched)
                 return
             self._settle(*interruption(self.scratch))
-        (self.scratch / FINISHING).touch()
+        if self.launched:  # the outcome goes by this file, since a launcher takes 3 for a crash
+            (self.scratch / FINISHING).touch()
         self._recorder.close()
-        self.exit_status = write_results(self.folder, self.config, self._status)
+        self.exit_status = write_results(self.folder, self._config, self._status)
+        if self.launched:
+            (self.scratch / FINISHING).write_text(str(self.exit_status))
+            self.exit_status = 0
 
 
 if __name__ == "__main__":

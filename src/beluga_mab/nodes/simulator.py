@@ -8,37 +8,45 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
+from beluga_mab.bringup.scratch import Scratch
 from beluga_mab.common import codec, topics
 from beluga_mab.common.records import RATE, Phase, Status
+from beluga_mab.components.settings import SimulatorNodeSettings
 from beluga_mab.components.simulator import Simulator
-from beluga_mab.nodes.base import BelugaNode, run
+from beluga_mab.nodes.base import BelugaNode
+from beluga_mab.nodes.process import run
+from beluga_mab.nodes.transforms import broadcast_cameras
+from beluga_mab.perception.camera_files import load_cameras
 from beluga_mab.sim.board import FULL_RATE
 from beluga_mab.sim.pacer import Pacer
 from beluga_mab.sim.pseudo_terminal import PseudoTerminal
 
 
-class SimulatorNode(BelugaNode):
+class SimulatorNode(BelugaNode[SimulatorNodeSettings]):
     """Each step publishes the clock and the cameras' views, and writes to the terminals."""
 
+    owns_clock = True
+
     def __init__(self) -> None:
-        super().__init__("simulator")
-        config = self.config
+        super().__init__("simulator", SimulatorNodeSettings)
+        settings = self.settings
         self._simulator = Simulator(
             self,
-            config,
+            settings,
             on_frame=self._on_frame,
-            folder=self.folder,
-            height_rate=FULL_RATE if config.pace <= 1 else 2 * RATE,
+            folder=self.folder if self.launched else None,
+            height_rate=FULL_RATE if settings.pace <= 1 else 2 * RATE,
         )
         self._tank = self._simulator.tank
+        self._own_scratch = None if self.launched else Scratch(self.scratch)
         self._terminals = [
             PseudoTerminal(self.scratch / topics.vehicle_name(vehicle))
-            for vehicle in range(config.vehicles)
+            for vehicle in range(settings.vehicles)
         ]
         self._clock_message, self._publish_clock = Clock(), self.sender(topics.CLOCK)
-        self._motors = [self.sender(topics.MOTORS, v) for v in range(config.vehicles)]
-        images = config.vision == "images"
-        self._pacer = Pacer(config.pace, followers=config.vehicles + images)
+        self._motors = [self.sender(topics.MOTORS, v) for v in range(settings.vehicles)]
+        images = settings.vision == "images"
+        self._pacer = Pacer(settings.pace, followers=settings.vehicles + images)
         self._frames = {}
         if images:
             for index, camera in enumerate(self._simulator.cameras):
@@ -47,7 +55,13 @@ class SimulatorNode(BelugaNode):
                 frame.data = array("B", bytes(frame.step * frame.height))
                 self._frames[index] = frame, self.sender(topics.IMAGE, index)
             self.listen(topics.TRACKED, 0, self._on_tracked)
+        else:  # it stands in for the tracker too
+            broadcast_cameras(self, load_cameras(settings.tracker))
         self.listen(topics.STATUS, 0, self._on_status)
+
+    def stamp(self) -> float:
+        """The simulated time."""
+        return self._tank.world.time
 
     def work(self) -> float:
         """Take a step if one is due, and return how long to wait for messages."""
@@ -58,7 +72,6 @@ class SimulatorNode(BelugaNode):
         tank = self._tank
         exposures = self._simulator.step()
         stamp = tank.world.time
-        self.hear(stamp)
         codec.set_time(self._clock_message.clock, stamp)
         self._publish_clock(self._clock_message)
         for exposure in exposures:
@@ -83,7 +96,7 @@ class SimulatorNode(BelugaNode):
         publish(frame)
 
     def _on_tracked(self, header: Header) -> None:
-        self._pacer.answered(self.config.vehicles, codec.to_seconds(header.stamp))
+        self._pacer.answered(self.settings.vehicles, codec.to_seconds(header.stamp))
 
     def _on_status(self, status: Status) -> None:
         self._pacer.hurry = status.phase == Phase.RUNNING
@@ -93,6 +106,8 @@ class SimulatorNode(BelugaNode):
         self._simulator.save()
         for terminal in self._terminals:
             terminal.unplug()
+        if self._own_scratch:
+            self._own_scratch.release()
 
 
 if __name__ == "__main__":

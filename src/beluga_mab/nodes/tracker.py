@@ -8,27 +8,31 @@ from std_msgs.msg import Header
 
 from beluga_mab.common import codec, topics
 from beluga_mab.common.errors import InputError
+from beluga_mab.components.settings import TrackerNodeSettings
 from beluga_mab.components.tracker import TrackerComponent
-from beluga_mab.nodes.base import BelugaNode, run
+from beluga_mab.nodes.base import BelugaNode
 from beluga_mab.nodes.overlay import publish_overlay
+from beluga_mab.nodes.process import run
+from beluga_mab.nodes.transforms import broadcast_cameras
 from beluga_mab.perception.camera_clocks import MAX_LATENCY
 
 
-class TrackerNode(BelugaNode):
+class TrackerNode(BelugaNode[TrackerNodeSettings]):
     """One for all cameras."""
 
     def __init__(self) -> None:
-        super().__init__("tracker")
-        self._tracker = TrackerComponent(self, self.config)
-        self._tracked = self.sender(topics.TRACKED) if self.config.pace > 1 else None
+        super().__init__("tracker", TrackerNodeSettings)
+        self._tracker = TrackerComponent(self, self.settings)
+        self._tracked = self.sender(topics.TRACKED) if self.settings.pace > 1 else None
         self._reached = 0.0
-        for camera in range(self.config.cameras):
+        for camera in range(self.settings.cameras):
             for topic, use in (
                 (topics.IMAGE, self._tracker.take_frame),
                 (topics.COMPRESSED, self._tracker.take_frame),
                 (topics.CAMERA_INFO, self._tracker.take_info),
             ):
                 self.listen(topic, camera, partial(self._take, use, camera))
+        broadcast_cameras(self, self._tracker.cameras)
         publish_overlay(self, self._tracker.overlays)
 
     def work(self) -> float:
@@ -43,7 +47,7 @@ class TrackerNode(BelugaNode):
         """Pass a frame or a CameraInfo on, or else note why it cannot be used."""
         latency = self.stamp() - codec.to_seconds(message.header.stamp)
         try:
-            if self.config.backend == "tank" and not abs(latency) < MAX_LATENCY:
+            if not self.simulated and not abs(latency) < MAX_LATENCY:
                 raise InputError("its stamps are not of the present; check the driver's clock")
             use(camera, message)
         except InputError as error:

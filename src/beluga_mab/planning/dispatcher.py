@@ -160,7 +160,7 @@ class Dispatcher:
     def dispatch(self) -> None:
         """End the search if it is over; else give a waypoint to each vehicle that needs one."""
         state, flown = self._state, self.budget.flown
-        if ending := self.budget.outcome(self._belief):
+        if ending := self.budget.outcome(self.belief):
             self.budget.follow(counting=False, obstacle="")
             if self.budget.out_of_time and flown > state.flown:
                 self._hold(0)  # the journal then shows that no time is left
@@ -193,9 +193,9 @@ class Dispatcher:
             self._update_belief(self._wire.stamp())
 
     def _update_belief(self, stamp: float) -> None:
-        self._belief = self._state.belief(stamp, self._reachable)
-        self._publish_belief(self._belief)
-        for warning in self._belief.warnings.splitlines():
+        self.belief = self._state.belief(stamp, self._reachable)
+        self._publish_belief(self.belief)
+        for warning in self.belief.warnings.splitlines():
             self._mention(-1, warning)
 
     def _mention(self, index: int, text: str) -> None:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from beluga_mab.common.errors import InputError
 from beluga_mab.field.continuous import MAX_CONTINUOUS_ARMS
 from beluga_mab.planning.settings import PlannerNodeSettings
+from beluga_mab.sensing.settings import SensorNodeSettings
 
 MAX_FLOWN_ARMS = 10_000
 
@@ -46,8 +47,8 @@ def check_safety(settings: PlannerNodeSettings) -> None:
         )
 
 
-def check_arms(settings: PlannerNodeSettings, points: NDArray[np.float64]) -> None:
-    """Refuse arms that are too many, outside the geofence, or too close together for the team."""
+def check_count(settings: SensorNodeSettings, points: NDArray[np.float64]) -> None:
+    """Refuse more arms than can be flown."""
     if len(points) > MAX_FLOWN_ARMS:
         raise InputError(
             f"field.spacing: {len(points):,} arms are more than the {MAX_FLOWN_ARMS:,} of a flight"
@@ -57,6 +58,11 @@ def check_arms(settings: PlannerNodeSettings, points: NDArray[np.float64]) -> No
             f"field.spacing: {len(points):,} arms are more than the {MAX_CONTINUOUS_ARMS:,} "
             "between which a virtual field can be read, as find, map and a faulty probe need"
         )
+
+
+def check_arms(settings: PlannerNodeSettings, points: NDArray[np.float64]) -> None:
+    """Refuse arms that are too many, outside the geofence, or too close together for the team."""
+    check_count(settings, points)
     if not _clear_of_wall(settings, points).all():
         raise InputError("field.clearance: should be at least safety.wall_margin")
     if not _within_heights(settings, points).all():

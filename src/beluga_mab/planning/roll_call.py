@@ -39,7 +39,7 @@ class RollCall:
             if self._tries[vehicle] < TRIES
             and not self._readiness.vehicle_faults(vehicle, pose=False)
         ]
-        if not (waiting and (self._readiness.strangers() or self.unseen)):
+        if not (waiting and (self._readiness.unidentified() or self.unseen)):
             self.active = False
         elif not self.active:
             self.active, self._since = True, now

@@ -1,7 +1,7 @@
 """Settings of the planner."""
 
 from pathlib import Path
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import model_validator
 
@@ -61,3 +61,8 @@ class PlannerNodeSettings(SensorNodeSettings, PolicySettings):
     def starts_itself(self) -> bool:
         """Whether the search starts without a call."""
         return self.backend == "sim" and self.autostart is not False
+
+    def as_json(self, **selection: Any) -> str:
+        """Without the settings that are left to the policy, so that they suit any policy."""
+        exclude = selection.pop("exclude", set()) | self.left_open
+        return super().as_json(exclude=exclude, **selection)

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -34,7 +35,8 @@ class StateMachine:
     """Turns the operator's requests and the parts' health into the phase that vehicles obey.
 
     `memory` is a file in which the requests outlive this process, so that a planner restarted in
-    mid-search neither forgets an emergency stop nor waits for a second start.
+    mid-search neither forgets an emergency stop nor waits for a second start. A planner that runs
+    `alone`, outside a launch, waits for as long as it takes to start the other nodes.
     """
 
     def __init__(
@@ -46,12 +48,14 @@ class StateMachine:
         *,
         memory: Path | None = None,
         wall: Callable[[], float] = time.monotonic,
+        alone: bool = False,
     ) -> None:
         self._wire, self._settings, self._memory, self._wall = wire, settings, memory, wall
         self._publish = wire.sender(topics.STATUS)
         self._event = wire.sender(topics.EVENTS)
         self._clock = AwakeClock(wire)
-        self.readiness = Readiness(wire, settings, self._clock)
+        self.readiness = Readiness(wire, settings, self._clock, alone=alone)
+        self._start_within = math.inf if alone else START_WITHIN_S
         self._alarms = Alarms(wire, self.readiness, self._clock)
         self._roll_call = RollCall(self.readiness)
         self._started: float | None = None
@@ -66,6 +70,11 @@ class StateMachine:
             self._alarms.keep_quiet()
         self.dispatcher = Dispatcher(wire, settings, inputs, journal, end=self.end)
         wire.every(HEARTBEAT_S, self._beat)
+
+    @property
+    def started(self) -> bool:
+        """Whether the vehicles have been let go."""
+        return self._started is not None
 
     def end(self, outcome: Phase, reason: str) -> None:
         """Settle the outcome. The first one stands."""
@@ -152,7 +161,7 @@ class StateMachine:
             self._unready = now
         elif now - self._unready > CAMERAS_WITHIN_S:
             return ""
-        if missing and now > START_WITHIN_S:
+        if missing and now > self._start_within:
             self.end(Phase.FAILED, f"could not start: {missing}")
         return missing
 

@@ -61,16 +61,11 @@ class RealProbes:
         return Reading(fmean(values), int(wild.sum()), mean_place(places))
 
     def health(self) -> Health:
-        """An error once every sensor is silent, else a warning. Its values name their vehicles."""
+        """An error once every probe is silent, and a warning while some are."""
         now, sensor = self._wire.steady(), self._settings.sensor
-        silent = {
-            topics.vehicle_name(vehicle): sensor.topic_of(vehicle)
-            for vehicle, heard in enumerate(self._heard)
-            if now - heard > sensor.timeout
-        }
+        silent = [v for v, heard in enumerate(self._heard) if now - heard > sensor.timeout]
         if not silent:
             return Health("sensor", Level.OK, f"reading {sensor.topic}")
         level = Level.ERROR if len(silent) == len(self._heard) else Level.WARN
-        message = self.problem or f"nothing on {', '.join(silent.values())}"
-        causes = ((name, self.problem or f"nothing on {topic}") for name, topic in silent.items())
-        return Health("sensor", level, message, tuple(causes))
+        message = self.problem or f"nothing on {', '.join(map(sensor.topic_of, silent))}"
+        return Health("sensor", level, message, vehicles=tuple(silent))

@@ -1,0 +1,5 @@
+# All of one node's parameters, when it starts and whenever one changes.
+std_msgs/Header header
+string node           # such as planner or beluga1/controller
+string values         # a JSON object, by the keys of config.yaml, such as control.max_speed
+string session

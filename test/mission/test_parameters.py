@@ -1,0 +1,124 @@
+"""A search's settings as the nodes' ROS parameters, and a params file as its settings."""
+
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from beluga_mab.bringup.parameter_values import from_ros, to_ros
+from beluga_mab.common.errors import InputError
+from beluga_mab.common.settings import nested
+from beluga_mab.components.settings import SETTINGS_OF, key_of, name_of
+from beluga_mab.mission.arguments import load_config
+from beluga_mab.mission.config import Config
+
+OF_THE_LAUNCH = "format rviz network namespace respawn log_level params_file without per_vehicle"
+
+
+@pytest.fixture
+def load(tmp_path):
+    def with_file(sections, *arguments, **options):
+        if not isinstance(sections, str):
+            sections = json.dumps({node: {"ros__parameters": v} for node, v in sections.items()})
+        (tmp_path / "params.yaml").write_text(sections)
+        return load_config([f"params_file:={tmp_path / 'params.yaml'}", *arguments], **options)
+
+    return with_file
+
+
+def test_every_setting_is_a_parameter_of_a_node_or_else_the_launchs_own():
+    taken = {key for kind in SETTINGS_OF.values() for key in kind.declarations()}
+    assert Config.declarations().keys() - taken == set(OF_THE_LAUNCH.split())
+    for kind in SETTINGS_OF.values():
+        assert all(key_of(kind, name_of(kind, key)) == key for key in kind.declarations())
+
+
+@pytest.mark.parametrize("node", SETTINGS_OF)
+def test_a_node_gets_its_settings_back_from_their_ros_values(node):
+    odd = "field.keep_out:=[[1,0,0.5]]", "faults:=[{kind: snag, at: 1e-5}]", "noise_sd:=null"
+    odd += "tracker.cameras:=/a/\udcff.yaml,/b/ü.yaml", "link.parameters:={gain: [1, 2]}"
+    config, kind = load_config([*odd, "speed:=max", "world.reversed:=tail"]), SETTINGS_OF[node]
+    sent = json.dumps({k: to_ros(v) for k, v in config.values(kind).items()}, ensure_ascii=False)
+    values = {key: from_ros(key, value) for key, value in json.loads(sent.encode()).items()}
+    assert kind.parse(nested(values)).values() == config.values(kind)
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.text(max_size=8) | st.sampled_from(["none", " NULL", "[m]", '"', "{vehicle}/probe"]))
+def test_text_stays_text(text):
+    assert from_ros("sensor.unit", to_ros(text)) == text
+
+
+@pytest.mark.parametrize(
+    "node", ["controller", "/**/controller", "/**", "/sim/*/controller", "beluga1/controller"]
+)
+def test_a_gain_is_applied_and_recorded_however_its_node_is_named(load, node):
+    config = load({node: {"Max_Speed": "0.1", "use_sim_time": True}})
+    assert (config.control.max_speed, config.per_vehicle, config.params_file) == (0.1, {}, None)
+    assert "max_speed: 0.1" in config.as_yaml()
+
+
+def test_every_node_takes_parameters(load, tmp_path):
+    config = load(
+        {
+            "/**/planner": {"steps": 7, "policy": "ucl", "field": {"table": "f.csv"}},
+            "/**/tracker": {"memory": 2},
+            "/**/estimator": {"gate": 6},
+            "/**/bridge": {"baud": 115200},
+            "/**/sensor": {"reach": 0.3},
+            "/**/simulator": {"world.buoyancy": 0.2},
+            "/**/recorder": {"record_images": True},
+            "/**/visualizer": {"tank.radius": 4},
+        }
+    )
+    assert (config.steps, config.policy, config.field.table) == (7, "ucl", tmp_path / "f.csv")
+    assert (config.tracker.memory, config.estimator.gate, config.link.baud) == (2, 6, 115200)
+    assert (config.sensor.reach, config.world.buoyancy, config.tank.radius) == (0.3, 0.2, 4)
+    assert config.record_images
+
+
+def test_one_vehicle_may_have_gains_of_its_own_and_config_yaml_keeps_them(load, tmp_path):
+    sections = {"/**/controller": {"braking": 0.2}, "/**/beluga2/controller": {"max_speed": 0.1}}
+    (tmp_path / "config.yaml").write_text(load(sections, "vehicles:=2").as_yaml())
+    config = load_config([f"config:={tmp_path}"])
+    gains = [config.of_vehicle(vehicle).control for vehicle in range(2)]
+    assert [(each.braking, each.max_speed) for each in gains] == [(0.2, 0.5), (0.2, 0.1)]
+
+
+def test_an_argument_overrides_a_params_file_and_that_a_config_file(load):
+    config = load({"planner": {"steps": 7, "policy": "ucb"}}, "config:=thesis", "steps:=9")
+    assert (config.steps, config.policy) == (9, "ucb")
+
+
+def test_a_pushed_namespace_holds_a_relative_one(load):
+    assert load_config([], within="/lab").root == "/lab/sim"
+    assert load_config(["namespace:=/own"], within="/lab").root == "/own"
+    config = load({"/lab/pool/planner": {"steps": 3}}, "namespace:=pool", within="/lab")
+    assert (config.root, config.steps) == ("/lab/pool", 3)
+
+
+def test_a_section_for_someone_elses_node_is_named_and_passed_over(load, capsys):
+    assert load({"/camera1/usb_cam": {"framerate": 30}, "planner": {"steps": 2}}).steps == 2
+    assert "/camera1/usb_cam is no node of a search" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("sections", "cause"),
+    [
+        ("max_speed: 0.1", "max_speed: expected a node's name"),
+        ({"/**": {"max_speed": 0.1, "controller": {"ros__parameters": {}}}}, "inside another"),
+        ({"/tank/beluga1/controller": {"max_speed": 0.1}}, "no node is called /tank/beluga1/"),
+        ({"/**/planer": {"steps": 3}}, r"write /\*\*/planner"),
+        ({"/**/planner": {"stesp": 3}}, "'stesp'; did you mean 'steps'"),
+        ({"/**/tracker": {"max_speed": 0.1}}, "/tracker: there is no parameter 'max_speed'"),
+        ({"/**/controller": {"max_speed": 9}}, "max_speed: should be less than"),
+        ({"/**/beluga2/controller": {"max_speed": 9}}, "beluga2.control: max_speed: should be"),
+        ({"/**/beluga2/controller": {"safety.wall_margin": 1}}, "only some vehicles"),
+        ({"planner": {"seed": 1}, "sensor": {"seed": 2}}, "seed is the same for every node"),
+        ({"planner": {"backend": "tank"}}, "give it as backend:=tank"),
+    ],
+)
+def test_what_would_not_be_flown_is_refused_by_name(load, sections, cause):
+    with pytest.raises(InputError, match=cause):
+        load(sections, "vehicles:=2")
