@@ -84,13 +84,14 @@ class FloorMaps:
         limits, doubt = drawing.span(mean if self._truth is None else self._truth), _doubt(sd)
         here = self._layer == layer
         arms, edge = self._shown[here[self._shown]], 0.95 * self._cell
-        answer = self._floor[belief.best] + (0, 0, ABOVE_TILES)
         glyphs = [
             _tiles("mean", self._floor[arms], edge, drawing.shade(mean[arms], limits)),
             self._small_map(SD, sd, doubt, drawing.DOUBT),
-            ring("answer", 0, answer, max(edge / 2, 0.15), WHITE, 0.05),
             *self._numbers(limits, doubt, self._heights[layer]),
         ]
+        if belief.step:
+            answer = self._floor[belief.best] + (0, 0, ABOVE_TILES)
+            glyphs.append(ring("answer", 0, answer, max(edge / 2, 0.15), WHITE, 0.05))
         if self._layered:
             glyphs.append(self._small_map(MEAN, mean, limits))
         visited, masked = ([a for a in s if 0 <= a < count and here[a]] for s in (visited, masked))

@@ -125,13 +125,13 @@ class Pictures:
                 self._lay_out()
 
     def due(self, now: float, *, final: bool = False) -> Iterator[tuple[Topic, bytes]]:
-        """The serialised pictures to send now. If these are `final`, all that have changed."""
+        """The serialised pictures to send now. If these are `final`, all of them."""
         self._now = now
         self._pictures[topics.FLEET].changed = True
         for topic, picture in self._pictures.items():
             wait = picture.period if picture.changed else self._pace.repeat
             wait = max(wait, len(picture.data) / self._pace.bytes_per_second)
-            if now - picture.sent >= wait - 1e-3 or (final and picture.changed):
+            if now - picture.sent >= wait - 1e-3 or final:
                 if picture.changed:
                     picture.data, picture.changed = marker_array(picture.draw()), False
                 picture.sent = now

@@ -101,6 +101,9 @@ def status(tank: Tank, report: Status, belief: Belief | None, event: Event | Non
     glyphs = [label("status", 0, text, (x, -1.54 * tank.radius, 0), size, colour)]
     if notice := (event.text if event else report.reason).strip():
         lines = textwrap.wrap(notice, _LINE_LENGTH, max_lines=2, placeholder="...")
-        at = (x, -1.73 * tank.radius, 0)
-        glyphs.append(label("notice", 0, "\n".join(lines), at, 0.8 * size, AMBER))
+        at, colour = (
+            (x, -1.73 * tank.radius, 0),
+            STEEL if report.phase == Phase.COMPLETED else AMBER,
+        )
+        glyphs.append(label("notice", 0, "\n".join(lines), at, 0.8 * size, colour))
     return glyphs
