@@ -13,14 +13,17 @@ from mcap.data_stream import RecordBuilder
 from mcap.writer import CompressionType, Writer
 
 from beluga_mab.analysis import schemas
-from beluga_mab.analysis.serialisation import encoder, to_diagnostics
+from beluga_mab.analysis.serialisation import encoder, serialise, to_diagnostics
 from beluga_mab.analysis.storage import BagTopic, read_messages, splits, without_copies
 from beluga_mab.common.files import write_atomic
 from beluga_mab.common.records import Health
 from beluga_mab.common.topics import DIAGNOSTICS, Qos, Topic
 
 CHUNK_BYTES = 1 << 18
-"""About four seconds of one vehicle: the most that a cut file loses."""
+"""About four seconds of one vehicle: the most that one damaged chunk loses."""
+
+BATCH = 500
+"""Messages that are written together. Between steps of a simulation, each takes twice as long."""
 
 _FOREVER = "{sec: 9223372036, nsec: 854775807}"
 
@@ -51,6 +54,7 @@ class BagWriter:
         self._encoder: Callable[[Topic, int], Callable[[Any], bytes]] = cache(encoder)
         self._channel = cache(self._find_channel)
         self._channels: dict[BagTopic, int] = {}
+        self._waiting: list[tuple[Topic, int, Any, int]] = []
         self._counts: Counter[int] = Counter()
         self._start, self._end = 2**63, 0
 
@@ -59,14 +63,11 @@ class BagWriter:
 
         `index` is the vehicle or camera of a topic that has one.
         """
-        self.write_raw(topic, index, self._encoder(topic, index)(record), stamp)
+        self._queue(topic, index, record if topic.record else serialise(record), stamp)
 
     def write_raw(self, topic: Topic, index: int, data: bytes, stamp: float) -> None:
         """Log a message that is already serialised."""
-        channel, time = self._channel(topic, index), round(stamp * 1e9) if stamp > 0 else 0
-        self._mcap.add_message(channel, time, data, time)
-        self._counts[channel] += 1
-        self._start, self._end = min(self._start, time), max(self._end, time)
+        self._queue(topic, index, data, stamp)
 
     def write_health(self, parts: Sequence[Health], stamp: float) -> None:
         """Log the health of some parts on /diagnostics."""
@@ -74,6 +75,7 @@ class BagWriter:
 
     def flush(self) -> None:
         """Make everything so far readable if the process is killed."""
+        self._write_waiting()
         self._mcap.flush()
 
     def close(self) -> None:
@@ -81,6 +83,7 @@ class BagWriter:
         if self._stream.closed:
             return
         with self._stream:
+            self._write_waiting()
             self._mcap.finish()
             self._stream.flush()
             os.fsync(self._stream.fileno())
@@ -88,6 +91,20 @@ class BagWriter:
         own = _Split(self._path.name, min(self._start, self._end), self._end, counts)
         earlier = [split for split in map(_survey, without_copies(self._earlier)) if split.counts]
         write_atomic(self._path.with_name("metadata.yaml"), _metadata([*earlier, own]))
+
+    def _queue(self, topic: Topic, index: int, item: Any, stamp: float) -> None:
+        self._waiting.append((topic, index, item, round(stamp * 1e9) if stamp > 0 else 0))
+        if len(self._waiting) >= BATCH or topic.qos == "camera":
+            self._write_waiting()
+
+    def _write_waiting(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        for topic, index, item, time in waiting:
+            data = item if isinstance(item, bytes) else self._encoder(topic, index)(item)
+            channel = self._channel(topic, index)
+            self._mcap.add_message(channel, time, data, time)
+            self._counts[channel] += 1
+            self._start, self._end = min(self._start, time), max(self._end, time)
 
     def _find_channel(self, topic: Topic, index: int) -> int:
         name = topic.name(index)

@@ -24,9 +24,7 @@ def serialise(message: Any) -> bytes:
 
 
 def encoder(topic: Topic, index: int) -> Callable[[Any], bytes]:
-    """The function that serialises a topic's records or, if it has none, its messages."""
-    if topic.record is None:
-        return serialise
+    """The function that serialises the records of one topic."""
     message = new_message(topic.type)
     return lambda record: serialise(codec.encode(record, message, vehicle=index, array=_FLOATS))
 
