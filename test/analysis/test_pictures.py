@@ -92,10 +92,10 @@ def test_the_goal_tool_sends_the_place_of_the_tile_that_is_pointed_at(heights):
 def test_a_refused_goal_is_shown_for_a_while():
     screen, text = Screen(), "goal refused: goals need the manual phase; call manual"
     screen.send(topics.EVENTS, Event(0.1, 0, NOTE, text))
-    screen.send(topics.EVENTS, Event(0.2, -1, "phase", "paused"))
+    screen.send(topics.EVENTS, Event(0.2, -1, "paused", "by the operator"))
     assert texts(screen.after()["notice"]) == [text]
-    screen.send(topics.STATUS, RUNNING._replace(stamp=11.0, reason="cameras: no frames"))
-    assert texts(screen.after()["notice"]) == ["cameras: no frames"]
+    screen.send(topics.STATUS, RUNNING._replace(reason="cameras: no frames"))
+    assert texts(screen.after(10)["notice"]) == ["cameras: no frames"]
 
 
 @pytest.mark.parametrize("heights", [(2.0,), (0.5, 2.0), np.linspace(0.5, 2, 8)])

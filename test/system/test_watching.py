@@ -1,8 +1,10 @@
 """What rviz would get from a live search and from a replay."""
 
 import json
+import math
 import signal
 import sys
+import time
 from importlib.util import find_spec
 from itertools import pairwise
 
@@ -11,6 +13,7 @@ from analysis import viewer
 from analysis.bags_for_rviz import check_playable
 from analysis.filmed import make_filmed_run
 from analysis.made_up import make_bag, make_log, script
+from geometry_msgs.msg import PoseStamped
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from beluga_mab.analysis.drawing import URDF
@@ -129,6 +132,50 @@ def test_a_replay_shows_a_team_on_a_clock_that_steps_back_only_to_loop(launch, t
         assert topics.COMMAND.type not in types and not name.startswith("/tank")
     run.process.send_signal(signal.SIGINT)
     assert run.wait() == 0 and "Traceback" not in run.output and not run.processes()
+
+
+def test_the_player_and_the_visualizer_run_alone(alone, tmp_path):
+    run = alone("/lab/pool")
+    latest, clock = open_displays(run, 2), run.watch(topics.CLOCK)
+    bag = make_bag(tmp_path / "bag", script(steps=2, vehicles=2))
+    run.start("visualizer", "use_sim_time:=true", "vehicles:=2")
+    run.until(lambda: all(latest.values()))
+    run.process = run.start("player", f"bag:={bag}", "speed:=3", "hold:=true")
+    run.until(lambda: run.phase == "completed" and len(shown(latest).get("names", ())) == 2)
+    reset(run, latest)
+    assert len(run.latest(topics.TF).transforms) == 2
+    assert seconds(clock) == sorted(seconds(clock))
+    assert seconds(clock)[-1] == pytest.approx(3, abs=0.001)
+
+
+def test_a_player_alone_needs_a_bag_and_one_that_lies_in_the_past(alone, tmp_path):
+    run = alone("/tank")
+    waypoints = run.watch(topics.WAYPOINT)
+    assert run.start("player").wait(60) == 2 and "-p bag:=" in run.output
+    bag = make_bag(tmp_path / "bag", script(steps=2, start=time.time() + 60))
+    assert run.start("player", f"bag:={bag}").wait(60) == 2
+    run.spin(0.2)
+    assert "its stamps reach the present" in run.output and not waypoints
+    assert len(run.output.splitlines()) == 3
+
+
+def test_a_refused_goal_is_shown_and_a_goal_on_a_tile_is_flown_to(launch):
+    run = launch("vision:=ideal", "autostart:=false", "policy:=ucb")
+    latest, goal = open_displays(run), PoseStamped()
+    run.until(lambda: "mean" in shown(latest) and run.latest(topics.ODOMETRY))
+    tile = viewer.places(shown(latest)["mean"][0])[20]
+    goal.header.frame_id = viewer.MANAGER["Global Options"]["Fixed Frame"]
+    goal.pose.position.x, goal.pose.position.y = viewer.picked(*viewer.on_screen([tile])[0])
+    run.until(run.publisher(topics.GOAL, 0).get_subscription_count)
+    run.publish(topics.GOAL, 0, goal)
+    run.until(
+        lambda: any("goal refused" in m.text for m in shown(latest).get("notice", {}).values())
+    )
+    run.until(lambda: run.call("manual").success)
+    run.until(lambda: run.call("start").success or run.spin(0.3))
+    run.until(lambda: run.phase == "manual")
+    run.publish(topics.GOAL, 0, goal)
+    run.until(lambda: math.dist(run.latest(topics.ODOMETRY).position[:2], tile[:2]) < 0.15)
 
 
 def test_a_replay_tracks_recorded_images_afresh(launch, tmp_path):

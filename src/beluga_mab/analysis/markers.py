@@ -17,7 +17,7 @@ from beluga_mab.common.records import State
 from beluga_mab.common.topics import MAP_FRAME, SCENE, TF, body_frame, camera_frame
 from beluga_mab.perception.camera import Camera
 
-_MARKER = "visualization_msgs/msg/Marker"
+_MARKER, _TRANSFORM = "visualization_msgs/msg/Marker", "geometry_msgs/msg/TransformStamped"
 
 
 def marker_array(glyphs: Iterable[Glyph]) -> bytes:
@@ -34,7 +34,8 @@ def body_frames(states: Mapping[int, State]) -> bytes:
     """The TFMessage from the tank's frame to that of each of some vehicles."""
     transforms = []
     for index, state in states.items():
-        transform = _transform(body_frame(index), state.position, state.stamp)
+        transform = _kept_transform(index)
+        codec.set_frame(transform, body_frame(index), state.position, state.stamp)
         codec.set_yaw(transform.transform.rotation, state.yaw)
         transforms.append(transform)
     return serialise(_class(TF.type)(transforms))
@@ -44,18 +45,11 @@ def camera_frames(cameras: Sequence[Camera]) -> bytes:
     """The TFMessage from the tank's frame to each camera's optical frame."""
     transforms = []
     for index, camera in enumerate(cameras):
-        transform = _transform(camera_frame(index), camera.position, 0.0)
+        transform = new_message(_TRANSFORM)
+        codec.set_frame(transform, camera_frame(index), camera.position)
         transform.transform.rotation = _class("geometry_msgs/msg/Quaternion")(*camera.quaternion)
         transforms.append(transform)
     return serialise(_class(TF.type)(transforms))
-
-
-def _transform(frame: str, position: Iterable[float], stamp: float) -> Any:
-    message = _kept_transform(frame)
-    codec.set_time(message.header.stamp, stamp)
-    shift = message.transform.translation
-    shift.x, shift.y, shift.z = position
-    return message
 
 
 def _marker(glyph: Glyph) -> Any:
@@ -95,8 +89,6 @@ def _blank(frame: str) -> Any:
 
 
 @cache
-def _kept_transform(frame: str) -> Any:
-    """One message for each frame, filled in again and again: making one costs more than that."""
-    message = new_message("geometry_msgs/msg/TransformStamped", child_frame_id=frame)
-    message.header.frame_id = MAP_FRAME
-    return message
+def _kept_transform(vehicle: int) -> Any:
+    """One message for each vehicle, filled in again and again: making one costs more than that."""
+    return new_message(_TRANSFORM)

@@ -22,6 +22,7 @@ from beluga_mab.common.records import (
     Belief,
     Event,
     Masked,
+    Phase,
     Sample,
     SampleKey,
     State,
@@ -86,7 +87,7 @@ class Pictures:
         self._maps: FloorMaps | None = None
         self._belief: Belief | None = None
         self._status: Status | None = None
-        self._event: Event | None = None
+        self._event, self._event_ends = "", -math.inf
         self._masked: list[int] = []
         self._visited: dict[SampleKey, int] = {}
         self._goals: dict[int, Waypoint] = {}
@@ -102,8 +103,8 @@ class Pictures:
                 self._status = record
             case Waypoint() if math.isfinite(record.x + record.y):
                 self._goals[vehicle] = record
-            case Event() if record.kind != "phase":
-                self._event = record
+            case Event() if record.kind not in tuple(Phase):
+                self._event, self._event_ends = record.text, now + EVENT_S
             case Sample() if not record.passing:
                 if record.session != self._session:  # another launch, which sends all its samples
                     self._session, self._visited = record.session, {}
@@ -164,7 +165,7 @@ class Pictures:
         return self._maps.belief(self._belief, visited, self._masked)
 
     def _draw_vehicles(self) -> list[Glyph]:
-        status, event = self._status, self._event
+        status = self._status
         ended = status is not None and status.phase in OUTCOMES
         glyphs = [shapes.waypoint(*item) for item in self._goals.items() if not ended]
         for index, (state, heard) in self._states.items():
@@ -172,8 +173,8 @@ class Pictures:
             glyphs += shapes.vehicle(index, state, stale=stale, missed=stale and not ended)
             glyphs.append(shapes.path(index, [*self._paths[index], (state.x, state.y)]))
         if status:
-            recent = event and not ended and -STALE_S < status.stamp - event.stamp < EVENT_S
-            glyphs += shapes.status(self._tank, status, self._belief, event if recent else None)
+            notice = self._event if self._now < self._event_ends and not ended else status.reason
+            glyphs += shapes.status(self._tank, status, self._belief, notice)
         return glyphs
 
 

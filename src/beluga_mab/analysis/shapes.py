@@ -20,7 +20,7 @@ from beluga_mab.analysis.glyphs import (
     ring,
     segments,
 )
-from beluga_mab.common.records import Belief, Event, Phase, State, Status, Waypoint
+from beluga_mab.common.records import Belief, Phase, State, Status, Waypoint
 from beluga_mab.common.tank import Tank
 from beluga_mab.common.topics import body_frame, camera_name, vehicle_name
 from beluga_mab.perception.camera import Camera
@@ -91,16 +91,15 @@ def waypoint(index: int, goal: Waypoint) -> Glyph:
     return ring("waypoints", index, at, 0.2, drawing.vehicle_colour(index), 0.05)
 
 
-def status(tank: Tank, report: Status, belief: Belief | None, event: Event | None) -> list[Glyph]:
-    """In front of the tank: the phase, the progress and the answer; below, a reason or an event."""
+def status(tank: Tank, report: Status, belief: Belief | None, notice: str) -> list[Glyph]:
+    """In front of the tank: the phase, the progress and the answer; and below it a notice."""
     text = f"{report.phase}, step {report.step}" + (f" of {report.steps}" if report.steps else "")
     if belief and belief.step:
         text += f"; answer: arm {belief.best}, probability {belief.probability:.2f}"
     colour = RED if report.phase in (Phase.EMERGENCY, Phase.FAILED) else WHITE
     x, size = 0.55 * tank.radius, TEXT * tank.radius
     glyphs = [label("status", 0, text, (x, -1.54 * tank.radius, 0), size, colour)]
-    if notice := (event.text if event else report.reason).strip():
-        lines = textwrap.wrap(notice, _LINE_LENGTH, max_lines=2, placeholder="...")
+    if lines := textwrap.wrap(notice, _LINE_LENGTH, max_lines=2, placeholder="..."):
         at, colour = (
             (x, -1.73 * tank.radius, 0),
             STEEL if report.phase == Phase.COMPLETED else AMBER,

@@ -4,7 +4,7 @@ import copy
 import json
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from beluga_mab.analysis.bag_reader import read_bag
 from beluga_mab.analysis.log import RunLog
@@ -12,7 +12,7 @@ from beluga_mab.analysis.storage import run_folder
 from beluga_mab.bringup.launch_plan import LaunchPlan
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import absolute_path
-from beluga_mab.common.settings import Settings, param
+from beluga_mab.common.settings import Settings, flat, nested, param
 from beluga_mab.components.settings import PerceptionSettings
 from beluga_mab.mission.arguments import anchor, describe_arguments, load_config
 from beluga_mab.mission.config import Config
@@ -27,7 +27,7 @@ OF_PERCEPTION = ("tracker", "estimator", "tank", "profile")
 _OF_THE_RUN = ("vehicles", *OF_PERCEPTION)
 
 
-class ReplaySettings(Settings):
+class PlaybackSettings(Settings):
     """What to play, and how."""
 
     bag: Path = param(..., "", "A run's folder, a bag, or one of a bag's files")
@@ -37,11 +37,16 @@ class ReplaySettings(Settings):
         None, "", "Track the recorded images afresh; by default if a setting of perception is given"
     )
     out: Path | None = param(None, "", "A new folder for a rerun's comparison, report and CSV")
-    namespace: str = param("", "", "Play under NAMESPACE/replay, in place of /replay")
     source: str | None = param(None, "", "The namespace to play, if the bag holds several searches")
 
 
-class PlayerNodeSettings(PerceptionSettings, ReplaySettings):
+class ReplaySettings(PlaybackSettings):
+    """A launch also chooses where to play."""
+
+    namespace: str = param("", "", "Play under NAMESPACE/replay, in place of /replay")
+
+
+class PlayerNodeSettings(PerceptionSettings, PlaybackSettings):
     """What to play, and the perception that a rerun goes through."""
 
     own_section: ClassVar[str] = ""
@@ -109,6 +114,24 @@ def _configure(log: RunLog, folder: Path, changes: list[str]) -> Config:
     return load_config(changes, defaults={"vehicles": log.vehicles} | kept)
 
 
+def _player_values(settings: ReplaySettings, config: Config) -> dict[str, Any]:
+    return config.values(PlayerNodeSettings) | settings.values(PlaybackSettings)
+
+
+def settle_player(given: dict[str, Any]) -> PlayerNodeSettings:
+    """The settings of a player that runs alone: those of its bag's run, under those `given`."""
+    values = flat(given, PlayerNodeSettings)
+    if not values.get("bag"):
+        raise InputError("bag: give the run to play, as in `--ros-args -p bag:=runs/FOLDER`")
+    own = {key: values.pop(key) for key in ("hold", "backend", "vehicles") if key in values}
+    texts = {
+        key: value if isinstance(value, str | Path) else json.dumps(value, default=str)
+        for key, value in values.items()
+    }
+    settings, config = prepare_replay(f"{key}:={text}" for key, text in texts.items())
+    return PlayerNodeSettings.parse(nested(_player_values(settings, config) | own))
+
+
 def replay_graph(arguments: Iterable[str], within: str = "") -> LaunchPlan:
     """Check `name:=value` arguments and describe the nodes."""
     settings, config = prepare_replay(arguments, within)
@@ -118,7 +141,7 @@ def replay_graph(arguments: Iterable[str], within: str = "") -> LaunchPlan:
     except BaseException:
         plan.close()
         raise
-    parameters = config.values(PlayerNodeSettings) | settings.values()
+    parameters = _player_values(settings, config)
     plan.add("player", role="main", frames=True, **parameters, hold=bool(plan.graph.nodes))
     plan.add("visualizer", role="optional")
     return plan

@@ -4,7 +4,7 @@ These functions only read and set attributes, so they serve rclpy's classes and 
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from beluga_mab.common.records import State
@@ -32,6 +32,14 @@ def to_yaw(q: Any) -> float:
 def set_yaw(q: Any, yaw: float) -> None:
     """Fill in a geometry_msgs/Quaternion with a level heading."""
     q.x, q.y, q.z, q.w = 0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2)
+
+
+def set_frame(message: Any, frame: str, position: Iterable[float], stamp: float = 0.0) -> None:
+    """Fill in a geometry_msgs/TransformStamped from the tank's frame, all but its rotation."""
+    message.header.frame_id, message.child_frame_id = MAP_FRAME, frame
+    set_time(message.header.stamp, stamp)
+    shift = message.transform.translation
+    shift.x, shift.y, shift.z = map(float, position)
 
 
 def encode(

@@ -12,7 +12,7 @@ from rosgraph_msgs.msg import Clock
 from beluga_mab.analysis import markers
 from beluga_mab.analysis.bag_reader import read_search
 from beluga_mab.analysis.serialisation import UNREADABLE
-from beluga_mab.bringup.replay_graph import PlayerNodeSettings
+from beluga_mab.bringup.replay_graph import PlayerNodeSettings, settle_player
 from beluga_mab.common import codec, topics
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.progress import progress_bar
@@ -21,6 +21,8 @@ from beluga_mab.common.topics import Topic
 from beluga_mab.nodes.base import BelugaNode
 from beluga_mab.nodes.overlay import publish_overlay
 from beluga_mab.nodes.process import run
+from beluga_mab.nodes.provenance import FRESH_S
+from beluga_mab.nodes.transforms import broadcast_cameras
 from beluga_mab.perception.camera_files import load_cameras
 
 if TYPE_CHECKING:
@@ -45,7 +47,7 @@ class PlayerNode(BelugaNode[PlayerNodeSettings]):
     def __init__(self) -> None:
         super().__init__("player", PlayerNodeSettings)
         self._outlet = cache(self._make_outlet)
-        self._clock_out = self.advertise(topics.CLOCK)
+        self._send_clock = self.sender(topics.CLOCK)
         self._poses: dict[int, State] = {}
         self._stamp = self._shift = 0.0
         self._publish_frames()
@@ -57,11 +59,22 @@ class PlayerNode(BelugaNode[PlayerNodeSettings]):
         self._task = self._bar.add_task("playing", total=None)
         self._script = self._play()
         self._due = 0.0
+        self._error: InputError | None = None
         self.every(TICK_S, self._tick)
+
+    def configure(self, given: dict[str, Any]) -> PlayerNodeSettings:
+        """Alone, the node takes the tank, the cameras and the team from its bag."""
+        return super().configure(given) if self.launched else settle_player(given)
 
     def stamp(self) -> float:
         """The highest stamp of a pose in this pass through the bag."""
         return self._stamp
+
+    def work(self) -> float:
+        """End with the reason if the bag cannot be played."""
+        if self._error:
+            raise self._error
+        return super().work()
 
     def close(self) -> None:
         """Take the bar down."""
@@ -71,9 +84,7 @@ class PlayerNode(BelugaNode[PlayerNodeSettings]):
     def _publish_frames(self) -> None:
         """Stand in for the tracker and the estimators. The last poses stay up, for rviz's Reset."""
         with suppress(InputError):  # the visualizer says why there are no cameras
-            self.sender(topics.TF_STATIC)(
-                markers.camera_frames(load_cameras(self.settings.tracker))
-            )
+            broadcast_cameras(self, load_cameras(self.settings.tracker))
         send = self.sender(topics.TF)
 
         def repeat() -> None:
@@ -95,20 +106,24 @@ class PlayerNode(BelugaNode[PlayerNodeSettings]):
     def _tick(self) -> None:
         began = time.monotonic()
         while self._due <= time.monotonic() < began + BUSY_S:
-            self._due = next(self._script, math.inf)
+            try:
+                self._due = next(self._script, math.inf)
+            except InputError as error:  # from a timer, the executor would print its traceback
+                self._error = error
+                return
             if self._due == math.inf and not self.settings.hold:
                 self.exit_status = 0
         clock = Clock()
         codec.set_time(clock.clock, self._stamp)
-        self._clock_out.publish(clock)
+        self._send_clock(clock)
 
     def _play(self) -> Iterator[float]:
         """The whole replay. It yields the monotonic time at which to go on."""
-        deadline = time.monotonic() + AWAIT_VISUALIZER_S
+        deadline = time.monotonic() + (AWAIT_VISUALIZER_S if self.launched else DRAIN_S)
         last = self.resolve(topics.ODOMETRY, self.settings.vehicles - 1)
         while not self.count_subscribers(last) and time.monotonic() < deadline:
             yield time.monotonic() + TICK_S
-        print(f"playing {self.settings.bag} under {self.root}", flush=True)
+        print(f"playing {self.settings.bag} under {self.root or '/'}", flush=True)
         if self._bar.console.is_terminal:
             self._bar.start()
         yield from self._play_once()
@@ -120,9 +135,7 @@ class PlayerNode(BelugaNode[PlayerNodeSettings]):
         self.close()
         if self._rerun:
             self._conclude(self._rerun)
-        print(
-            "the bag has ended" + ("; Ctrl-C closes rviz" if self.settings.hold else ""), flush=True
-        )
+        print("the bag has ended" + "; Ctrl-C ends the replay" * self.settings.hold, flush=True)
         yield time.monotonic() + DRAIN_S
 
     def _play_once(self) -> Iterator[float]:
@@ -143,9 +156,20 @@ class PlayerNode(BelugaNode[PlayerNodeSettings]):
                 if topic in (topics.SIGHTING, topics.ODOMETRY):
                     continue
             if topic in PLAYED and not (skipping and topic.qos in ("stream", "camera")):
-                with suppress(*UNREADABLE):
+                try:
                     item = message.decode() if topic.record else message.data
-                    self._outlet(topic, message.number)(item)
+                except UNREADABLE:
+                    continue
+                self._check_is_past(getattr(item, "stamp", logged))
+                self._outlet(topic, message.number)(item)
+
+    def _check_is_past(self, stamp: float) -> None:
+        """Alone, the player may be in a live search's namespace, where a fresh message counts."""
+        if not self.launched and stamp > time.time() - 2 * FRESH_S:
+            raise InputError(
+                "bag: its stamps reach the present, so a live vehicle could take its messages "
+                "for orders; play it with `replay`, which has a namespace of its own"
+            )
 
     def _make_outlet(self, topic: Topic, index: int) -> Callable[[Any], None]:
         """A function that publishes a topic's bytes or records, signed as this launch's."""
