@@ -25,7 +25,7 @@ def field_anywhere(problem: Problem, draws: Draws, trial: int) -> FieldFunction:
     return ContinuousField.drawn(*at_arms, **statistics, rng=rng)
 
 
-class Probes:
+class TrialProbes:
     """One probe on each vehicle, with the cell's faults."""
 
     def __init__(self, problem: Problem, draws: Draws, trial: int) -> None:

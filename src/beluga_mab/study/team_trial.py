@@ -11,7 +11,7 @@ from beluga_mab.bandit.answer import Answer
 from beluga_mab.bandit.team import Team
 from beluga_mab.common.kernels import distances
 from beluga_mab.study.marks import checkpoints
-from beluga_mab.study.probes import Probes
+from beluga_mab.study.probes import TrialProbes
 from beluga_mab.study.problem import Draws, Problem
 from beluga_mab.study.verdict import Verdict, judge
 
@@ -35,7 +35,7 @@ class TeamTrial:
 
     def __init__(self, problem: Problem, draws: Draws, trial: int) -> None:
         self._cell = cell = problem.cell
-        self._field, self._probes = draws.fields[trial], Probes(problem, draws, trial)
+        self._field, self._probes = draws.fields[trial], TrialProbes(problem, draws, trial)
         self.search = problem.search(prior_mean=draws.priors[trial], seed=draws.seeds[trial])
         self._team = Team(self.search, vehicles=cell.vehicles, allocation=cell.allocation)
         self._points = points = self.search.points
