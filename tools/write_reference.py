@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from beluga_mab.common.node_settings import NodeSettings
 from beluga_mab.common.settings import Settings
 from beluga_mab.common.topics import SERVICES, TOPICS
 from beluga_mab.components.planner import Planner
+from beluga_mab.components.settings import SETTINGS_OF
 from beluga_mab.mission.arguments import SHORTHANDS
 from beluga_mab.mission.config import Config
 from beluga_mab.sim.fault_settings import Fault
@@ -48,6 +50,23 @@ def _all_parameters() -> str:
     return text + f"\n### A `profile` file\n\n{_parameters(Profile)}"
 
 
+def _of_nodes() -> str:
+    """A section that a node takes whole is named once."""
+    rows, everything = [], Config.declarations().keys()
+    for node, kind in SETTINGS_OF.items():
+        keys = kind.declarations().keys()
+        partial = {key.partition(".")[0] for key in everything - keys}
+        names = dict.fromkeys(
+            key if "." not in key or (group := key.partition(".")[0]) in partial else f"{group}.*"
+            for key in kind.declarations()
+            if key not in NodeSettings.declarations()
+        )
+        own = f"{kind.own_section}.*"
+        others = ", ".join(f"`{name}`" for name in names if name != own)
+        rows.append([f"`{node}`", f"`{own}`" * (own in names), others])
+    return _table("Node,Without their prefix,Under their full names", rows)
+
+
 def updated(page: str) -> str:
     """The page with each marked table made afresh."""
     tables = {
@@ -64,6 +83,7 @@ def updated(page: str) -> str:
         "shorthands": _table(
             "Argument,Stands for", [[f"`{a}`", f"`{b}`"] for a, b in SHORTHANDS.items()]
         ),
+        "nodes": _of_nodes(),
         "parameters": _all_parameters(),
     }
     marked = re.compile(r"(<!-- (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
