@@ -8,10 +8,13 @@ from hypothesis import strategies as st
 
 from beluga_mab.bringup.parameter_values import from_ros, to_ros
 from beluga_mab.common.errors import InputError
-from beluga_mab.common.settings import nested
+from beluga_mab.common.settings import Settings, nested
+from beluga_mab.components import tracker
 from beluga_mab.components.settings import SETTINGS_OF, key_of, name_of
+from beluga_mab.mission import driver
 from beluga_mab.mission.arguments import load_config
 from beluga_mab.mission.config import Config
+from beluga_mab.mission.inputs import prepare
 
 OF_THE_LAUNCH = "format rviz network namespace respawn log_level params_file without per_vehicle"
 
@@ -122,3 +125,34 @@ def test_a_section_for_someone_elses_node_is_named_and_passed_over(load, capsys)
 def test_what_would_not_be_flown_is_refused_by_name(load, sections, cause):
     with pytest.raises(InputError, match=cause):
         load(sections, "vehicles:=2")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["vehicles:=2 steps:=2 dwell:=0", "vision:=ideal policy:=find steps:=12 world.probe_lag:=1"],
+)
+def test_a_component_reads_no_key_that_its_node_does_not_take(arguments, monkeypatch, tmp_path):
+    """On the graph such a key would quietly have its default. Here it is not there at all."""
+
+    def confined(component, kind):
+        def make(first, config, *others, **options):
+            own = kind.parse(nested(config.values(kind)))
+            for name, group in own:
+                for key in list(vars(group)) if isinstance(group, Settings) else ():
+                    if f"{name}.{key}" not in kind.declarations():
+                        del vars(group)[key]
+            return component(first, own, *others, **options)
+
+        return make
+
+    classes = {node.title(): (driver, kind) for node, kind in SETTINGS_OF.items()}
+    classes |= {"VirtualField": classes["Sensor"]}
+    classes |= {"TrackerComponent": (tracker, classes.pop("Tracker")[1])}
+    del classes["Visualizer"]  # the recorder draws with the same settings
+    for name, (module, kind) in classes.items():
+        monkeypatch.setattr(module, name, confined(getattr(module, name), kind))
+    mission = driver.Mission(*prepare(load_config(arguments.split())), folder=tmp_path)
+    while not mission.ended:
+        mission.step()
+    mission.close()
+    assert mission.planner.status.phase == "completed"
