@@ -2,6 +2,7 @@
 
 import contextlib
 import signal
+import time
 
 import pytest
 from firmware.uno import Uno, build
@@ -51,7 +52,8 @@ def test_it_waits_for_a_booting_board_and_publishes_only_good_heights(start):
     assert bridge.heights[30].stamp - bridge.heights[0].stamp > 0.95
 
 
-def test_replays_simulations_and_an_emergency_move_nothing(start):
+@pytest.mark.parametrize("phase", [Phase.EMERGENCY, Phase.PAUSED])
+def test_replays_simulations_and_a_stop_move_nothing(start, phase):
     bridge = start()
     bridge.drive(10)
     for _ in range(5):
@@ -64,16 +66,16 @@ def test_replays_simulations_and_an_emergency_move_nothing(start):
     bridge.until(lambda: "ignoring a message" in bridge.log)
 
     def held():
-        bridge.publish(topics.STATUS, Status(0.0, Phase.EMERGENCY, session=SESSION))
+        bridge.publish(topics.STATUS, Status(time.time(), phase, session=SESSION))
         bridge.command(20)
 
     bridge.until(lambda: thrusts(bridge)[-20:] == [0] * 20, held)
     sent = len(thrusts(bridge))
-    for session in ("another launch", "", "node-of-an-old-bag"):
+    for session in ("another launch", "", SESSION, "node-of-an-old-bag"):
         bridge.publish(topics.STATUS, Status(0.0, Phase.RUNNING, session=session))
     bridge.until(lambda: len(thrusts(bridge)) > sent + 20, lambda: bridge.command(30))
     assert set(thrusts(bridge)) == {0, 10, 20}
-    bridge.publish(topics.STATUS, Status(0.0, Phase.RUNNING, session=SESSION))
+    bridge.publish(topics.STATUS, Status(time.time(), Phase.RUNNING, session=SESSION))
     bridge.drive(30)
     assert bridge.log.count("/beluga1/command, and any like it") == 1
 

@@ -142,3 +142,19 @@ def test_one_params_file_serves_a_simulation_and_a_node_that_disagrees_is_named(
     assert [sample.key for sample in log.samples] == [sample.key for sample in run.samples]
     assert log.records(topics.ODOMETRY) and log.records(topics.COMMAND)
     assert load_config([f"resume:={run.folder}"]).seed == 5
+
+
+def test_a_second_planner_takes_over_the_nodes_that_the_first_left_running(alone, tmp_path):
+    run, shared = alone("/sim"), ("use_sim_time:=true", "speed:=4")
+    for node in ("simulator", "estimator", "controller", "bridge", "sensor"):
+        run.start(node, *shared, "vision:=ideal")
+    truth = run.watch(topics.TRUTH)
+    for number, place in enumerate([(0.8, 0.0), (-0.8, 0.8)]):
+        (tmp_path / "route.csv").write_text("x,y\n{},{}\n".format(*place))
+        run.folder = tmp_path / f"run{number}"
+        route = "policy:=sequence", "sequence:=route.csv", f"out:={run.folder}"
+        run.process = run.start("planner", *shared, *route)
+        assert run.wait() == 0, run.output
+        (sample,) = run.samples
+        state = min((state for _, state in truth), key=lambda s: abs(s.stamp - sample.stamp))
+        assert (state.x, state.y) == pytest.approx(place, abs=0.35)

@@ -132,6 +132,11 @@ class Waypoint(NamedTuple):
     dwell: float = 0.0
     session: str = ""
 
+    @property
+    def key(self) -> tuple[str, int]:
+        """What tells it from any other. A planner that is started by hand counts from 1 again."""
+        return self.session, self.id
+
 
 class Leg(StrEnum):
     """How far a vehicle has got with its waypoint."""

@@ -28,7 +28,9 @@ AnyLink = TypeVar("AnyLink", bound=Link)
 
 
 class Bridge(Generic[AnyLink]):
-    """Stamps and thins the heights, and holds the motors off during an emergency stop.
+    """Stamps and thins the heights, and holds the motors off during a pause or an emergency stop.
+
+    The hold is here, so that it binds a controller of someone else's too.
 
     `connect` makes the link, given the function to call with each height, from any thread.
     """
@@ -41,7 +43,7 @@ class Bridge(Generic[AnyLink]):
         connect: Callable[[Callable[[float], None]], AnyLink],
     ) -> None:
         self._wire = wire
-        self._emergency = False
+        self._stopped = False
         self._held_until = self._due = -math.inf
         self._period = 1 / settings.link.height_rate
         self._waiting: float | None = None
@@ -71,10 +73,10 @@ class Bridge(Generic[AnyLink]):
             self._waiting = None
 
     def _on_status(self, status: Status) -> None:
-        self._emergency = status.phase == Phase.EMERGENCY
-        if self._emergency:
+        self._stopped = status.phase in (Phase.PAUSED, Phase.EMERGENCY)
+        if status.phase == Phase.EMERGENCY:
             self.link.stop()
 
     def _on_command(self, command: Command) -> None:
-        held = self._emergency or self._wire.steady() < self._held_until
+        held = self._stopped or self._wire.steady() < self._held_until
         self.link.send(Command(command.stamp) if held else command)

@@ -88,7 +88,7 @@ class _AtArms:
             wire.listen(topics.ODOMETRY, vehicle, look)
 
     def _on_waypoint(self, waypoint: Waypoint) -> None:
-        if waypoint.id != self._waypoint.id:
+        if waypoint.key != self._waypoint.key:
             self._passed = {self._waypoint.arm, waypoint.arm}
             self._waypoint = waypoint
             self._answer = self._dwell = self._passing = None

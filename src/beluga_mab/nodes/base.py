@@ -21,7 +21,6 @@ from beluga_mab.common import codec, topics
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.node_settings import NodeSettings
 from beluga_mab.common.records import Health, Parameters
-from beluga_mab.common.tank import MAX_VEHICLES
 from beluga_mab.common.topics import Topic
 from beluga_mab.components.settings import OF_EACH_VEHICLE
 from beluga_mab.nodes import parameters, qos
@@ -74,7 +73,8 @@ class BelugaNode(Node, Generic[AnySettings]):
         self.folder = Path(fixed("launch.folder", "", "The folder of that launch's run") or "")
         self.root, self.vehicle, self._label = self.get_namespace().rstrip("/"), 0, name
         if name in OF_EACH_VEHICLE:
-            self._find_vehicle()
+            self.root, self.vehicle = parameters.find_vehicle(self)
+            self._label = f"{topics.vehicle_name(self.vehicle)}/{name}"
         self.scratch = meeting_place(self.context.get_domain_id(), self.root)
         since = 0.0
         if scratch:
@@ -82,7 +82,8 @@ class BelugaNode(Node, Generic[AnySettings]):
             since = (self.scratch / IN_USE).stat().st_mtime
 
         given = parameters.given_values(self, kind, self.vehicle, strict=not launch)
-        self.settings = self.configure(self._with_backend(given))
+        given["backend"] = parameters.backend_of(self, given, owns_clock=self.owns_clock)
+        self.settings = self.configure(given)
         if self.vehicle >= self.settings.vehicles:
             raise InputError(f"vehicles: should be at least {self.vehicle + 1} for {self._label}")
         self.simulated = self.settings.backend == "sim"
@@ -101,27 +102,6 @@ class BelugaNode(Node, Generic[AnySettings]):
                 subscription.callback = partial(self._on_clock, subscription.callback)
         self.every(2 * FRESH_S, self._complain)
         self._publish_parameters = self.sender(topics.PARAMETERS)
-
-    def _find_vehicle(self) -> None:
-        """A namespace that ends in a vehicle's name lies inside the search's."""
-        names = [*map(topics.vehicle_name, range(MAX_VEHICLES))]
-        parent, _, last = self.root.rpartition("/")
-        if last in names:
-            self.root, self.vehicle = parent, names.index(last)
-        meaning = "The vehicle, counted from 0; by default the one that the namespace names"
-        self.vehicle = parameters.fixed_parameter(self, "vehicle", self.vehicle, meaning)
-        if not 0 <= self.vehicle < MAX_VEHICLES:
-            raise InputError(f"vehicle: should be from 0 to {MAX_VEHICLES - 1}")
-        self._label = f"{names[self.vehicle]}/{self._label}"
-
-    def _with_backend(self, given: dict[str, Any]) -> dict[str, Any]:
-        """`use_sim_time` and `backend` say the same thing, and either will do."""
-        stated = self._parameter_overrides.get("use_sim_time")
-        implied = "sim" if self.owns_clock or (stated and stated.value) else "tank"
-        backend = str(given.get("backend", implied)).strip().lower()
-        if backend == "tank" != implied or (stated and backend == "sim" != implied):
-            raise InputError(f"backend: {backend} is at odds with use_sim_time, or with this node")
-        return given | {"backend": backend}
 
     def configure(self, given: dict[str, Any]) -> AnySettings:
         """The settings for the values that the node was given."""
@@ -188,7 +168,9 @@ class BelugaNode(Node, Generic[AnySettings]):
             # The tank's cameras have clocks of their own, which the tracker judges.
             stamped = topic.record not in (None, str) or topic is topics.HEARTBEAT
             if stamped or (camera and self.simulated):
-                handler = partial(self._screen, name, topic.qos == "stream", handler)
+                # The status is repeated, so even a bag of this very launch cannot undo a stop.
+                streamed = topic.qos == "stream" or topic is topics.STATUS
+                handler = partial(self._screen, name, streamed, handler)
             if camera:
                 handler = self._unless_behind(handler)
         depth = 1 if camera else 500 if raw else 50

@@ -18,6 +18,8 @@ from beluga_mab.bringup.parameter_values import from_ros, to_ros
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.node_settings import NodeSettings
 from beluga_mab.common.settings import MAX_MAGNITUDE, nested, notes_of
+from beluga_mab.common.tank import MAX_VEHICLES
+from beluga_mab.common.topics import vehicle_name
 from beluga_mab.components.settings import SETTINGS_OF, key_of, name_of, no_such_parameter
 from beluga_mab.mission.arguments import anchor, read_config
 
@@ -32,6 +34,37 @@ def fixed_parameter(node: Node, name: str, default: Any, meaning: str) -> Any:
         raise InputError(f"{name}: should be of the type {type(default).__name__}, not {value!r}")
     node.declare_parameter(name, value, ParameterDescriptor(description=meaning, read_only=True))
     return from_ros(name, value) if value != default else default
+
+
+def find_vehicle(node: Node) -> tuple[str, int]:
+    """The search's namespace and the vehicle, for a node that runs once for each.
+
+    A namespace that ends in a vehicle's name lies inside the search's.
+    """
+    names = [*map(vehicle_name, range(MAX_VEHICLES))]
+    root, vehicle = node.get_namespace().rstrip("/"), 0
+    parent, _, last = root.rpartition("/")
+    if last in names:
+        root, vehicle = parent, names.index(last)
+    meaning = "The vehicle, counted from 0; by default the one that the namespace names"
+    vehicle = fixed_parameter(node, "vehicle", vehicle, meaning)
+    if not 0 <= vehicle < MAX_VEHICLES:
+        raise InputError(f"vehicle: should be from 0 to {MAX_VEHICLES - 1}")
+    return root, vehicle
+
+
+def backend_of(node: Node, given: dict[str, Any], *, owns_clock: bool) -> str:
+    """`use_sim_time` and `backend` say the same thing, and either will do."""
+    stated = node._parameter_overrides.get("use_sim_time")
+    implied = "sim" if owns_clock or (stated and stated.value) else "tank"
+    backend = str(given.get("backend", implied)).strip().lower()
+    if owns_clock and backend == "tank":
+        raise InputError(
+            "backend: this node publishes /clock, and cannot be part of the tank's run"
+        )
+    if stated and {backend, implied} == {"sim", "tank"}:
+        raise InputError(f"backend: {backend} is at odds with use_sim_time; give only one of them")
+    return backend
 
 
 def given_values(

@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from beluga_mab.bandit.settings import ROUTE_POLICIES
 from beluga_mab.common import topics
 from beluga_mab.common.records import NOTE, Event, Parameters
 from beluga_mab.common.wire import Wire
@@ -47,6 +48,9 @@ class ParameterLog:
         self._readiness.disagreements.pop(node, None)
         for key in sorted(values.keys() & self._own.keys()):
             theirs, ours = _portable(values[key]), _portable(self._own[key])
+            # Of the policy, the sensor only needs to know whether it reads along the path.
+            if key == "policy" and (theirs in ROUTE_POLICIES) == (ours in ROUTE_POLICIES):
+                continue
             if theirs != ours and not key.startswith(_MAY_DIFFER):
                 self._readiness.disagreements[node] = (
                     f"{node}: its {key} is {json.dumps(theirs)}, but the planner's is "

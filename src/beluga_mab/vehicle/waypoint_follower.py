@@ -70,7 +70,7 @@ class WaypointFollower:
     def begin(self, waypoint: Waypoint, *, counts_height: bool) -> bool:
         """Start on a waypoint. False if it has the id of the present one."""
         last = self._goal_checker.waypoint if self._goal_checker else None
-        if last and last.id == waypoint.id:
+        if last and last.key == waypoint.key:
             return False
         same = last and (last.x, last.y, last.z) == (waypoint.x, waypoint.y, waypoint.z)
         repeat = bool(same and self.progress.leg == Leg.DONE)
