@@ -126,7 +126,8 @@ def test_one_params_file_serves_a_simulation_and_a_node_that_disagrees_is_named(
     run.until(lambda: run.status and "its seed is 6, but the planner's is 5" in run.status.reason)
     assert run.phase == "waiting"
     wrong.terminate()
-    run.until(lambda: wrong.poll() is not None)
+    run.until(lambda: wrong.poll() is not None and "its seed" not in run.status.reason)
+    run.start("visualizer", "tank.radius:=4", ros=file)  # it holds nothing up
     run.start("sensor", ros=file)
 
     goal = send_goal(run)

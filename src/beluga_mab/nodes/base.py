@@ -115,9 +115,9 @@ class BelugaNode(Node, Generic[AnySettings]):
         self.reconfigure()
         self.announce()
 
-    def announce(self) -> None:
-        """Put the node's parameters on record."""
-        values = json.dumps(self.settings.values(self._kind))
+    def announce(self, *, leaving: bool = False) -> None:
+        """Put the node's parameters on record. One that is `leaving` has none to disagree with."""
+        values = json.dumps({} if leaving else self.settings.values(self._kind))
         self._publish_parameters(Parameters(self.stamp(), self._label, values))
 
     def resolve(self, topic: Topic, index: int = 0) -> str:

@@ -46,8 +46,9 @@ class RecorderNode(BelugaNode[RecorderNodeSettings]):
             self.listen(topics.PARAMETERS, 0, self._on_parameters)
 
     def _on_parameters(self, parameters: Parameters) -> None:
-        if parameters.node == "planner" and not self._recording:
-            self.folder = Path(json.loads(parameters.values)["out"])
+        out = parameters.node == "planner" and json.loads(parameters.values).get("out")
+        if out and not self._recording:
+            self.folder = Path(out)
             self._begin()
 
     def _begin(self) -> None:

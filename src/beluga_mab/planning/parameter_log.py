@@ -16,6 +16,8 @@ PARAMETER_LOG = "parameters.jsonl"
 _MAY_DIFFER = ("control.", "out")
 """Gains change in flight and from vehicle to vehicle. Whatever else two nodes take must agree."""
 
+_ONLOOKERS = ("visualizer", "player")
+
 
 class ParameterLog:
     """Writes a line with all of a node's values when it is first heard, and one for each change."""
@@ -30,10 +32,12 @@ class ParameterLog:
     def _on_parameters(self, parameters: Parameters) -> None:
         node, before = parameters.node, self._latest.get(parameters.node, {})
         try:
-            self._latest[node] = values = dict(json.loads(parameters.values))
+            values = dict(json.loads(parameters.values))
         except (ValueError, TypeError):
             return
-        self._compare(node, values)
+        if node not in _ONLOOKERS:
+            self._compare(node, values)
+        self._latest[node] = before | values
         news = {key: value for key, value in values.items() if before.get(key, ...) != value}
         line = json.dumps({"stamp": parameters.stamp, "node": node, "values": news}).encode()
         if not news or line in self._written:  # a restarted planner hears the history again
