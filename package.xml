@@ -32,9 +32,8 @@
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <!-- Those that have a rosdep key. pyproject.toml has them all, and `./run colcon` installs them. -->
+  <!-- Those that rosdep can supply. pyproject.toml has them all, and `./run colcon` installs them. -->
   <exec_depend>python3-matplotlib</exec_depend>
-  <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pil</exec_depend>

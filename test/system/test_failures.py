@@ -153,7 +153,8 @@ def test_a_launch_or_a_recorder_that_stands_still_for_a_while_loses_nothing(laun
     assert_whole(run, 8)
     assert read_bag(run.folder).last(topics.BELIEF).step == 8
     assert any("stood still for 8 s" in warning for warning in run.summary["warnings"])
-    assert not any(f"{part}: " in run.output for part in ("cameras", "link"))
+    flight = run.output.partition("] running")[2]  # a slow start names the parts that it waits for
+    assert not any(f"{part}: " in flight for part in ("cameras", "link"))
 
 
 def test_every_node_can_be_killed_and_restarted_in_mid_search(launch):

@@ -110,7 +110,8 @@ def test_the_reference_lists_the_live_graph(launch):
 
     def live_topics():
         found = {(general(name), kinds[0]) for name, kinds in run.node.get_topic_names_and_types()}
-        return {item for item in found if item[0] not in ("/rosout", "/parameter_events")}
+        of_ros = "/rosout", "/parameter_events", "search/_action/"
+        return {item for item in found if not item[0].startswith(of_ros)}
 
     run.until(lambda: nodes() == documented, timeout=30)
     run.until(lambda: live_topics() == {(t.pattern, t.type) for t in topics.TOPICS}, timeout=30)

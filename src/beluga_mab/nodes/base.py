@@ -160,7 +160,9 @@ class BelugaNode(Node, Generic[AnySettings]):
             message_class(topic.type),
             topic.qos == "camera",
         )
-        if raw:
+        if raw and topic is topics.DIAGNOSTICS:  # every node of the domain publishes there
+            handler = partial(self._if_signed, handler)
+        elif raw:
             handler = partial(self._screen_bytes, name, kind, handler)
         else:
             if topic.record:
@@ -179,6 +181,10 @@ class BelugaNode(Node, Generic[AnySettings]):
     def _screen(self, name: str, streamed: bool, handler: Handler, message: Any) -> None:
         stamp, session = message.header.stamp, getattr(message, "session", None)
         self.provenance.screen(name, stamp, session, partial(handler, message), streamed=streamed)
+
+    def _if_signed(self, handler: Handler, data: bytes) -> None:
+        if self.provenance.is_signed(data):
+            handler(data)
 
     def _screen_bytes(self, name: str, kind: Any, handler: Handler, data: bytes) -> None:
         """A recorder may be far behind, so here a stream need not be fresh."""

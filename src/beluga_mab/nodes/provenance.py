@@ -107,10 +107,8 @@ class Provenance:
             return self._objection_in_simulation(stamp, session, real=abs(age) < FRESH_S)
         if abs(age) < FRESH_S or (session is None and not streamed and age < self._running_for()):
             return ""
-        return (
-            f"it is stamped {abs(age):.3g} s from now. Stamp it with the present or, "
-            "to follow a simulation or a bag, start this node with use_sim_time:=true"
-        )
+        cure = "" if self._launch else "; to follow a simulation or a bag, set use_sim_time:=true"
+        return f"it is stamped {abs(age):,.1f} s from the present{cure}"
 
     def _running_for(self) -> float:
         return time.time() - self._since + FRESH_S

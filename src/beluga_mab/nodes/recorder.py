@@ -85,8 +85,7 @@ class RecorderNode(BelugaNode[RecorderNodeSettings]):
         self.every(0.5, self._watch_planner)
 
     def _store(self, topic: Topic, index: int, data: bytes) -> None:
-        if topic is not topics.DIAGNOSTICS or self.provenance.is_signed(data):  # all nodes share it
-            self._recorder.write_raw(topic, index, data, self.stamp())
+        self._recorder.write_raw(topic, index, data, self.stamp())
 
     def _set_source(self, source: Source) -> None:
         self._source = source
