@@ -36,6 +36,14 @@ def test_a_simulated_run_plays_into_rviz(flight, tmp_path, namespace, vehicles):
     assert read_bag(tmp_path).namespace == namespace.strip("/")
 
 
+def test_a_resumed_run_ends_on_a_picture_of_all_its_samples(flight, tmp_path):
+    first = flight("steps:=5", "policy:=ucb", folder=tmp_path)
+    first.run(until=lambda: first.status.step == 3).close()
+    flight("steps:=5", "policy:=ucb", folder=tmp_path).run().close()
+    _, last = read_topics(tmp_path / "bag")["/markers/belief"][-1]
+    assert sum(int(marker.text) for marker in viewer.shown(last)["visits"].values()) == 5
+
+
 def test_the_maps_of_many_arms_are_stored_rarely(flight, tmp_path):
     arguments = "field.spacing:=0.1", "policy:=ucb", "time_budget:=45"
     mission = flight(*arguments, folder=tmp_path)

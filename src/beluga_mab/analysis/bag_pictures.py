@@ -18,7 +18,7 @@ from beluga_mab.common.tank import Tank
 from beluga_mab.common.topics import Topic
 from beluga_mab.perception.camera import Camera
 
-PACE = Pace(vehicles=1.0, maps=2.0, repeat=5.0, bytes_per_second=10_000)
+PACE = Pace(vehicles=1.5, maps=2.5, repeat=5.0, bytes_per_second=7_000)
 TF_PERIOD_S = 0.1
 MODELS_PERIOD_S = 30.0
 """Robot models and cameras' frames outlast a reset. They are repeated for a start in mid-bag."""

@@ -108,7 +108,7 @@ class FloorMaps:
         size = min(self._cell / 2.5, TEXT * self._radius)
         places = (self._floor[arms] + (0, 0, size / 2)).tolist()
         return [
-            label("visits", arm, str(count), at, size, BLACK if lightness[arm] > 0.6 else WHITE)
+            label("visits", arm, str(count), at, size, BLACK if lightness[arm] > 0.7 else WHITE)
             for arm, count, at in zip(arms.tolist(), counts.tolist(), places, strict=True)
         ]
 

@@ -34,7 +34,7 @@ from beluga_mab.common.tank import Tank
 from beluga_mab.common.topics import Topic
 from beluga_mab.perception.camera import Camera
 
-PATH_POINTS, PATH_SPACING = 80, 0.15
+PATH_POINTS, PATH_SPACING = 60, 0.2
 """A path shows the last 12 m or so."""
 
 STALE_S = 1.0

@@ -47,7 +47,7 @@ def scene(tank: Tank, cameras: Sequence[Camera], keep_out: Sequence[Zone]) -> li
         apex, rim = camera.position, _FRUSTUM @ camera.rotation.T + camera.position
         edges = [end for k in range(4) for end in (apex, rim[k], rim[k], rim[k - 1])]
         glyphs.append(segments("cameras", index, edges, 0.012, STEEL))
-        at = np.add(apex, (0, 0, 0.2))
+        at = np.add(apex, (0, 0.22, 0.05))
         glyphs.append(label("camera names", index, camera_name(index), at, 0.15, STEEL))
     for index, (x, y, radius) in enumerate(keep_out):
         size, middle = (2 * radius, 2 * radius, tank.water_level), (x, y, tank.water_level / 2)

@@ -107,7 +107,9 @@ TRACKED = Topic(
     "tracked", "std_msgs/msg/Header", "stream", None, "The tracker's progress, for pacing", False
 )
 SCENE = Topic("markers/scene", _MARKERS, "latched", None, "Tank, cameras, keep-out zones", False)
-FIELD = Topic("markers/field", _MARKERS, "latched", None, "The true field", False)
+FIELD = Topic(
+    "markers/field", _MARKERS, "latched", None, "The true field, and colour scales", False
+)
 MAP = Topic("markers/belief", _MARKERS, "latched", None, "Belief, uncertainty and visits", False)
 FLEET = Topic("markers/vehicles", _MARKERS, "latched", None, "Vehicles, paths and status", False)
 ROBOT_DESCRIPTION = Topic(
