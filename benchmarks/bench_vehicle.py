@@ -1,6 +1,7 @@
 """The control step, routes round keep-out zones, and `identify`."""
 
 import math
+import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -19,9 +20,11 @@ from beluga_mab.sim.world_settings import WorldSettings
 from beluga_mab.vehicle.identification.fit import fit_profile
 from beluga_mab.vehicle.identification.logs import read_run
 from beluga_mab.vehicle.identification.prediction import Windows, cut_windows, predict
-from beluga_mab.vehicle.pilot import Pilot
 from beluga_mab.vehicle.route import find_route
-from beluga_mab.vehicle.settings import ControlSettings, LawName, Profile, SafetySettings
+from beluga_mab.vehicle.settings import LawName, Profile
+
+sys.path.append(str(Path(__file__).parents[1] / "test"))
+from vehicle.rig import make_pilot
 
 STEPS = 3000
 
@@ -34,13 +37,7 @@ def make_world(vehicles: int, **settings: float) -> World:
 def fly(controller: LawName, vehicles: int) -> None:
     """Random waypoints, on true states."""
     world, rng = make_world(vehicles), np.random.default_rng(1)
-    settings = {"control": ControlSettings(), "safety": SafetySettings(), "tank": Tank()}
-    pilots = [
-        Pilot(index=index, controller=controller, profile=Profile(), **settings)
-        for index in range(vehicles)
-    ]
-    for pilot in pilots:
-        pilot.set_model(Profile(), learnt=True)
+    pilots = [make_pilot(index, controller) for index in range(vehicles)]
     for step in range(STEPS):
         for index, pilot in enumerate(pilots):
             if pilot.progress.leg not in (Leg.FLYING, Leg.DWELLING):

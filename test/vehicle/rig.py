@@ -41,6 +41,22 @@ NIMBLE = Profile(
 LOGGED_2013 = load_profile(SHARE / "config" / "profiles" / "2013.yaml")
 
 
+class FullView:
+    """The coverage of a tank in which a vehicle is seen everywhere."""
+
+    def __init__(self):
+        self.live, self.axis = 1, np.zeros(1)
+
+    def gaps(self, z):
+        return np.full((1, 1), self.gap(0.0, 0.0, z), np.float32)
+
+    def gap(self, x, y, z):
+        return -math.inf
+
+    def trackable(self, points):
+        return np.ones(len(points), bool)
+
+
 def make_pilot(index=0, controller="compensated", profile=None, *, learnt=True, coverage=None):
     pilot = Pilot(
         index=index,
@@ -49,7 +65,7 @@ def make_pilot(index=0, controller="compensated", profile=None, *, learnt=True, 
         safety=SafetySettings(),
         profile=profile or Profile(),
         tank=Tank(),
-        coverage=coverage,
+        coverage=coverage or FullView(),
     )
     pilot.set_model(profile or Profile(), learnt=learnt)
     return pilot

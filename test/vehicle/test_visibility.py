@@ -3,14 +3,13 @@
 import math
 
 import pytest
-from vehicle.rig import Rig
+from vehicle.rig import FullView, Rig
 
 from beluga_mab.common.records import Leg
 from beluga_mab.common.tank import Tank
 from beluga_mab.perception.camera_files import load_cameras
 from beluga_mab.perception.coverage import Coverage
 from beluga_mab.perception.settings import TrackerSettings
-from beluga_mab.vehicle.visibility import FullView
 
 both_laws = pytest.mark.parametrize("controller", ["thesis", "compensated"])
 

@@ -6,8 +6,8 @@ from enum import Enum, auto
 from beluga_mab.common.records import Leg, State, Waypoint
 from beluga_mab.vehicle.settings import ControlSettings, SafetySettings
 
-_PROGRESS = 0.08  # m nearer that counts as progress
-_SNAGGED = 0.35  # m; a vehicle that has stayed within this is not going round anything
+_MIN_PROGRESS_M = 0.08
+_SNAGGED_WITHIN_M = 0.35  # a vehicle that has stayed within this is not going round anything
 
 
 class GoalChecker:
@@ -68,11 +68,12 @@ class ProgressChecker:
     ) -> Headway:
         """Note `dt` seconds of flying, the distance to go, and what other vehicles do to it."""
         here = state.x, state.y
-        if remaining < self._nearest - _PROGRESS:
+        if remaining < self._nearest - _MIN_PROGRESS_M:
             self._nearest, self._waited, self._place, self._crowded = remaining, 0.0, here, False
             return Headway.GAINING
         self._waited += dt
-        self._crowded |= hindered or (detouring and math.dist(here, self._place) > _SNAGGED)
+        moved = math.dist(here, self._place) > _SNAGGED_WITHIN_M
+        self._crowded |= hindered or (detouring and moved)
         if self._waited > (self._safety.blocked_time if hindered else self._safety.stall_time):
             return Headway.BLOCKED if self._crowded else Headway.STALLED
         return Headway.WAITING

@@ -20,28 +20,34 @@ from beluga_mab.vehicle.route import (
 )
 from beluga_mab.vehicle.settings import SafetySettings
 
-# Metres beyond a boundary at which a vehicle must have stopped, and at which routes pass it.
-_STOP, _PASS = 0.09, 0.1
-_SWING_IN = 0.05  # m of the first that a turn may use, or it could not leave a tight corner
-_PASS_VEHICLE = 0.05  # m beyond the separation
-_WALL_SDS = 3.5  # SDs of the position's error that must fit between the vehicle and the fence
-_VEHICLE_SDS = 2.0  # the same for the separation
-_OVERRUN = 0.1  # m of such error that the separation has room for already
-_MAX_DOUBT = 0.3  # share of the fence's radius that such room may take
-_SWAYING = 0.4  # extra room, as a share of the pivot, for a hull that sways as it turns
-_PIVOTING = 0.4  # the same at the wall, beyond the pivot: turning inward swings the centre out
-_LOOK_AHEAD = 1.5  # s of another vehicle's travel that routes avoid
-_SILENT = 0.5  # s without news, after which a vehicle is taken to be coasting
-_COAST = 2.5  # s at its last speed: about as far as it coasts
-_DRIFT = 0.08  # m/s at which the place of a vehicle that nothing sees grows uncertain
-_UNSEEN = 0.4  # m, the most that it does: its tether holds it
-_FOLLOW = 1.5  # rad/s, the double pole of the filter on its sightings
-_SWING = 0.9  # s of the present turn that the speed limit allows for
-_SHARE = 0.3  # of the gap to another vehicle, within which this one must stop
-_SIDLE, _SIDLE_WALL = 0.03, 0.2  # m/s of sway towards an obstacle that a turn may cause at the line
-_FAR = 3.0  # m; a more distant obstacle sets no limit
-_HELD_UP = 0.1  # m/s
-_GRAZING = 0.3  # least share of the surge that counts as closing
+# Room to leave at the fence, at zones and at blind areas.
+_STOP_MARGIN_M = 0.09  # at which the vehicle must have stopped
+_TURN_ALLOWANCE_M = 0.05  # of that which a turn may use, or it could not leave a tight corner
+_ROUTE_MARGIN_M = 0.1  # at which routes pass
+_FENCE_MARGIN_SDS = 3.5  # of the position's error, which must fit between the vehicle and the fence
+_MAX_MARGIN_FENCE_SHARE = 0.3  # the most of the fence's radius that such room may take
+_SWAY_MARGIN_PIVOTS = 0.4  # more, there and between vehicles, for a hull that sways as it turns
+
+# Room to leave between vehicles.
+_VEHICLE_ROUTE_MARGIN_M = 0.05  # beyond the separation
+_VEHICLE_MARGIN_SDS = 2.0  # of the error in their distance
+_SEPARATION_SLACK_M = 0.1  # of such error, for which the separation has room already
+_OWN_GAP_SHARE = 0.3  # of the gap to another vehicle, within which this one must stop
+_YIELDING_BELOW_MPS = 0.1  # a vehicle that another slows to this is held up
+_VEHICLE_LOOKAHEAD_S = 1.5  # of another vehicle's travel, which routes avoid
+
+# A vehicle that has stopped sending estimates.
+_SILENT_AFTER_S = 0.5
+_COAST_S = 2.5  # at its last speed: about as far as it coasts
+_UNSEEN_DRIFT_MPS = 0.08  # at which its place grows uncertain while nothing sees it
+_MAX_DRIFT_M = 0.4  # its tether holds it
+_SIGHTING_FILTER_POLE_RADPS = 1.5
+
+# Limits on velocity.
+_IGNORE_BEYOND_M = 3.0  # a more distant obstacle sets none
+_TURN_LOOKAHEAD_S = 0.9  # of the present turn, which the speed limit allows for
+_MIN_CLOSING_SHARE = 0.3  # of a velocity that only grazes an obstacle
+_OBSTACLE_SWAY_MPS, _FENCE_SWAY_MPS = 0.03, 0.2  # towards either, that a turn may cause at the line
 
 
 class Route(NamedTuple):
@@ -51,7 +57,7 @@ class Route(NamedTuple):
     shortfall: float
 
 
-class _OtherVehicle(NamedTuple):
+class _Neighbour(NamedTuple):
     """Another vehicle's place and velocity as of `seen`, and when it last gave its own estimate."""
 
     x: float
@@ -81,7 +87,7 @@ class CollisionAvoidance:
         self.zones: Sequence[Circle] = ()
         self.blind: Sequence[Circle] = ()
         """Areas that no camera sees, which are avoided as zones are."""
-        self.others: dict[int, _OtherVehicle] = {}
+        self.others: dict[int, _Neighbour] = {}
         self.waypoints: dict[int, Waypoint] = {}
         self.clearance = math.inf
         """The gap to the nearest zone or vehicle, as of the last `limits`."""
@@ -94,21 +100,20 @@ class CollisionAvoidance:
         """Take in another vehicle's estimate."""
         cos, sin = math.cos(state.yaw), math.sin(state.yaw)
         east, north = state.surge * cos - state.sway * sin, state.surge * sin + state.sway * cos
-        self.others[index] = _OtherVehicle(
-            state.x, state.y, east, north, now, now, state.x_variance
-        )
+        self.others[index] = _Neighbour(state.x, state.y, east, north, now, now, state.x_variance)
 
     def observe_sighting(self, index: int, x: float, y: float, now: float) -> None:
         """Follow a silent vehicle by its sightings, with an alpha-beta filter."""
-        other = self.others.get(index) or _OtherVehicle(x, y, 0.0, 0.0, now, -math.inf)
-        if now - other.reported < _SILENT:
+        other = self.others.get(index) or _Neighbour(x, y, 0.0, 0.0, now, -math.inf)
+        if now - other.reported < _SILENT_AFTER_S:
             return
-        elapsed = min(now - other.seen, _COAST)
+        elapsed = min(now - other.seen, _COAST_S)
         east, north = other.after(elapsed)
-        gain = min(1.0, 2 * _FOLLOW * elapsed)
+        pole = _SIGHTING_FILTER_POLE_RADPS
+        gain = min(1.0, 2 * pole * elapsed)
         dx, dy = gain * (x - east), gain * (y - north)
-        velocity = other.east + _FOLLOW / 2 * dx, other.north + _FOLLOW / 2 * dy
-        self.others[index] = _OtherVehicle(east + dx, north + dy, *velocity, now, other.reported)
+        velocity = other.east + pole / 2 * dx, other.north + pole / 2 * dy
+        self.others[index] = _Neighbour(east + dx, north + dy, *velocity, now, other.reported)
 
     def why_forbidden(self, waypoint: Waypoint, height_tolerance: float) -> str:
         """Why the vehicle may never go to a waypoint; empty if it may."""
@@ -121,7 +126,8 @@ class CollisionAvoidance:
     def holding_radius(self, state: State, model: ControlModel) -> float:
         """The largest radius at which the vehicle can lie, and turn, with its full margins."""
         uncertainty = self._uncertainty_margin(state, model)
-        return self.fence - math.hypot(_STOP, uncertainty) - (1 + _PIVOTING) * model.pivot
+        swing = (1 + _SWAY_MARGIN_PIVOTS) * model.pivot
+        return self.fence - math.hypot(_STOP_MARGIN_M, uncertainty) - swing
 
     def room(self, state: State) -> tuple[float, float]:
         """Metres of free water to the nearest thing, and its angle from the bow."""
@@ -143,24 +149,26 @@ class CollisionAvoidance:
         """
         x, y = state.x, state.y
         self._variance = state.x_variance
-        self._separation = self._least_separation + _SWAYING * model.pivot + model.stand_off
-        obstacles = [(cx, cy, radius + _STOP, 1.0) for cx, cy, radius in (*self.zones, *self.blind)]
-        obstacles += [(*circle, _SHARE) for circle in self._vehicles(now, 0.0)]
+        swing = _SWAY_MARGIN_PIVOTS * model.pivot
+        self._separation = self._least_separation + swing + model.stand_off
+        obstacles = [(cx, cy, r + _STOP_MARGIN_M, 1.0) for cx, cy, r in (*self.zones, *self.blind)]
+        obstacles += [(*circle, _OWN_GAP_SHARE) for circle in self._vehicles(now, 0.0)]
         self.clearance, self.yielding = math.inf, False
         bounds = _VelocityBounds(state, model)
         for cx, cy, radius, share in obstacles:
             gap = math.hypot(cx - x, cy - y) - radius
             self.clearance = min(self.clearance, gap)
-            if gap < _FAR:
+            if gap < _IGNORE_BEYOND_M:
                 angle = math.atan2(cy - y, cx - x) - state.yaw
-                bounds.limit_turn(angle, share * gap + _SWING_IN * (share == 1), _SIDLE)
+                room = share * gap + _TURN_ALLOWANCE_M * (share == 1)
+                bounds.limit_turn(angle, room, _OBSTACLE_SWAY_MPS)
                 ahead = bounds.limit_surge(angle, share * gap)
-                self.yielding |= share < 1 and ahead < _HELD_UP
+                self.yielding |= share < 1 and ahead < _YIELDING_BELOW_MPS
         radius, angle = math.hypot(x, y), math.atan2(y, x) - state.yaw
-        gap = self.fence - radius - model.pivot * max(math.cos(angle) + _PIVOTING, 0.0)
+        gap = self.fence - radius - model.pivot * max(math.cos(angle) + _SWAY_MARGIN_PIVOTS, 0.0)
         uncertainty = self._uncertainty_margin(state, model)
-        room = gap - math.hypot(_STOP, uncertainty)
-        bounds.limit_turn(angle, room, _SIDLE_WALL)
+        room = gap - math.hypot(_STOP_MARGIN_M, uncertainty)
+        bounds.limit_turn(angle, room, _FENCE_SWAY_MPS)
         bounds.limit_surge(angle, max(room, reach - radius))
         astern, ahead = bounds.astern, bounds.ahead
         if astern > ahead:  # never back away from one thing into another
@@ -178,12 +186,12 @@ class CollisionAvoidance:
 
         A vehicle that is to `give_way` also leaves the others' waypoints and paths free.
         """
-        fence, reach = self._route_fence(goal), self._separation + _PASS_VEHICLE
-        circles = _passed([*self.zones, *self.blind]) + self._vehicles(now, _PASS_VEHICLE)
+        fence, reach = self._route_fence(goal), self._separation + _VEHICLE_ROUTE_MARGIN_M
+        circles = _passed([*self.zones, *self.blind]) + self._vehicles(now, _VEHICLE_ROUTE_MARGIN_M)
         wanted = []
         for index, other in self.others.items():
-            if now - other.reported < _SILENT:
-                wanted.append((*other.after(_LOOK_AHEAD), reach))
+            if now - other.reported < _SILENT_AFTER_S:
+                wanted.append((*other.after(_VEHICLE_LOOKAHEAD_S), reach))
                 if give_way and (waypoint := self.waypoints.get(index)):
                     place = waypoint.x, waypoint.y
                     wanted += (*place, reach), (*towards(place, (other.x, other.y), reach), reach)
@@ -220,26 +228,23 @@ class CollisionAvoidance:
         return ""
 
     def _route_fence(self, goal: Point) -> float:
-        return clip(math.hypot(*goal), self.fence - _PASS, self.fence)
+        return clip(math.hypot(*goal), self.fence - _ROUTE_MARGIN_M, self.fence)
 
     def _uncertainty_margin(self, state: State, model: ControlModel) -> float:
         """The room to leave inside the fence for what is not known of the place and the model."""
-        uncertainty = math.hypot(_WALL_SDS * math.sqrt(state.x_variance), model.stand_off)
-        return min(uncertainty, _MAX_DOUBT * self.fence)
+        uncertainty = math.hypot(_FENCE_MARGIN_SDS * math.sqrt(state.x_variance), model.stand_off)
+        return min(uncertainty, _MAX_MARGIN_FENCE_SHARE * self.fence)
 
     def _vehicles(self, now: float, margin: float) -> list[Circle]:
         """Where the others are, and where those that have fallen silent will have coasted to."""
         circles = []
         for other in self.others.values():
-            uncertainty = max(
-                _VEHICLE_SDS * math.sqrt(self._variance + other.variance) - _OVERRUN, 0.0
-            )
-            radius = (
-                self._separation + margin + min(uncertainty + _DRIFT * (now - other.seen), _UNSEEN)
-            )
+            error = _VEHICLE_MARGIN_SDS * math.sqrt(self._variance + other.variance)
+            error = max(error - _SEPARATION_SLACK_M, 0.0) + _UNSEEN_DRIFT_MPS * (now - other.seen)
+            radius = self._separation + margin + min(error, _MAX_DRIFT_M)
             circles.append((other.x, other.y, radius))
-            if now - other.reported >= _SILENT:
-                circles.append((*other.after(_COAST), radius))
+            if now - other.reported >= _SILENT_AFTER_S:
+                circles.append((*other.after(_COAST_S), radius))
         return circles
 
 
@@ -251,21 +256,21 @@ class _VelocityBounds:
         self.clockwise, self.anticlockwise = -model.max_turn, model.max_turn
         self._state, self._model = state, model
 
-    def limit_turn(self, angle: float, room: float, sidle: float) -> None:
+    def limit_turn(self, angle: float, room: float, sway: float) -> None:
         """Let no turn swing the hull too fast at what lies `room` metres off, at `angle`."""
         model = self._model
         if model.pivot:
             closing, sin = model.stopping_speed(room), math.sin(angle)
-            turn = max(closing, sidle) / model.pivot / _GRAZING
-            sidle = max(closing, sidle + 2 * min(closing, 0.0), sidle / 3) / model.pivot
-            self.clockwise = max(self.clockwise, -turn, -sidle / sin if sin > 0 else -turn)
-            self.anticlockwise = min(self.anticlockwise, turn, -sidle / sin if sin < 0 else turn)
+            turn = max(closing, sway) / model.pivot / _MIN_CLOSING_SHARE
+            sway = max(closing, sway + 2 * min(closing, 0.0), sway / 3) / model.pivot
+            self.clockwise = max(self.clockwise, -turn, -sway / sin if sin > 0 else -turn)
+            self.anticlockwise = min(self.anticlockwise, turn, -sway / sin if sin < 0 else turn)
 
     def limit_surge(self, angle: float, room: float) -> float:
         """Stay able to stop within `room` metres, `angle` off the bow. Returns its top speed."""
         state, cos = self._state, math.cos(angle)
         closing = self._model.stopping_speed(room) - state.sway * math.sin(angle)
-        soon = math.cos(angle - _SWING * state.yaw_rate) if closing > 0 else cos
+        soon = math.cos(angle - _TURN_LOOKAHEAD_S * state.yaw_rate) if closing > 0 else cos
         if (share := -min(cos, soon)) > 0:
             self.astern = max(self.astern, -_surge(closing, share))
         ahead = _surge(closing, share) if (share := max(cos, soon)) > 0 else math.inf
@@ -274,9 +279,9 @@ class _VelocityBounds:
 
 
 def _passed(circles: Sequence[Circle]) -> list[Circle]:
-    return [(x, y, radius + _PASS) for x, y, radius in circles]
+    return [(x, y, radius + _ROUTE_MARGIN_M) for x, y, radius in circles]
 
 
 def _surge(closing: float, share: float) -> float:
     """The surge that `closing` allows. Retreat is only as fast as it is useful: not when abeam."""
-    return closing / max(share, _GRAZING) if closing > 0 else closing * share
+    return closing / max(share, _MIN_CLOSING_SHARE) if closing > 0 else closing * share

@@ -10,24 +10,26 @@ from beluga_mab.vehicle.settings import ControlSettings, Profile
 Demand = tuple[float | None, float]
 """A surge in m/s, or None to coast, and a turn rate in rad/s."""
 
-_LINK_DELAY = 0.2  # s for the estimate, the link and the servo's swing
-_UNPREDICTED = 0.5  # share of the cameras' delay that the estimator's prediction may not make up
-_BRAKING_MARGIN = 0.8  # share of the model's deceleration that is counted on
-_BRAKING_AT = 0.2  # m/s, the speed whose drag helps an average stop
-_RETREAT = 1.2  # 1/s; speed back for each metre beyond a line
-_TURN_MARGIN = 0.8  # share of the model's fastest turn that is counted on
-_FASTEST_TURN = 1.5  # rad/s that is ever counted on
-_COASTING = 0.7  # mean share of its speed that a vehicle keeps while it turns away
-_SWAY_SHARE = 0.7  # share of the top speed at which a turn may swing the centre sideways
-_HEIGHT_PHASE = 1.2  # rad that lags may cost the height loop at its crossover
-_HEIGHT_SPRING = 0.5  # share of the proportional gain at which those lags would make it swing
+MODEL_MARGIN = 0.8
+"""Share of the model's deceleration, and of its fastest turn, that is counted on."""
+MAX_TURN_RADPS = 1.5
+"""The fastest turn that is counted on, or that manual driving may ask for."""
+
+_LINK_DELAY_S = 0.2  # for the estimate, the link and the servo's swing
+_UNPREDICTED_DELAY_SHARE = 0.5  # of the cameras' delay, which the estimator may not make up
+_MEAN_BRAKING_SPEED_MPS = 0.2  # the speed whose drag helps an average stop
+_RETREAT_MPS_PER_M = 1.2  # speed back for each metre beyond a line
+_SWERVE_SPEED_SHARE = 0.875  # of its speed that a vehicle may keep while it turns away
+_MAX_SWAY_SHARE = 0.7  # of the top speed, at which a turn may swing the centre sideways
+_HEIGHT_PHASE_LOSS_RAD = 1.2  # that lags may cost the height loop at its crossover
+_HEIGHT_GAIN_SHARE = 0.5  # of the proportional gain at which those lags would make it swing
 
 # What is counted on until the model has been learnt.
-_CAUTIOUS_SPEED = 0.35  # m/s
-_CAUTIOUS_BRAKING = 0.09  # m/s²
-_CAUTIOUS_LATENCY = 0.9  # s
-_CAUTIOUS_ROOM = 0.25  # m
-_CAUTIOUS_PIVOT = 0.2  # m
+_CAUTIOUS_SPEED_MPS = 0.35
+_CAUTIOUS_BRAKING_MPS2 = 0.09
+_CAUTIOUS_LATENCY_S = 0.9
+_CAUTIOUS_STAND_OFF_M = 0.25
+_CAUTIOUS_PIVOT_M = 0.2
 
 
 class VelocityLimits(NamedTuple):
@@ -55,31 +57,33 @@ class ControlModel:
     ) -> None:
         self.gains, self.profile, self.learnt, self.delay = gains, profile, learnt, delay
         self.servo_lag = max(gains.servo_lag, profile.servo_lag)
-        late = _LINK_DELAY + _UNPREDICTED * delay
+        late = _LINK_DELAY_S + _UNPREDICTED_DELAY_SHARE * delay
         self.latency = late + max(self.servo_lag, profile.motor_lag)
         force = profile.thrust_gain * MOTOR_LIMIT
         rate = _terminal(profile.tail_arm * force, profile.yaw_damping, profile.yaw_drag)
         sway = _terminal(profile.side_thrust * force, profile.sway_damping, profile.sway_drag)
-        self.turn_rate = _TURN_MARGIN * min(rate, _FASTEST_TURN)
+        self.turn_rate = MODEL_MARGIN * min(rate, MAX_TURN_RADPS)
         self.pivot = min(sway / rate, profile.tail_arm)
-        brake = self._drag(_BRAKING_AT) - profile.thrust_gain * self.force(-gains.reverse_limit)
-        self.braking = min(gains.braking, _BRAKING_MARGIN * brake / profile.surge_mass)
+        reverse = profile.thrust_gain * self.force(-gains.reverse_limit)
+        brake = self._drag(_MEAN_BRAKING_SPEED_MPS) - reverse
+        self.braking = min(gains.braking, MODEL_MARGIN * brake / profile.surge_mass)
         self.max_speed, self.stand_off = gains.max_speed, 0.0
-        pivot = max(self.pivot, 1e-3 if learnt else _CAUTIOUS_PIVOT)
-        self.max_turn = _SWAY_SHARE * gains.max_speed / pivot
+        pivot = max(self.pivot, 1e-3 if learnt else _CAUTIOUS_PIVOT_M)
+        self.max_turn = _MAX_SWAY_SHARE * gains.max_speed / pivot
         if not learnt:
-            self.max_speed, self.stand_off = min(gains.max_speed, _CAUTIOUS_SPEED), _CAUTIOUS_ROOM
-            self.braking = min(self.braking, _CAUTIOUS_BRAKING)
-            self.latency = max(self.latency, _CAUTIOUS_LATENCY)
+            self.max_speed = min(gains.max_speed, _CAUTIOUS_SPEED_MPS)
+            self.stand_off = _CAUTIOUS_STAND_OFF_M
+            self.braking = min(self.braking, _CAUTIOUS_BRAKING_MPS2)
+            self.latency = max(self.latency, _CAUTIOUS_LATENCY_S)
         late += profile.motor_lag
-        most = _HEIGHT_PHASE * profile.heave_mass / (profile.up_gain * late)
+        most = _HEIGHT_PHASE_LOSS_RAD * profile.heave_mass / (profile.up_gain * late)
         self.height_d = min(gains.height_d, most)
-        self.height_p = min(gains.height_p, _HEIGHT_SPRING * most / late)
+        self.height_p = min(gains.height_p, _HEIGHT_GAIN_SHARE * most / late)
 
     def stopping_speed(self, distance: float) -> float:
         """The speed from which `distance` is enough to stop. Negative beyond the line: go back."""
         if distance <= 0:
-            return _RETREAT * distance
+            return _RETREAT_MPS_PER_M * distance
         late = self.braking * self.latency
         return math.sqrt(late * late + 2 * self.braking * distance) - late
 
@@ -90,7 +94,7 @@ class ControlModel:
         last = min(first + abs(turn), math.pi / 2)
         seconds = (math.sin(last) - math.sin(first)) / self.turn_rate
         seconds += self.latency * max(math.cos(first), 0.0)
-        return limits.wall_gap / (_COASTING * max(seconds, 0.1))
+        return limits.wall_gap / (_SWERVE_SPEED_SHARE * max(seconds, 0.1))
 
     def force(self, thrust: float) -> float:
         """The force of a thrust command."""

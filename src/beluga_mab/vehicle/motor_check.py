@@ -23,11 +23,11 @@ _STEPS = (
 )
 _BRAKE = _Step(0.8, -100.0, 0.0, 0.0)
 _WAIT = _Step(1.4, 0.0, 0.0, 0.0)  # for the verdict on the wiring, where there is no room to err
-_DIVE = 0.25  # m of depth without which the vehicle climbs first
-_FULL_ROOM = 1.1  # m that the quickest vehicle needs for the steps at full thrust
-_FULL_SPEED = 0.5  # m/s that it reaches
-_LEAST_SHARE = 0.3  # of the thrust; less would show nothing
-_MOVING = 0.04  # m/s; a lower speed may be the estimate's noise
+_DIVE_ROOM_M = 0.25  # with less water below it, the vehicle climbs first
+_FULL_THRUST_ROOM_M = 1.1  # that the quickest vehicle needs for the steps at full thrust
+_FULL_THRUST_SPEED_MPS = 0.5  # that it reaches
+_MIN_THRUST_SHARE = 0.3  # less would show nothing
+_SPEED_NOISE_MPS = 0.04  # a lower speed may be the estimate's noise
 
 
 class MotorCheck:
@@ -54,17 +54,18 @@ class MotorCheck:
 
     def begin(self, room: float, angle: float, below: float, gains: ControlSettings) -> None:
         """Fit the steps to the `room` to the nearest thing, `angle` off the bow, and `below`."""
-        self._lift = 1.0 if below > _DIVE else -1.0
-        share = max(_LEAST_SHARE, room / _FULL_ROOM)
-        share = min(1.0, share, gains.max_speed / _FULL_SPEED)
-        self._share = -share if room < _LEAST_SHARE * _FULL_ROOM and math.cos(angle) > 0 else share
+        self._lift = 1.0 if below > _DIVE_ROOM_M else -1.0
+        share = max(_MIN_THRUST_SHARE, room / _FULL_THRUST_ROOM_M)
+        share = min(1.0, share, gains.max_speed / _FULL_THRUST_SPEED_MPS)
+        blocked = room < _MIN_THRUST_SHARE * _FULL_THRUST_ROOM_M and math.cos(angle) > 0
+        self._share = -share if blocked else share
 
     def step(
         self, state: State, limits: VelocityLimits, gains: ControlSettings, dt: float
     ) -> Command:
         """The command for the next `dt` seconds."""
-        too_fast = not min(limits.astern, -_MOVING) <= state.surge <= max(limits.ahead, _MOVING)
-        if too_fast and _BRAKE in self._steps[1:]:
+        low, high = min(limits.astern, -_SPEED_NOISE_MPS), max(limits.ahead, _SPEED_NOISE_MPS)
+        if not low <= state.surge <= high and _BRAKE in self._steps[1:]:
             turns = [each for each in self._steps if each.tail]
             square = [each._replace(tail=math.copysign(math.pi / 2, each.tail)) for each in turns]
             self._steps, self._elapsed = [_BRAKE, *square, _WAIT], 0.0

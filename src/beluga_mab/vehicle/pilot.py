@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 from beluga_mab.common.records import RATE, Command, Event, Progress, Sighting, State, Waypoint
 from beluga_mab.common.tank import Tank
 from beluga_mab.vehicle.collision_avoidance import CollisionAvoidance
-from beluga_mab.vehicle.control_model import ControlModel, VelocityLimits
+from beluga_mab.vehicle.control_model import MAX_TURN_RADPS, ControlModel, VelocityLimits
 from beluga_mab.vehicle.dynamics import clip
 from beluga_mab.vehicle.laws import FALLBACK_LAW, LAWS
 from beluga_mab.vehicle.laws.interface import ControlContext, ControlLaw, Setpoint
@@ -16,25 +16,23 @@ from beluga_mab.vehicle.route import Circle
 from beluga_mab.vehicle.safety_filter import SafetyFilter
 from beluga_mab.vehicle.settings import ControlSettings, LawName, Profile, SafetySettings
 from beluga_mab.vehicle.tether import Tether
-from beluga_mab.vehicle.visibility import CoverageMap, FullView, Visibility
+from beluga_mab.vehicle.visibility import CoverageMap, Visibility
 from beluga_mab.vehicle.waypoint_follower import WaypointFollower
 
-MAX_STEP = 0.5
-"""Seconds between estimates beyond which the clock is taken to have jumped."""
+_CLOCK_JUMP_S = 0.5  # between estimates, beyond which the clock is taken to have jumped
+_MANUAL_HEIGHT_LEAD_M = 0.2  # by which a manual height may run ahead of the vehicle
 
-_MANUAL_LEAD = 0.2  # m by which a manual height may run ahead of the vehicle
-_MAX_TURN = 1.5  # rad/s
-_UNTRIED_SPEED = 0.7  # share of the top speed at first, since a model learnt slowly errs at speed
-_TRYING = 0.04  # share that is added for each second flown near the limit
-_BACKING_OFF, _LEAST_SPEED = 8.0, 0.6  # 1/s by which an excess lowers it, and the least share left
+# A model that was learnt slowly errs at speed, so the top speed is worked up to in shares.
+_FIRST_SPEED_SHARE, _MIN_SPEED_SHARE = 0.7, 0.6
+_SPEED_RISE_PER_S = 0.04  # while the vehicle flies at over the first share of its limit
+_SPEED_FALL_PER_S = 8.0  # of any excess over the limit
 
 
 class Pilot:
     """Flies waypoints inside the geofence and clear of obstacles, and holds station between them.
 
     The chosen law flies in open water, and the fallback law elsewhere. The safety filter binds
-    both. The pilot is cautious until `set_model` gives it a learnt model. Without `coverage`, all
-    is in view.
+    both. The pilot is cautious until `set_model` gives it a learnt model.
     """
 
     def __init__(
@@ -46,7 +44,7 @@ class Pilot:
         safety: SafetySettings,
         profile: Profile,
         tank: Tank,
-        coverage: CoverageMap | None = None,
+        coverage: CoverageMap,
     ) -> None:
         self.model = ControlModel(control, profile, learnt=False)
         self._laws: dict[str, ControlLaw] = {
@@ -56,7 +54,7 @@ class Pilot:
         self.tether = Tether()
         self._index = index
         self._avoidance = avoidance = CollisionAvoidance(safety, tank)
-        self._visibility = Visibility(coverage or FullView(), avoidance.fence)
+        self._visibility = Visibility(coverage, avoidance.fence)
         self._follower = WaypointFollower(index, safety, avoidance, self._visibility, self.tether)
         self._filter = SafetyFilter(avoidance.heights)
         self._check = MotorCheck()
@@ -64,7 +62,7 @@ class Pilot:
         self._command = Command(0.0)
         self._now = 0.0  # seconds of flying, which no jump of the clock disturbs
         self._manual_height: float | None = None
-        self._tried = 0.0  # m/s that the vehicle has shown it can keep to
+        self._proven_speed = 0.0  # m/s that the vehicle has shown it can keep to
 
     @property
     def progress(self) -> Progress:
@@ -155,14 +153,14 @@ class Pilot:
             forward = turn = up = 0.0
         gains = self.model.gains
         z = state.z if self._manual_height is None else self._manual_height + up * dt
-        z = clip(z, state.z - _MANUAL_LEAD, state.z + _MANUAL_LEAD)
+        z = clip(z, state.z - _MANUAL_HEIGHT_LEAD_M, state.z + _MANUAL_HEIGHT_LEAD_M)
         z = self._manual_height = clip(z, *self._avoidance.heights)
         self._avoidance.blind = ()
         limits = self._avoidance.limits(state, self.model, self._now)
         speed = clip(forward, -gains.max_speed / 2, gains.max_speed)
         # Lead by as much as the damping of the climb would hold back.
         z = clip(z + up * self.model.height_d / self.model.height_p, *self._avoidance.heights)
-        setpoint = Setpoint(state.x, state.y, z, speed, clip(turn, -_MAX_TURN, _MAX_TURN))
+        setpoint = Setpoint(state.x, state.y, z, speed, clip(turn, -MAX_TURN_RADPS, MAX_TURN_RADPS))
         return self._fly(self._fallback, state, setpoint, limits, dt)
 
     def _fly(
@@ -189,7 +187,7 @@ class Pilot:
         if last and state.stamp == last.stamp:
             return None
         usable = _is_finite(state)
-        if not usable or (last and not 0 < state.stamp - last.stamp <= MAX_STEP):
+        if not usable or (last and not 0 < state.stamp - last.stamp <= _CLOCK_JUMP_S):
             self.halt()
             self._command = Command(state.stamp)
             if not usable:
@@ -199,18 +197,18 @@ class Pilot:
         self._now += dt
         self._filter.observe(state, self._command, self.model, dt)
         if self.model.learnt:
-            self._try_speed(state.surge, dt)
+            self._adapt_top_speed(state.surge, dt)
         return dt
 
-    def _try_speed(self, surge: float, dt: float) -> None:
+    def _adapt_top_speed(self, surge: float, dt: float) -> None:
         """Raise the top speed while the vehicle keeps to it, and lower it while it does not."""
         top = self.model.gains.max_speed
-        tried = self._tried or _UNTRIED_SPEED * top
-        if _UNTRIED_SPEED * tried < surge and tried < top:
-            tried = min(tried + _TRYING * top * dt, top)
-        tried -= _BACKING_OFF * max(surge - tried, 0.0) * dt
-        self._tried = max(tried, _LEAST_SPEED * top)
-        self.model.max_speed = min(self._tried, top)
+        tried = self._proven_speed or _FIRST_SPEED_SHARE * top
+        if _FIRST_SPEED_SHARE * tried < surge and tried < top:
+            tried = min(tried + _SPEED_RISE_PER_S * top * dt, top)
+        tried -= _SPEED_FALL_PER_S * max(surge - tried, 0.0) * dt
+        self._proven_speed = max(tried, _MIN_SPEED_SHARE * top)
+        self.model.max_speed = min(self._proven_speed, top)
 
 
 def _is_finite(state: State) -> bool:

@@ -6,7 +6,7 @@ from beluga_mab.common.records import Command
 
 ROLL_CALL_SECONDS = 2.0
 
-_THRUST = 110.0
+_THRUST_COUNTS = 110.0
 
 
 def roll_call_command(stamp: float, elapsed: float) -> Command:
@@ -17,4 +17,4 @@ def roll_call_command(stamp: float, elapsed: float) -> Command:
     """
     if not 0.0 <= elapsed < ROLL_CALL_SECONDS:
         return Command(stamp)
-    return Command(stamp, _THRUST * min(1.0, 2.0 * elapsed), math.pi / 2)
+    return Command(stamp, _THRUST_COUNTS * min(1.0, 2.0 * elapsed), math.pi / 2)

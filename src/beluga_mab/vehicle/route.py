@@ -17,7 +17,7 @@ _CORNERS = [
     for k in range(_SIDES)
 ]
 _GRAZE = 1.2 * _OUTSET * math.sin(math.pi / _SIDES)
-_SLACK = 1e-6  # m
+_ROUNDING_M = 1e-6
 
 
 def offset(start: Point, end: Point) -> Point:
@@ -37,9 +37,9 @@ def is_free(point: Point, circles: Sequence[Circle], fence: float) -> bool:
     """Whether a point is inside the fence and outside every circle."""
     x, y = point
     for cx, cy, radius in circles:
-        if math.hypot(x - cx, y - cy) < radius - _SLACK:
+        if math.hypot(x - cx, y - cy) < radius - _ROUNDING_M:
             return False
-    return math.hypot(x, y) <= fence + _SLACK
+    return math.hypot(x, y) <= fence + _ROUNDING_M
 
 
 def in_sight(start: Point, end: Point, circles: Sequence[Circle]) -> bool:
@@ -50,7 +50,7 @@ def in_sight(start: Point, end: Point, circles: Sequence[Circle]) -> bool:
         along = (cx - x) * dx + (cy - y) * dy
         if along > 0:
             part = along / length if along < length else 1.0
-            if math.hypot(x + part * dx - cx, y + part * dy - cy) < radius - _SLACK:
+            if math.hypot(x + part * dx - cx, y + part * dy - cy) < radius - _ROUNDING_M:
                 return False
     return True
 

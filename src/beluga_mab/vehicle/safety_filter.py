@@ -8,9 +8,9 @@ from beluga_mab.vehicle.control_model import ControlModel, VelocityLimits
 from beluga_mab.vehicle.dynamics import clip, follow
 from beluga_mab.vehicle.thrust_allocation import ThrustAllocator
 
-_SIDE = 2.0  # how much a full turn outweighs full speed, when both want the propeller
-_SMOOTHING = 0.2  # s over which the acceleration is measured
-_URGENCY = 1.2  # extra gain on a speed that is beyond the safe range
+_TURN_PRIORITY = 2.0  # how much a full turn outweighs full speed, when both want the propeller
+_ACCELERATION_WINDOW_S = 0.2  # over which the acceleration is measured
+_EXCESS_SPEED_GAIN = 1.2  # extra gain on a speed that is beyond the safe range
 
 
 class Effort(NamedTuple):
@@ -42,7 +42,7 @@ class SafetyFilter:
         """Take in an estimate, `dt` seconds after the `last` command."""
         self._allocator.observe(last, model, dt)
         before = state.surge if self._surge is None else self._surge
-        self._surge = follow(before, state.surge, _SMOOTHING, dt)
+        self._surge = follow(before, state.surge, _ACCELERATION_WINDOW_S, dt)
 
     def halt(self) -> None:
         """Note that the motors have been off."""
@@ -66,7 +66,7 @@ class SafetyFilter:
             model.force_aside(state, limits.anticlockwise, vertical),
             model.force_aside(state, limits.clockwise, vertical),
         )
-        excess = _URGENCY * self._excess(state, model, limits)
+        excess = _EXCESS_SPEED_GAIN * self._excess(state, model, limits)
         ahead = clip(
             effort.ahead,
             model.force_ahead(state, limits.astern - excess),
@@ -75,7 +75,8 @@ class SafetyFilter:
         self.obeyed = ahead == effort.ahead
         if isinstance(wish, Command) and self.obeyed and side == effort.side:
             return wish._replace(vertical=vertical)
-        most = model.gains.reverse_limit if ahead < 0 else _SIDE * MOTOR_LIMIT  # braking first
+        # Braking comes before turning.
+        most = model.gains.reverse_limit if ahead < 0 else _TURN_PRIORITY * MOTOR_LIMIT
         ahead, side = clip(ahead, -MOTOR_LIMIT, MOTOR_LIMIT), clip(side, -most, most)
         return Command(state.stamp, *self._allocator.allocate(ahead, side, model), vertical)
 
@@ -83,6 +84,7 @@ class SafetyFilter:
         """By how much the surge is out of its range, or is about to pass the top speed."""
         excess = state.surge - clip(state.surge, limits.astern, limits.ahead)
         # Measured, since a poor model is the usual cause.
-        acceleration = 0.0 if self._surge is None else (state.surge - self._surge) / _SMOOTHING
+        gained = 0.0 if self._surge is None else state.surge - self._surge
+        acceleration = gained / _ACCELERATION_WINDOW_S
         overshoot = state.surge + model.latency * acceleration - model.max_speed
         return max(excess, overshoot) if overshoot > 0 else excess

@@ -6,9 +6,9 @@ from beluga_mab.common.records import MOTOR_LIMIT, Command
 from beluga_mab.vehicle.control_model import ControlModel
 from beluga_mab.vehicle.dynamics import clip, follow
 
-_QUARTER = math.pi / 2
-_SWAP = 50.0  # counts along the hull that are worth swinging the servo across for
-_QUIET = 40.0  # counts; a weaker force moves the servo slowly, so that noise does not shake it
+_SERVO_LIMIT_RAD = math.pi / 2
+_REVERSE_ABOVE_COUNTS = 50.0  # along the hull, which are worth swinging the servo across for
+_WEAK_FORCE_COUNTS = 40.0  # a weaker force moves the servo slowly, so that noise does not shake it
 
 
 class ThrustAllocator:
@@ -37,18 +37,19 @@ class ThrustAllocator:
     def allocate(self, ahead: float, side: float, model: ControlModel) -> tuple[float, float]:
         """Thrust and servo angle for a force in counts; a positive `side` turns clockwise."""
         reverse_limit = model.gains.reverse_limit
-        wrong_way = ahead * self._sign < -min(_SWAP, abs(side))
+        wrong_way = ahead * self._sign < -min(_REVERSE_ABOVE_COUNTS, abs(side))
         too_weak = self._sign < 0 <= ahead and abs(side) > 1.6 * reverse_limit
         if wrong_way or too_weak:
             self._sign = -self._sign
         sign = self._sign
-        if model.profile.motor_lag and sign * self._motor < -_QUIET:
+        if model.profile.motor_lag and sign * self._motor < -_WEAK_FORCE_COUNTS:
             # Swung across now, a propeller that is still running down would push the wrong way.
             return sign * reverse_limit, self._angle
         ahead = sign * max(sign * ahead, 0.0)
         wanted = math.atan2(sign * side, abs(ahead)) - self.misalignment
-        urgency = min(1.0, math.hypot(ahead, side) / _QUIET) ** 2
-        angle = self._angle + urgency * (clip(wanted, -_QUARTER, _QUARTER) - self._angle)
+        wanted = clip(wanted, -_SERVO_LIMIT_RAD, _SERVO_LIMIT_RAD)
+        urgency = min(1.0, math.hypot(ahead, side) / _WEAK_FORCE_COUNTS) ** 2
+        angle = self._angle + urgency * (wanted - self._angle)
         # The servo is not there yet: give only the part of the force that lies along the tail.
         present = self._servo + self.misalignment
         along = max(0.0, sign * (ahead * math.cos(present) + side * math.sin(present)))

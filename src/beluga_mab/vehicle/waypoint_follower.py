@@ -4,40 +4,32 @@ import math
 from itertools import pairwise
 
 from beluga_mab.common.records import Event, Leg, Progress, State, Waypoint
+from beluga_mab.vehicle import guidance
 from beluga_mab.vehicle.checkers import GoalChecker, Headway, ProgressChecker
 from beluga_mab.vehicle.collision_avoidance import CollisionAvoidance, Route
 from beluga_mab.vehicle.control_model import ControlModel, Demand, VelocityLimits
 from beluga_mab.vehicle.dynamics import clip
-from beluga_mab.vehicle.guidance import (
-    Target,
-    cut_inward,
-    pass_through,
-    ride,
-    spin,
-    steer,
-    swing_inward,
-)
+from beluga_mab.vehicle.guidance import INWARD_MISS_SHARE, STOP_BEYOND_M, Target
 from beluga_mab.vehicle.laws.interface import Setpoint
 from beluga_mab.vehicle.route import Point, towards
 from beluga_mab.vehicle.settings import SafetySettings
 from beluga_mab.vehicle.tether import Tether
 from beluga_mab.vehicle.visibility import Visibility
 
-_REPLAN = 0.2  # s between routes
-_GIVE_WAY_AFTER = 0.5  # s, in which the next waypoint usually comes
-_RUN_OUT = 0.3  # m beyond an arm with no dwell, within which the vehicle must be able to stop
-_OFF_ARM = 0.7  # share of the arrival radius by which a station may lie inward of its arm
-_AT_STATION = 0.8  # m from a station, within which the margins at the wall give way to it
-_CREEP = 0.02  # m beyond the station that they then allow
-_LONG_DWELL = 10.0  # s; a longer one is worth preparing for
-_ASTERN = 0.07  # m by which a long hold in a strip lies short, where it was seen coming
-_STRAYING = 0.85  # share of the way to a broken dwell, at which a hold turns to its station
-_TAKEN = 0.4  # m; nearing an arm is no progress while another vehicle covers it this deeply
-_CROWDED = 0.6  # m of clearance below which a route must be followed closely
-_SIDESTEP_ROOM = 0.2  # m of clearance without which the route is not left to stay in view
-_BACK_OFF_SPEED = 0.15  # m/s
-_UNWINDING, _PEEKING = 1.2, 0.8  # rad/s
-_TURNING = 0.1  # rad/s; unwinding this fast is no stall
+_REPLAN_PERIOD_S = 0.2
+_GIVE_WAY_AFTER_S = 0.5  # of idling, in which the next waypoint usually comes
+_RUN_OUT_M = 0.3  # beyond an arm with no dwell, within which the vehicle must be able to stop
+_RELAX_WALL_WITHIN_M = 0.8  # of a station, where the margins at the wall give way to it
+_LONG_DWELL_S = 10.0  # a longer one is worth preparing for
+_HOLD_SHORT_M = 0.07  # by which a long hold in a blind strip lies short, where it was seen coming
+_MAX_STRAY_SHARE = 0.85  # of the way to a broken dwell, at which a hold gives up its heading
+_ARM_OCCUPIED_M = 0.4  # nearing an arm is no progress while another vehicle covers it this deeply
+_OPEN_CLEARANCE_M = 0.6  # with less, a route must be followed closely
+_SIDESTEP_CLEARANCE_M = 0.2  # with less, the route is not left to stay in view
+_BACK_OFF_MPS = 0.15
+_UNWIND_RADPS = 1.2
+_MIN_UNWIND_RADPS = 0.1  # unwinding this fast is no stall
+_TURN_INTO_VIEW_RADPS = 0.8
 _UNDER_WAY = (Leg.FLYING, Leg.DWELLING)
 
 
@@ -60,22 +52,22 @@ class WaypointFollower:
         self.events: list[Event] = []
         self._index, self._safety = index, safety
         self._avoidance, self._visibility, self._tether = avoidance, visibility, tether
-        self._goal_checker: GoalChecker | None = None
+        self._goal: GoalChecker | None = None
         self._station: tuple[float, float, float] | None = None
         self._now = self._planned = self._idle_since = 0.0
         self._stalls = 0
-        self._axis: float | None = None  # the heading at which a long dwell began
+        self._held_yaw: float | None = None  # the heading at which a long dwell began
         self._restart()
 
     def begin(self, waypoint: Waypoint, *, counts_height: bool) -> bool:
         """Start on a waypoint. False if it has the id of the present one."""
-        last = self._goal_checker.waypoint if self._goal_checker else None
+        last = self._goal.waypoint if self._goal else None
         if last and last.key == waypoint.key:
             return False
         same = last and (last.x, last.y, last.z) == (waypoint.x, waypoint.y, waypoint.z)
         repeat = bool(same and self.progress.leg == Leg.DONE)
-        self._goal_checker = GoalChecker(waypoint, counts_height=counts_height, repeat=repeat)
-        long_hold = waypoint.dwell > _LONG_DWELL and not repeat
+        self._goal = GoalChecker(waypoint, counts_height=counts_height, repeat=repeat)
+        long_hold = waypoint.dwell > _LONG_DWELL_S and not repeat
         self._visibility.begin(long_hold=long_hold)
         if long_hold:
             self._tether.slacken()
@@ -90,8 +82,8 @@ class WaypointFollower:
         """Restart the timers and any dwell."""
         self._station = None
         self._restart()
-        if self._goal_checker:
-            self._goal_checker.restart()
+        if self._goal:
+            self._goal.restart()
         if self.progress.leg == Leg.DWELLING:
             self.progress = self.progress._replace(leg=Leg.FLYING, arrived=0.0)
 
@@ -102,13 +94,13 @@ class WaypointFollower:
         self._now, avoidance = now, self._avoidance
         if now >= self._replan_at:
             self._check_view(state)
-        if self._goal_checker and self.progress.leg in _UNDER_WAY:
-            self._check_arrival(state, self._goal_checker, model)
+        if self._goal and self.progress.leg in _UNDER_WAY:
+            self._check_arrival(state, self._goal, model)
         x, y, z = self._station = self._station or (state.x, state.y, state.z)
         z, reach = clip(z, *avoidance.heights), 0.0
         at_arm = self.progress.leg in (*_UNDER_WAY, Leg.DONE) and not self._visibility.lost
-        if at_arm and math.dist((x, y), (state.x, state.y)) < _AT_STATION:
-            reach = min(math.hypot(x, y) + _CREEP, avoidance.fence)
+        if at_arm and math.dist((x, y), (state.x, state.y)) < _RELAX_WALL_WITHIN_M:
+            reach = min(math.hypot(x, y) + STOP_BEYOND_M, avoidance.fence)
         limits = avoidance.limits(state, model, now, reach)
         if now < self._replan_at:
             return z, limits, Headway.WAITING
@@ -118,7 +110,8 @@ class WaypointFollower:
     def in_the_open(self) -> bool:
         """Whether this is a first try, straight to one point, with nothing near or to put right."""
         busy = self._stalls or self._tether.unwinding or self._visibility.detour
-        return not busy and self._avoidance.clearance > _CROWDED and len(self._route.corners) == 1
+        clear = self._avoidance.clearance > _OPEN_CLEARANCE_M
+        return clear and not busy and len(self._route.corners) == 1
 
     def setpoint(
         self, state: State, z: float, model: ControlModel, limits: VelocityLimits
@@ -137,63 +130,67 @@ class WaypointFollower:
         model: ControlModel,
         limits: VelocityLimits,
     ) -> Demand:
-        (corners, shortfall), tether = self._route, self._tether
+        corners, shortfall, tether = self._route.corners, self._route.shortfall, self._tether
         if self._now < self._back_off_until:
-            return -_BACK_OFF_SPEED, 0.0
+            return -_BACK_OFF_MPS, 0.0
         if tether.unwinding and not self._visibility.lost:
             place = corners[-1] if corners else (state.x, state.y)
-            return spin(state, place, _UNWINDING * tether.unwinding, model)
+            return guidance.spin(state, place, _UNWIND_RADPS * tether.unwinding, model)
         if not corners:
             return 0.0, 0.0
         if aside or len(corners) > 1:
-            return pass_through(state, aside or corners[0], tether.twist, model, limits)
+            return guidance.pass_through(state, aside or corners[0], tether.twist, model, limits)
         bound = self.progress.leg in (*_UNDER_WAY, Leg.DONE)
-        if self._goal_checker and bound and not (shortfall or self._visibility.detour):
-            return self._approach(state, self._goal_checker, z, model, limits)
-        return steer(state, Target(corners[0]), tether.twist, model, limits)
+        if self._goal and bound and not (shortfall or self._visibility.detour):
+            return self._approach(state, self._goal, z, model, limits)
+        return guidance.steer(state, Target(corners[0]), tether.twist, model, limits)
 
     def _approach(
         self,
         state: State,
-        checker: GoalChecker,
+        arrival: GoalChecker,
         z: float,
         model: ControlModel,
         limits: VelocityLimits,
     ) -> Demand:
         """The last stretch to an arm, and the hold there."""
         gains, leg, fence = model.gains, self.progress.leg, self._avoidance.fence
-        arm, station = (checker.waypoint.x, checker.waypoint.y), self._route.corners[0]
+        waypoint, station = arrival.waypoint, self._route.corners[0]
+        arm = waypoint.x, waypoint.y
         radius = gains.arrival_radius * (1.0 if leg == Leg.FLYING else gains.hold_factor)
         target = Target(station, slack=max(radius - math.dist(arm, station), radius / 4))
-        early, left = None, checker.left(state.stamp)
+        early, left = None, arrival.left(state.stamp)
         if abs(z - state.z) < gains.arrival_height:
-            if leg == Leg.FLYING and not checker.waypoint.dwell:
-                early = cut_inward(state, arm, fence, model)
-                target = target._replace(run_out=_RUN_OUT)
-            elif leg == Leg.DWELLING and not checker.repeat and left <= 1:
-                early = swing_inward(state, arm, fence, model, left)
-        riding = self._ride(state, checker.waypoint, radius, model) if leg == Leg.DWELLING else None
-        speed, rate = early or riding or steer(state, target, self._tether.twist, model, limits)
-        if not early and _distance(state, checker.waypoint) < radius:
-            rate = _PEEKING * self._visibility.peek(state, arm, self._now) or rate
+            if leg == Leg.FLYING and not waypoint.dwell:
+                early = guidance.cut_inward(state, arm, fence, model)
+                target = target._replace(run_out=_RUN_OUT_M)
+            elif leg == Leg.DWELLING and not arrival.repeat and left <= 1:
+                early = guidance.swing_inward(state, arm, fence, model, left)
+        twist, dwelling = self._tether.twist, leg == Leg.DWELLING
+        holding = self._hold_heading(state, waypoint, radius, model) if dwelling else None
+        speed, rate = early or holding or guidance.steer(state, target, twist, model, limits)
+        if not early and _distance(state, waypoint) < radius:
+            side = self._visibility.turn_into_view(state, arm, self._now)
+            rate = _TURN_INTO_VIEW_RADPS * side or rate
         return speed, rate
 
-    def _ride(
+    def _hold_heading(
         self, state: State, arm: Waypoint, radius: float, model: ControlModel
     ) -> Demand | None:
         """The hold at a fixed heading, for as long as that keeps the vehicle within `radius`."""
-        if (axis := self._axis) is None:
+        if (axis := self._held_yaw) is None:
             return None
         x, y = self._route.corners[0]
-        short = _ASTERN * self._visibility.is_marginal(arm)
-        demand = ride(state, (x - short * math.cos(axis), y - short * math.sin(axis)), axis, model)
-        if demand and _distance(state, arm) < _STRAYING * radius:
+        short = _HOLD_SHORT_M * self._visibility.is_marginal(arm)
+        point = x - short * math.cos(axis), y - short * math.sin(axis)
+        demand = guidance.hold_heading(state, point, axis, model)
+        if demand and _distance(state, arm) < _MAX_STRAY_SHARE * radius:
             return demand
-        self._axis = None
+        self._held_yaw = None
         return None
 
     def _sidestep(self, state: State) -> Point | None:
-        if self._visibility.lost or self._avoidance.clearance < _SIDESTEP_ROOM:
+        if self._visibility.lost or self._avoidance.clearance < _SIDESTEP_CLEARANCE_M:
             return None
         return self._visibility.sidestep((state.x, state.y), self._route.corners[0], state.z)
 
@@ -203,14 +200,15 @@ class WaypointFollower:
         self._replan_at = self._back_off_until = 0.0
 
     def _report(self, state: State, leg: Leg, detail: str = "") -> None:
-        assert self._goal_checker
-        waypoint, arrived = self._goal_checker.waypoint, self._goal_checker.since or 0.0
+        assert self._goal
+        waypoint, arrived = self._goal.waypoint, self._goal.since or 0.0
         self.progress = Progress(state.stamp, waypoint.id, leg, arrived, *state.position, detail)
         self._idle_since = self._now
-        self._axis = state.yaw if leg == Leg.DWELLING and waypoint.dwell > _LONG_DWELL else None
+        long_hold = leg == Leg.DWELLING and waypoint.dwell > _LONG_DWELL_S
+        self._held_yaw = state.yaw if long_hold else None
         if detail:
             # An order to stay put, in a place that will not do, is nobody's loss.
-            if waypoint.arm >= 0 or not _distance(state, waypoint) < _TAKEN:
+            if waypoint.arm >= 0 or not _distance(state, waypoint) < _ARM_OCCUPIED_M:
                 place = f"({waypoint.x:.2f}, {waypoint.y:.2f}, {waypoint.z:.2f})"
                 self._add_event(state, leg, f"gave up the waypoint at {place}: {detail}")
             self._station = state.x, state.y, state.z
@@ -220,11 +218,7 @@ class WaypointFollower:
         self.events.append(Event(state.stamp, self._index, str(kind), text))
 
     def _check_view(self, state: State) -> None:
-        arm = (
-            self._goal_checker.waypoint
-            if self._goal_checker and self.progress.leg in _UNDER_WAY
-            else None
-        )
+        arm = self._goal.waypoint if self._goal and self.progress.leg in _UNDER_WAY else None
         before = self._visibility.detour
         self._visibility.update(state, arm, self._avoidance.zones, self._now)
         if self._visibility.detour != before:
@@ -232,20 +226,20 @@ class WaypointFollower:
             if not arm:  # it will stay where it is seen again
                 self._station = None
 
-    def _check_arrival(self, state: State, checker: GoalChecker, model: ControlModel) -> None:
-        gains, waypoint = model.gains, checker.waypoint
+    def _check_arrival(self, state: State, arrival: GoalChecker, model: ControlModel) -> None:
+        gains, waypoint = model.gains, arrival.waypoint
         if self._now >= self._replan_at:
             if objection := self._why_unreachable(waypoint, gains.arrival_height):
                 self._report(state, Leg.UNREACHABLE, objection)
                 return
             arm = waypoint.x, waypoint.y
-            inward = towards(
-                (0.0, 0.0), arm, max(self._avoidance.holding_radius(state, model), _CREEP)
-            )
-            self._station = *towards(arm, inward, _OFF_ARM * gains.arrival_radius), waypoint.z
+            radius = max(self._avoidance.holding_radius(state, model), STOP_BEYOND_M)
+            inward = towards((0.0, 0.0), arm, radius)
+            x, y = towards(arm, inward, INWARD_MISS_SHARE * gains.arrival_radius)
+            self._station = x, y, waypoint.z
         if self._visibility.detour:
-            checker.restart()
-        leg = Leg.FLYING if self._visibility.detour else checker.check(state, gains)
+            arrival.restart()
+        leg = Leg.FLYING if self._visibility.detour else arrival.check(state, gains)
         if leg != self.progress.leg:
             self._report(state, leg)
 
@@ -260,22 +254,24 @@ class WaypointFollower:
 
     def _plan(self, state: State, station: Point, z: float, radius: float) -> Headway:
         now, avoidance = self._now, self._avoidance
-        elapsed, self._planned, self._replan_at = now - self._planned, now, now + _REPLAN
-        give_way = self.progress.leg not in _UNDER_WAY and now - self._idle_since > _GIVE_WAY_AFTER
+        elapsed, self._planned, self._replan_at = now - self._planned, now, now + _REPLAN_PERIOD_S
+        idle = self.progress.leg not in _UNDER_WAY
+        give_way = idle and now - self._idle_since > _GIVE_WAY_AFTER_S
         avoidance.blind = self._visibility.obstacles(state, z)
         goal, last = self._visibility.detour or station, self._route.corners
         self._route = avoidance.route((state.x, state.y), goal, last, now, give_way=give_way)
         if give_way and self._route.corners:
             self._station = *self._route.corners[-1], z
-        unwinding = self._tether.unwinding * state.yaw_rate > _TURNING
+        unwinding = self._tether.unwinding * state.yaw_rate > _MIN_UNWIND_RADPS
         if self.progress.leg != Leg.FLYING or now < self._back_off_until or unwinding:
             return Headway.WAITING
-        return self._check_headway(state, goal, z, radius, min(elapsed, 2 * _REPLAN))
+        return self._check_headway(state, goal, z, radius, min(elapsed, 2 * _REPLAN_PERIOD_S))
 
     def _check_headway(
         self, state: State, goal: Point, z: float, radius: float, dt: float
     ) -> Headway:
-        avoidance, here, (corners, shortfall) = self._avoidance, (state.x, state.y), self._route
+        avoidance, here = self._avoidance, (state.x, state.y)
+        corners, shortfall = self._route.corners, self._route.shortfall
         shut_out = shortfall >= radius or not corners
         if self._stalls > self._safety.retries:
             cause = f"no progress in {self._stalls} tries; check the tether"
@@ -287,7 +283,7 @@ class WaypointFollower:
         length = sum(math.dist(a, b) for a, b in pairwise([here, *corners]))
         headway = self._progress_checker.check(
             state,
-            length + abs(z - state.z) if corners and shortfall < _TAKEN else math.inf,
+            length + abs(z - state.z) if corners and shortfall < _ARM_OCCUPIED_M else math.inf,
             dt,
             hindered=shut_out or avoidance.yielding,
             detouring=len(corners) > 1 and bool(avoidance.others),
@@ -298,9 +294,8 @@ class WaypointFollower:
             self._report(state, Leg.BLOCKED, "other vehicles are in the way")
         elif headway is Headway.STALLED:
             self._stalls += 1
-            self._add_event(
-                state, "stall", f"no progress for {self._safety.stall_time:g} s; backing off"
-            )
+            text = f"no progress for {self._safety.stall_time:g} s; backing off"
+            self._add_event(state, "stall", text)
             self._restart()
             self._back_off_until = self._now + self._safety.back_off_time
         return headway

@@ -9,10 +9,10 @@ from beluga_mab.vehicle.dynamics import clip
 from beluga_mab.vehicle.laws.interface import ControlContext, ControlLaw, Setpoint
 from beluga_mab.vehicle.safety_filter import Effort
 
-_MAX_PULL = 80.0  # counts
-_MAX_TRIM = 140.0  # counts; what a snag winds into it cannot carry the vehicle 10 cm too far
-_LEARN_PULL_BELOW = 0.1  # m/s; faster, errors in the drag would pass for the tether's pull
-_LEARN_TRIM_BELOW = 0.05  # m/s of climb
+_MAX_PULL_COUNTS = 80.0
+_MAX_TRIM_COUNTS = 140.0  # what a snag winds into it cannot carry the vehicle 10 cm too far
+_LEARN_PULL_BELOW_MPS = 0.1  # faster, errors in the drag would pass for the tether's pull
+_LEARN_TRIM_BELOW_MPS = 0.05  # of climb
 
 
 class CompensatedLaw(ControlLaw):
@@ -47,20 +47,20 @@ class CompensatedLaw(ControlLaw):
         cos, sin = math.cos(state.yaw), math.sin(state.yaw)
         east, north = self.pull
         ahead = model.force_ahead(state, speed) + east * cos + north * sin
-        if abs(speed) > _LEARN_PULL_BELOW:  # the tether is being moved, and will pull another way
+        if abs(speed) > _LEARN_PULL_BELOW_MPS:  # the tether is moved, and will pull another way
             self.pull = east * (1 - dt), north * (1 - dt)
         elif abs(ahead) < gains.reverse_limit:
             error = (speed - state.surge) * profile.surge_mass / profile.thrust_gain
             learnt = gains.speed_i * error * dt
             east, north = east + learnt * cos, north + learnt * sin
-            scale = _MAX_PULL / max(_MAX_PULL, math.hypot(east, north))
+            scale = _MAX_PULL_COUNTS / max(_MAX_PULL_COUNTS, math.hypot(east, north))
             self.pull = scale * east, scale * north
         return ahead
 
     def _lift(self, state: State, z: float, model: ControlModel, dt: float) -> float:
         vertical = model.lift(state, z) + self.trim
-        if abs(vertical) < MOTOR_LIMIT and abs(state.heave) < _LEARN_TRIM_BELOW:
+        if abs(vertical) < MOTOR_LIMIT and abs(state.heave) < _LEARN_TRIM_BELOW_MPS:
             eased = model.height_p / model.gains.height_p
             learnt = eased * model.gains.height_i * (z - state.z) * dt
-            self.trim = clip(self.trim + learnt, -_MAX_TRIM, _MAX_TRIM)
+            self.trim = clip(self.trim + learnt, -_MAX_TRIM_COUNTS, _MAX_TRIM_COUNTS)
         return clip(vertical, -MOTOR_LIMIT, MOTOR_LIMIT)

@@ -11,7 +11,7 @@ from beluga_mab.vehicle.dynamics import clip
 from beluga_mab.vehicle.laws.interface import ControlContext, ControlLaw, Setpoint
 from beluga_mab.vehicle.settings import ControlSettings
 
-_TAPER_RADIUS = 0.15  # m
+_TAPER_RADIUS_M = 0.15  # within which the thrust falls to zero
 
 
 class ThesisLaw(ControlLaw):
@@ -52,7 +52,7 @@ class ThesisLaw(ControlLaw):
         thrust = sign * min(math.hypot(parallel, tangential), MOTOR_LIMIT)
         return Command(
             state.stamp,
-            thrust * min(1.0, distance / _TAPER_RADIUS),
+            thrust * min(1.0, distance / _TAPER_RADIUS_M),
             math.atan2(sign * tangential, abs(parallel)) / (math.pi / 2),
             clip(self.lift(setpoint.z - state.z, gains, dt), -MOTOR_LIMIT, MOTOR_LIMIT),
         )
