@@ -40,7 +40,6 @@ _MIN_PIVOT_M = 0.08
 _SEEN = 1.3  # margin on the pivot that the present turn shows, should the profile be wrong
 _PIVOT_DEADBAND_M = 0.04  # turning does nothing for a point that is level with the pivot
 _LEAN_RAD_PER_M = 2.5  # of sideways error, in a hold at a fixed heading
-_RIDE_WITHIN = 0.15  # m of such error
 
 # Turning early at an outer arm, from which the next is likely to lie inward.
 _OUTER_ARM_FENCE_SHARE = 0.5  # of the fence's radius, beyond which an arm is an outer one
@@ -107,16 +106,14 @@ def spin(state: State, point: Point, rate: float, model: ControlModel) -> Demand
     return _closing(state, ahead - model.pivot - math.copysign(1, rate) * aside, model), rate
 
 
-def hold_heading(state: State, point: Point, axis: float, model: ControlModel) -> Demand | None:
+def hold_heading(state: State, point: Point, axis: float, model: ControlModel) -> Demand:
     """Hold a point at about the heading `axis`, against a tether that pulls from astern.
 
     The bow leans towards the point, so the thrust that holds the tether also closes the error
-    across the hull. None if that error has grown too large for this.
+    across the hull.
     """
     east, north = offset((state.x, state.y), point)
     across = north * math.cos(axis) - east * math.sin(axis)
-    if abs(across) > _RIDE_WITHIN:
-        return None
     ahead = east * math.cos(state.yaw) + north * math.sin(state.yaw)
     error = wrap(axis + _LEAN_RAD_PER_M * across - state.yaw)
     return _closing(state, ahead, model), _turn(state, _HOLD_HEADING_GAIN_SHARE * error, model)

@@ -178,16 +178,14 @@ class WaypointFollower:
         self, state: State, arm: Waypoint, radius: float, model: ControlModel
     ) -> Demand | None:
         """The hold at a fixed heading, for as long as that keeps the vehicle within `radius`."""
-        if (axis := self._held_yaw) is None:
+        if _distance(state, arm) >= _MAX_STRAY_SHARE * radius:
+            self._held_yaw = None
+        if (yaw := self._held_yaw) is None:
             return None
         x, y = self._route.corners[0]
         short = _HOLD_SHORT_M * self._visibility.is_marginal(arm)
-        point = x - short * math.cos(axis), y - short * math.sin(axis)
-        demand = guidance.hold_heading(state, point, axis, model)
-        if demand and _distance(state, arm) < _MAX_STRAY_SHARE * radius:
-            return demand
-        self._held_yaw = None
-        return None
+        point = x - short * math.cos(yaw), y - short * math.sin(yaw)
+        return guidance.hold_heading(state, point, yaw, model)
 
     def _sidestep(self, state: State) -> Point | None:
         if self._visibility.lost or self._avoidance.clearance < _SIDESTEP_CLEARANCE_M:
