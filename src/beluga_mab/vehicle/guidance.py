@@ -45,7 +45,7 @@ _LEAN_RAD_PER_M = 2.5  # of sideways error, in a hold at a fixed heading
 _OUTER_ARM_FENCE_SHARE = 0.5  # of the fence's radius, beyond which an arm is an outer one
 _FACING_OUTWARD_RAD = 1.0  # off the tank's centre, beyond which an early turn pays
 _ARC_START_M = 0.3  # outside the arrival circle
-_CUT_ABOVE = 0.1  # m/s; a slower vehicle is manoeuvring, and not passing
+_ARC_ABOVE_MPS = 0.1  # a slower vehicle is manoeuvring, and not passing
 _ARC_COAST_ABOVE_RADPS = 0.65  # a tighter arc needs all of the thrust
 _SWING_DRIFT_SHARE = 0.8  # of the arrival radius, to which a vehicle may drift while it swings
 _SWING_OVERSHOOT_SHARE = 0.4  # the same, past the arm
@@ -126,7 +126,7 @@ def cut_inward(state: State, arm: Point, fence: float, model: ControlModel) -> D
     if distance > radius + _ARC_START_M or not (side := _inward(state, arm, fence)):
         return None
     miss, aside = INWARD_MISS_SHARE * radius, side * distance * math.sin(error)
-    if state.surge < _CUT_ABOVE or distance * math.cos(error) <= miss or abs(aside) > 2 * miss:
+    if state.surge < _ARC_ABOVE_MPS or distance * math.cos(error) <= miss or abs(aside) > 2 * miss:
         return None
     rate = 2 * state.surge * (aside + miss) / (distance * distance - miss * miss)
     return None if rate > _ARC_COAST_ABOVE_RADPS else model.max_speed, side * rate
