@@ -37,7 +37,6 @@ _WAY_CLOSED_BELOW_MPS = 0.05  # a lower speed limit closes that way
 _SIDEWAYS_DEADBAND_M = 0.06  # a smaller sideways error is not worth turning for
 _DEADBAND_SLACK_SHARE = 0.4  # the most of a target's slack that the deadband may take
 _MIN_PIVOT_M = 0.08
-_SEEN = 1.3  # margin on the pivot that the present turn shows, should the profile be wrong
 _PIVOT_DEADBAND_M = 0.04  # turning does nothing for a point that is level with the pivot
 _LEAN_RAD_PER_M = 2.5  # of sideways error, in a hold at a fixed heading
 
@@ -158,8 +157,7 @@ def _hold(
 
     The hull turns about its pivot, so a point behind that is reached by swinging the stern.
     """
-    seen = -state.sway / state.yaw_rate if abs(state.yaw_rate) > 0.3 else 0.0
-    lever = ahead - max(model.pivot, _MIN_PIVOT_M, _SEEN * seen)
+    lever = ahead - max(model.pivot, _MIN_PIVOT_M)
     if limits.ahead < _WAY_CLOSED_BELOW_MPS:  # no way forward, so it has to come stern first
         lever = min(lever, -_MIN_PIVOT_M)
     elif limits.astern > -_WAY_CLOSED_BELOW_MPS:
