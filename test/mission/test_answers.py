@@ -7,7 +7,7 @@ import math
 import pytest
 
 from beluga_mab.cli.main import main
-from beluga_mab.components.sensor import Reading
+from beluga_mab.sensing.probes import Reading
 from beluga_mab.sensing.virtual_field import VirtualField
 
 

@@ -9,7 +9,7 @@ from beluga_mab import Search
 from beluga_mab.analysis.summary import summarise
 from beluga_mab.common import topics
 from beluga_mab.common.records import Phase
-from beluga_mab.components.sensor import Reading
+from beluga_mab.sensing.probes import Reading
 from beluga_mab.sensing.virtual_field import VirtualField
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from beluga_mab.common import topics
 from beluga_mab.common.records import Health, Level, Phase
-from beluga_mab.components.sensor import Reading
+from beluga_mab.sensing.probes import Reading
 from beluga_mab.sensing.virtual_field import VirtualField
 
 
