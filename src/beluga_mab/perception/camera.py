@@ -11,7 +11,7 @@ import numpy as np
 
 from beluga_mab.common.errors import InputError
 from beluga_mab.perception.lens import Array, Lens
-from beluga_mab.vehicle.columns import XY, Z
+from beluga_mab.vehicle.columns import XY, X, Y, Z
 
 WATER_INDEX = 1.333
 _N2 = WATER_INDEX**2
@@ -86,7 +86,7 @@ class Camera:
             return None
         u, v = self.lens.project(a / c, b / c)
         slope = -bend / distance
-        own_x, own_y, *_ = self._pose
+        own_x, own_y = self._pose[X], self._pose[Y]
         return Projection(u, v, self.lens.fx / distance, slope * (x - own_x), slope * (y - own_y))
 
     def sees(self, x: Array, y: Array, z: float) -> Any:

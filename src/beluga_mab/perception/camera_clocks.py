@@ -50,7 +50,7 @@ class _Latency:
         if self.value is None or abs(now - self._reviewed) > _REVIEW:
             while abs(now - self._recent[0].time) > _MEMORY:
                 self._recent.popleft()
-            self.value = sorted(each.latency for each in self._recent)[len(self._recent) // 4]
+            self.value = sorted([each.latency for each in self._recent])[len(self._recent) // 4]
             self._reviewed = now
         return True
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from beluga_mab.common.tank import Tank
 from beluga_mab.perception.camera import Camera
 from beluga_mab.perception.lens import Array
+from beluga_mab.vehicle.dynamics import clip
 
 REACH = 0.15
 """Metres outside every view at which a hull can still show enough of one end to be tracked."""
@@ -73,7 +74,8 @@ class Coverage:
         return np.array([self.gap(*point) <= REACH for point in points.tolist()], bool)
 
     def _index(self, coordinate: float) -> int:
-        return min(max(math.floor((coordinate + self._tank.radius) / self._cell + 0.5), 0), _CELLS)
+        index = math.floor((coordinate + self._tank.radius) / self._cell + 0.5)
+        return 0 if index < 0 else _CELLS if index > _CELLS else index
 
     def _layer(self, z: float) -> int:
-        return round(min(max(z, 0.0), self._tank.water_level) / _LAYER)
+        return round(clip(z, 0.0, self._tank.water_level) / _LAYER)

@@ -267,7 +267,7 @@ class PoseFilter:
     def _spread(self, dt: float, moved: complex, yaw: float, motion: Motion) -> None:
         """Carry the covariance over a step in which the vehicle has `moved`, heading `yaw`."""
         profile, settings = self._reckoning.profile, self._settings
-        *_, surge, sway, _, rate = map(abs, motion)
+        _, _, _, _, surge, sway, _, rate = map(abs, motion)
         dampings = (
             (profile.surge_damping + 2 * profile.surge_drag * surge) / profile.surge_mass,
             (profile.sway_damping + 2 * profile.sway_drag * sway) / profile.sway_mass,
