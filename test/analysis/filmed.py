@@ -31,7 +31,7 @@ class Filmed(Mission):
     def _see(self, camera, stamp, image):
         topic = topics.COMPRESSED if camera == 0 else topics.IMAGE
         data = serialised_frame(topic, stamp, image)
-        self.recorder.write_raw(topic, camera, data, self.bus.time)
+        self.recorder.write(topic, camera, data, self.bus.time)
         super()._see(camera, stamp, image)
 
 

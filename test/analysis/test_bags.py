@@ -83,7 +83,7 @@ def test_the_mcap_library_reads_by_our_indexes_and_accepts_our_checksums(tmp_pat
     writer = BagWriter(tmp_path)
     for message in RUN:
         writer.write(*message)
-    writer.write_raw(topics.IMAGE, 1, frame := bytes(range(256)) * 4000, 61.0)
+    writer.write(topics.IMAGE, 1, frame := bytes(range(256)) * 4000, 61.0)
     writer.close()
     with next(tmp_path.glob("*.mcap")).open("rb") as stream:
         reader = make_reader(stream, validate_crcs=True)
@@ -263,7 +263,7 @@ def test_a_mutated_bag_is_read_or_refused_by_name(small, changes):
 
 def test_a_message_that_does_not_fit_its_definition_is_counted_and_skipped(bag):
     writer = BagWriter(bag, namespace="sim")
-    writer.write_raw(topics.STATUS, 0, encoder(topics.STATUS, 0)(Status(0, "x")) + bytes(16), 0)
+    writer.write(topics.STATUS, 0, encoder(topics.STATUS, 0)(Status(0, "x")) + bytes(16), 0)
     writer.close()
     (note,) = read_bag(bag).damage
     assert note.startswith("1 message(s) on /sim/status are unreadable (")
@@ -281,7 +281,7 @@ def test_standard_messages_keep_their_names_and_qos_and_are_not_decoded_on_readi
     writer = BagWriter(tmp_path, namespace="sim")
     for topic, message in written.values():
         writer.write(topic, 0, message, 0.0)
-    writer.write_raw(topics.FIELD, 0, b"no message at all", 0.0)
+    writer.write(topics.FIELD, 0, b"no message at all", 0.0)
     writer.close()
     assert summarise(read_bag(make_bag(tmp_path, RUN))) == SUMMARY
     with AnyReader([tmp_path]) as reader:
@@ -341,7 +341,7 @@ def test_the_frames_of_all_sixteen_cameras_are_found(tmp_path):
     for message in RUN:
         writer.write(*message)
     for camera in range(16):
-        writer.write_raw(FRAMES[camera % 2], camera, bytes([camera]) * 8, 61.0)
+        writer.write(FRAMES[camera % 2], camera, bytes([camera]) * 8, 61.0)
     writer.close()
     log = read_bag(tmp_path)
     frames = [
@@ -401,7 +401,7 @@ def test_a_probe_of_a_labs_own_type_is_recorded_with_its_definition(tmp_path, mo
     monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path))
     bag = BagWriter(tmp_path / "bag")
     probe = topics.Topic("/oxygen", "lab_msgs/msg/Oxygen", "stream", None, "")
-    bag.write_raw(probe, 0, struct.pack("<4sdI", b"\0\1\0\0", 8.25, 0), 1.0)
+    bag.write(probe, 0, struct.pack("<4sdI", b"\0\1\0\0", 8.25, 0), 1.0)
     bag.close()
     with AnyReader([tmp_path / "bag"]) as reader:
         ((connection, _, data),) = reader.messages()

@@ -67,7 +67,7 @@ class BagPictures:
         bag, now = self._bag, self._now
         if now >= self._models_due:
             self._models_due = now + MODELS_PERIOD_S
-            bag.write_raw(topics.TF_STATIC, 0, markers.camera_frames(self._cameras), now)
+            bag.write(topics.TF_STATIC, 0, markers.camera_frames(self._cameras), now)
             for vehicle in range(self._vehicles):
                 bag.write(_in_root(topics.ROBOT_DESCRIPTION), vehicle, URDF.read_text("utf-8"), now)
         poses = self._poses.items()
@@ -76,9 +76,9 @@ class BagPictures:
         for index, state in states.items():
             self._pictures.take(index, state, now)
         if states:
-            bag.write_raw(topics.TF, 0, markers.body_frames(states), now)
+            bag.write(topics.TF, 0, markers.body_frames(states), now)
         for topic, data in self._pictures.due(now, final=final):
-            bag.write_raw(_in_root(topic), 0, data, now)
+            bag.write(_in_root(topic), 0, data, now)
 
 
 def _record(topic: Topic, item: Any) -> Any:

@@ -58,16 +58,16 @@ class BagWriter:
         self._counts: Counter[int] = Counter()
         self._start, self._end = 2**63, 0
 
-    def write(self, topic: Topic, index: int, record: Any, stamp: float) -> None:
-        """Log a record or, if the topic has none, a message from `schemas.new_message`.
+    def write(self, topic: Topic, index: int, item: Any, stamp: float) -> None:
+        """Log serialised bytes, a record or, if the topic has none, a `schemas.new_message`.
 
         `index` is the vehicle or camera of a topic that has one.
         """
-        self._queue(topic, index, record if topic.record else serialise(record), stamp)
-
-    def write_raw(self, topic: Topic, index: int, data: bytes, stamp: float) -> None:
-        """Log a message that is already serialised."""
-        self._queue(topic, index, data, stamp)
+        if not (topic.record or isinstance(item, bytes)):
+            item = serialise(item)
+        self._waiting.append((topic, index, item, round(stamp * 1e9) if stamp > 0 else 0))
+        if len(self._waiting) >= BATCH or topic.qos == "camera":
+            self._write_waiting()
 
     def write_health(self, parts: Sequence[Health], stamp: float) -> None:
         """Log the health of some parts on /diagnostics."""
@@ -91,11 +91,6 @@ class BagWriter:
         own = _Split(self._path.name, min(self._start, self._end), self._end, counts)
         earlier = [split for split in map(_survey, without_copies(self._earlier)) if split.counts]
         write_atomic(self._path.with_name("metadata.yaml"), _metadata([*earlier, own]))
-
-    def _queue(self, topic: Topic, index: int, item: Any, stamp: float) -> None:
-        self._waiting.append((topic, index, item, round(stamp * 1e9) if stamp > 0 else 0))
-        if len(self._waiting) >= BATCH or topic.qos == "camera":
-            self._write_waiting()
 
     def _write_waiting(self) -> None:
         waiting, self._waiting = self._waiting, []

@@ -45,14 +45,9 @@ class Recorder:
         self._attempt(self._reserve.write_bytes, bytes(RESERVE_BYTES))
 
     def write(self, topic: Topic, index: int, record: Any, stamp: float) -> None:
-        """Log a record."""
+        """Log a record, or the bytes of a serialised message."""
         self._attempt(self._bag.write, topic, index, record, stamp)
         self._attempt(self._pictures.take, topic, index, record, stamp)
-
-    def write_raw(self, topic: Topic, index: int, data: bytes, stamp: float) -> None:
-        """Log a serialised message."""
-        self._attempt(self._bag.write_raw, topic, index, data, stamp)
-        self._attempt(self._pictures.take, topic, index, data, stamp)
 
     def note_health(self, health: Health, stamp: float) -> None:
         """Log a part's health if its level has changed."""

@@ -85,7 +85,7 @@ class RecorderNode(BelugaNode[RecorderNodeSettings]):
         self.every(0.5, self._watch_planner)
 
     def _store(self, topic: Topic, index: int, data: bytes) -> None:
-        self._recorder.write_raw(topic, index, data, self.stamp())
+        self._recorder.write(topic, index, data, self.stamp())
 
     def _set_source(self, source: Source) -> None:
         self._source = source
@@ -98,7 +98,7 @@ class RecorderNode(BelugaNode[RecorderNodeSettings]):
             self._set_source(self._source._replace(unit=probe.unit))
         if not locate(BagTopic(probe.name, probe.type)):  # else it is recorded as one of ours
             topic = Topic(probe.name, probe.type, "stream", None, "A real probe's messages")
-            self._recorder.write_raw(topic, 0, data, self.stamp())
+            self._recorder.write(topic, 0, data, self.stamp())
 
     def _on_status(self, status: Status) -> None:
         if self._status.phase in OUTCOMES:
