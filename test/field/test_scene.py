@@ -5,14 +5,20 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 
 from beluga_mab.common.errors import InputError
+from beluga_mab.common.notes import Notes
 from beluga_mab.common.tank import Tank
 from beluga_mab.field.placement import Placement
-from beluga_mab.field.scene import build_arms, build_field
+from beluga_mab.field.scene import build_arms, place_table, random_field
 from beluga_mab.field.settings import FieldSettings
 
 
 def build(seed=0, **settings):
-    return build_field(FieldSettings.parse(settings), Tank(), np.random.default_rng(seed))
+    field = FieldSettings.parse(settings)
+    if field.table:
+        placed = place_table(field, Tank(), Notes())
+        return placed.points, placed.values
+    points = build_arms(field, Tank())
+    return points, random_field(field, points, np.random.default_rng(seed))
 
 
 @pytest.fixture

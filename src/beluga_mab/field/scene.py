@@ -22,16 +22,10 @@ def build_arms(settings: FieldSettings, tank: Tank) -> Floats:
     return points[clear_of(points, settings.keep_out)]
 
 
-def build_field(
-    settings: FieldSettings, tank: Tank, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
-    """The arms and the true value at each: a table's, or else drawn from `rng`."""
-    if settings.table:
-        placed = place_table(settings, tank, Notes())
-        return placed.points, placed.values
-    points = build_arms(settings, tank)
+def random_field(settings: FieldSettings, points: Floats, rng: np.random.Generator) -> Floats:
+    """A true value for each arm, drawn from `rng`."""
     unit = draw_fields(points, KERNELS.index(settings.kernel), settings.length_scale, rng, 1)[0]
-    return points, settings.mean + settings.sd * unit
+    return np.asarray(settings.mean + settings.sd * unit)
 
 
 def _radius(settings: FieldSettings, tank: Tank) -> float:

@@ -65,7 +65,7 @@ def _lay_out(
     config: SensorNodeSettings, notes: Notes, *, check: Callable[[np.ndarray], None]
 ) -> tuple[Inputs, "Placed | None"]:
     """The arms with their true values, and the table that they come from. `check` sees the arms."""
-    from beluga_mab.field.scene import build_arms, build_field, place_table
+    from beluga_mab.field.scene import build_arms, place_table, random_field
 
     field, real = config.field, config.sensor.topic
     table = place_table(field, config.tank, notes) if field.table else None
@@ -74,7 +74,7 @@ def _lay_out(
     if real or table:
         values = table.values if table and not real else np.empty(0)
     else:
-        points, values = build_field(field, config.tank, config.rng("field"))
+        values = random_field(field, points, config.rng("field"))
     later = _later_field(config, points, values).tolist() if config.world.field_change else ()
     inputs = Inputs(points.tolist(), values.tolist(), [], [], later_values=later)
     return inputs._replace(drawn=not (table or real)), table
@@ -84,10 +84,10 @@ def _later_field(config: SensorNodeSettings, points: np.ndarray, values: np.ndar
     """Another random field, or else a table turned half round the middle of its arms."""
     from scipy.spatial import KDTree
 
-    from beluga_mab.field.scene import build_field
+    from beluga_mab.field.scene import random_field
 
     if not config.field.table:
-        return build_field(config.field, config.tank, config.rng("later field"))[1]
+        return random_field(config.field, points, config.rng("later field"))
     opposite = points.copy()
     opposite[:, :2] = (points.min(axis=0) + points.max(axis=0) - points)[:, :2]
     return np.asarray(values[KDTree(points).query(opposite)[1]])
