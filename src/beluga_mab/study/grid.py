@@ -29,8 +29,6 @@ def cells(description: Mapping[str, Any], *, source: Path | None = None) -> list
     named["policy"] = named.pop("policy")
     try:
         combinations = _expand(named, "")
-    except RecursionError:
-        raise InputError(f"{source}: an alias refers to itself") from None
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
     folder = source.parent if source else Path()

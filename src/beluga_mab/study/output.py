@@ -15,7 +15,7 @@ from beluga_mab.study.figures import Picture
 from beluga_mab.study.folder import claim
 from beluga_mab.study.problem import prepare
 from beluga_mab.study.results import METRICS, Result
-from beluga_mab.study.scenarios import difference, pairs, scenarios
+from beluga_mab.study.scenarios import pairs, scenarios
 from beluga_mab.study.study import Study
 from beluga_mab.study.tables import ResultTable, Row
 
@@ -76,10 +76,9 @@ def overviews(results: Sequence[Result]) -> list[ResultTable]:
     for scenario in scenarios(results):
         about, group = scenario.conditions, scenario.results
         totals += [{**about, "policy": name, **tables.totals(group[name])} for name in group]
-        differences += [
-            {**about, "policy": name, "minus": first, **difference(group[name], group[first])}
-            for name, first in pairs(scenario, every=False)
-        ]
+        for name, first in pairs(scenario, every=False):
+            difference = tables.totals(group[name], minus=group[first])
+            differences.append({**about, "policy": name, "minus": first, **difference})
     both = [
         ResultTable("totals", "At the end", totals),
         ResultTable("differences", "Paired differences at the end", differences),
@@ -138,7 +137,7 @@ def _differences(results: list[Result], key_of: dict[int, Row]) -> Iterator[Row]
         for names in pairs(scenario, every=True):
             result, baseline = (scenario.results[name] for name in names)
             minus = {f"minus_{name}": key_of[id(baseline)][name] for name in ("cell", "label")}
-            yield key_of[id(result)] | minus | difference(result, baseline)
+            yield key_of[id(result)] | minus | tables.totals(result, minus=baseline)
 
 
 def _trials(key: Row, result: Result, metrics: list[str]) -> Iterator[tuple[Any, ...]]:

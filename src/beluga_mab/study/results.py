@@ -2,9 +2,11 @@
 
 import io
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,10 +84,11 @@ class Result:
         return cls(problem, arrays)
 
     @classmethod
-    def load(cls, problem: Problem, path: Path) -> "Result":
-        """Read what `save` wrote."""
-        with np.load(path) as stored:
+    def load(cls, problem: Problem, path: Path) -> "Result | None":
+        """Read what `save` wrote; None if the cell has not been run, or its file is damaged."""
+        with suppress(FileNotFoundError, BadZipFile, EOFError, ValueError), np.load(path) as stored:
             return cls(problem, {name: stored[name] for name in stored.files if name != "format"})
+        return None
 
     def save(self, path: Path) -> None:
         """Write the arrays as one .npz file."""

@@ -10,7 +10,6 @@ from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPool
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 from beluga_mab.bandit.settings import ROUTE_POLICIES
 from beluga_mab.common.errors import InputError
@@ -50,7 +49,7 @@ def stream(
     for key, problem in zip(keys, problems, strict=True):
         if key in done or key in waiting:
             advance(problem.cell.trials)
-        elif folder and (result := _load(problem, folder / f"{key}.npz")):
+        elif folder and (result := Result.load(problem, folder / f"{key}.npz")):
             done[key] = result
             advance(problem.cell.trials)
         else:
@@ -61,8 +60,10 @@ def stream(
             processes = threads
         else:
             workers = workers or _cores()
-            threads = ThreadPoolExecutor(workers)
-            processes = _processes(workers) if _needs_processes(waiting, workers) else threads
+            threads = processes = ThreadPoolExecutor(workers)
+            if _needs_processes(waiting, workers):
+                context = multiprocessing.get_context("spawn")
+                processes = ProcessPoolExecutor(workers, context, _follow_parent)
             for pool in (threads, processes):
                 stack.callback(pool.shutdown, cancel_futures=True)
         tasks = _submit(waiting, threads, processes, workers)
@@ -126,13 +127,6 @@ def _split(problem: Problem) -> Iterator[range]:
         yield from (range(start, min(start + size, end)) for start in range(block, end, size))
 
 
-def _load(problem: Problem, path: Path) -> Result | None:
-    try:
-        return Result.load(problem, path)
-    except (FileNotFoundError, BadZipFile, EOFError, ValueError):  # not yet run, or damaged
-        return None
-
-
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -140,10 +134,6 @@ def _cores() -> int:
 def _needs_processes(problems: dict[str, Problem], workers: int) -> bool:
     steps = sum(problem.cell.trials * _python_steps(problem) for problem in problems.values())
     return workers > 1 and steps > STEPS_WORTH_PROCESSES
-
-
-def _processes(workers: int) -> Executor:
-    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
 
 
 def _follow_parent() -> None:

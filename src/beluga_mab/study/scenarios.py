@@ -1,10 +1,9 @@
-"""Cells that differ only in their policy, and the differences between those policies."""
+"""Cells that differ only in their policy, and the pairs of those policies to compare."""
 
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from beluga_mab.common.statistics import estimate
 from beluga_mab.study import tables
 from beluga_mab.study.results import Result
 from beluga_mab.study.tables import Row
@@ -40,12 +39,3 @@ def pairs(scenario: Scenario, *, every: bool) -> Iterator[tuple[str, str]]:
     if every and len(labels) <= MAX_POLICIES_ALL_PAIRED:
         return ((later, earlier) for earlier, later in itertools.combinations(labels, 2))
     return ((label, first) for label in others)
-
-
-def difference(result: Result, baseline: Result) -> Row:
-    """Each metric less the baseline's in the same trial: the mean, and half its 95% interval."""
-    row = {}
-    for metric in result.metrics:
-        paired = estimate(result.arrays[metric] - baseline.arrays[metric])
-        row[metric], row[f"{metric}_ci95"] = map(float, paired)
-    return row

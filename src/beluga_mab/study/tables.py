@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from beluga_mab.common.notes import legible
+from beluga_mab.common.statistics import estimate
 from beluga_mab.study.results import Result
 from beluga_mab.study.settings import Cell, ContenderSettings
 
@@ -129,11 +130,12 @@ def caption(row: Row) -> str:
     return ", ".join(phrases({key: value for key, value in row.items() if value is not None}))
 
 
-def totals(result: Result) -> Row:
-    """Each metric at the end, and half the width of its 95% interval."""
+def totals(result: Result, *, minus: Result | None = None) -> Row:
+    """Each metric at the end, less any other's in the same trial, and half its 95% interval."""
     row = {}
     for metric in result.metrics:
-        row[metric], row[f"{metric}_ci95"] = map(float, result.total(metric))
+        values = result.arrays[metric] - (minus.arrays[metric] if minus else 0)
+        row[metric], row[f"{metric}_ci95"] = map(float, estimate(values))
     return row
 
 

@@ -1,6 +1,7 @@
 """The studies of J. Valverde Lizano's thesis (Princeton, 2016), at their full size."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from scipy.linalg import expm
@@ -140,10 +141,8 @@ def robot() -> Study:
             first = [(label(result), result.arrays[f"first_{metric}"]) for result in played]
             series = [Series(name, steps, Estimate(y, 0 * y)) for name, y in first]
             yield lines(f"robot_one_{metric}", "The first trial", ("Step", AXIS[metric]), series)
-        visits: dict[str, Floats] = {
-            label(result): np.bincount(result.arrays["first_arms"], minlength=len(field)).astype(
-                float
-            )
+        visits: dict[str, Any] = {
+            label(result): np.bincount(result.arrays["first_arms"], minlength=len(field))
             for result in played
         }
         title = "The first trial's field, and visits to each arm"
