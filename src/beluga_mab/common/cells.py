@@ -63,10 +63,9 @@ def degrees(cell: str, hemispheres: str) -> float:
     match = _SEXAGESIMAL.fullmatch(cell.strip().upper())
     if not match or (match[1] and match[5]):
         return math.nan
-    side = match[1] or match[5]
-    whole, minutes, seconds = (
-        float((part or "0").replace(",", ".")) for part in match.groups()[1:4]
-    )
+    before, *parts, after = match.groups("0")
+    side = before or after
+    whole, minutes, seconds = (float(part.replace(",", ".")) for part in parts)
     if (side.isalpha() and side not in hemispheres) or max(minutes, seconds) >= 60:
         return math.nan
     size = whole + minutes / 60 + seconds / 3600

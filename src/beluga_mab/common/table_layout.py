@@ -229,9 +229,8 @@ def _with_units(lines: list[str], candidate: _Candidate) -> TableLayout:
         own = [(units[column.position].strip(" ()[]"), w) for column, w in candidate.columns]
         if any(_STARTS_A_NUMBER.match(unit) for unit, _ in own):
             break
-        if _NOT_DATA.match(cells[0]) or line.startswith(
-            "#"
-        ):  # a remark, unless it is plainly a row of units
+        if _NOT_DATA.match(cells[0]) or line.startswith("#"):
+            # A remark, unless it is plainly a row of units.
             parsed = (parse_unit(unit, base) for unit, wanted in own for base in wanted.bases)
             if len(cells) != len(units) or not any(unit and unit.size for unit in parsed):
                 continue

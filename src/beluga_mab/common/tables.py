@@ -13,6 +13,7 @@ from beluga_mab.common import cells
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import read_text
 from beluga_mab.common.headings import Column, Wanted, find_columns, plain, split_heading
+from beluga_mab.common.kernels import Floats
 from beluga_mab.common.table_layout import HEADER_WITHIN_CHARACTERS, Shape, data_rows, find_layout
 from beluga_mab.common.units import QUANTITIES, Base, Unit, parse_unit
 
@@ -25,8 +26,6 @@ _ROOM_FOR_A_HEADER = 100  # lines
 _JOINT = "\0"  # no text holds it
 _CELLS_AT_ONCE = 2000
 _SAMPLE_CHARACTERS = 50_000
-
-Floats = NDArray[np.float64]
 
 
 class Table:

@@ -33,16 +33,16 @@ def screen(
     if settings.degrees is not None and rows.degrees is None:
         rows = replace(rows, degrees=settings.degrees)
     rows = _without(rows, np.isnan(rows.values), "with no value", notes)
-    rows = _without(
-        rows, ~(np.abs(rows.places).max(axis=1) < MAX_COORDINATE), "with no place", notes
-    )
+    placed = np.abs(rows.places).max(axis=1) < MAX_COORDINATE
+    rows = _without(rows, ~placed, "with no place", notes)
     if settings.no_data is not None:
         code = f"with the no-data code {settings.no_data:.10g}"
         rows = _without(rows, rows.values == settings.no_data, code, notes)
     if rows.degrees:
         if (unearthly := ~geographic.on_earth(rows.flat)).mean() > 0.5:
+            example = f"line {rows.lines[unearthly.argmax()]}: {_place(rows, unearthly)}"
             raise InputError(
-                f"{rows.path}, {_example(rows, unearthly)} is no longitude and latitude; they "
+                f"{rows.path}, {example} is no longitude and latitude; they "
                 "should be decimal degrees, or degrees, minutes and seconds with marks between"
             )
         rows = _without(rows, unearthly, "with no place on Earth", notes)
@@ -170,7 +170,3 @@ def _differing(table: Table, lines: np.ndarray, others: np.ndarray) -> list[str]
 
 def _place(rows: FieldRows, which: np.ndarray) -> str:
     return "({:.10g}, {:.10g})".format(*rows.places[which.argmax(), :2])
-
-
-def _example(rows: FieldRows, which: np.ndarray) -> str:
-    return f"line {rows.lines[which.argmax()]}: {_place(rows, which)}"

@@ -13,18 +13,9 @@ from beluga_mab.common.units import parse_unit
 
 def _axis(*names: str) -> tuple[str, ...]:
     """The names, and what GIS programs and loggers make of them."""
-    forms: tuple[str, ...] = (
-        "{}",
-        "{}coord",
-        "{}coordinate",
-        "coord{}",
-        "point{}",
-        "utm{}",
-        "{}pos",
-        "pos{}",
-    )
-    forms += ("position{}", "poseposition{}", "fieldposeposition{}", "gps{}")
-    forms += ("decimal{}", "dec{}", "dec{}va", "{}measure")
+    forms = ["{}", "{}coord", "{}coordinate", "coord{}", "point{}", "utm{}", "{}pos", "pos{}"]
+    forms += ["position{}", "poseposition{}", "fieldposeposition{}", "gps{}"]
+    forms += ["decimal{}", "dec{}", "dec{}va", "{}measure"]
     return tuple(form.format(name) for form in forms for name in names)
 
 
@@ -68,7 +59,7 @@ def find_place(table: Table) -> tuple[Column, Column]:
     Lengths are preferred to degrees. But beside degrees that tell the rows apart as well, columns
     such as `x` or `east` need a unit of length: they could be indices or velocities.
     """
-    first, *others = _places(table)
+    first, *others = possible_places(table)
     unit = parse_unit(first[0].unit, "meter")
     doubtful = "easting" not in first[0].name and not (unit and unit.size)
     degrees = next((pair for pair in others if pair[0].name in LONGITUDE.names), None)
@@ -77,12 +68,8 @@ def find_place(table: Table) -> tuple[Column, Column]:
     return first
 
 
-def has_several_places(table: Table) -> bool:
-    """Whether more than one pair of columns could be the place."""
-    return len(_places(table)) > 1
-
-
-def _places(table: Table) -> list[tuple[Column, Column]]:
+def possible_places(table: Table) -> list[tuple[Column, Column]]:
+    """Each pair of columns that could be the place."""
     pairs = ((table.find(east), table.find(north)) for east, north in SHAPES)
     return [(east, north) for east, north in pairs if east and north]
 
@@ -107,21 +94,19 @@ def find_value_and_layer(
 ) -> tuple[Column, Column | None]:
     """The value, by default the one measurement, and the third coordinate if there is one."""
     value = named or table.find(VALUE)
-
-    def free(column: Column | None) -> bool:
-        return bool(column) and all(column and column[0] != c[0] for c in (*place, value) if c)
-
+    taken = {column.position for column in (*place, value) if column}
     names = HEIGHT.names
     layer = table.find(HEIGHT)
-    while layer and not free(layer):  # the value is one of them, and another may be the layer
+    while layer and layer.position in taken:  # the value is one of them; another may be the layer
         names = tuple(name for name in names if name != layer.name)
         layer = table.find(HEIGHT._replace(names=names))
     if not layer:
-        levels = (level for level in map(table.find, LEVELS) if level and free(level))
+        levels = (c for c in map(table.find, LEVELS) if c and c.position not in taken)
         layer = next((level for level in levels if _tells_apart(table, place, level)), None)
     if value:
         return value, layer
-    others = [c for c in table.columns if free(c) and not (layer and c[0] == layer[0])]
+    taken |= {layer.position} if layer else set()
+    others = [column for column in table.columns if column.position not in taken]
     numeric = [column for column in others if _holds_numbers(table, column)]
     measured = [column for column in numeric if _is_measurement(table, column)]
     varying = [column for column in measured if len(set(table.text(column))) > 1]

@@ -91,7 +91,7 @@ def read_rows(
             del axes[2], sizes[2]
     coordinates = [column for column in (*place, layer)[: len(axes)] if column]
     titles = tuple(map(table.title, coordinates))
-    if columns.has_several_places(table):
+    if len(columns.possible_places(table)) > 1:
         notes.remarks.append(f"{path.name}: the place is {titles[0]!r} and {titles[1]!r}.")
     values = table.numbers(value, gaps=True)
     return FieldRows(

@@ -5,8 +5,6 @@ from numpy.typing import NDArray
 
 from beluga_mab.common.kernels import Floats
 
-Mask = NDArray[np.bool_]
-
 _NINES = [float("9" * n + "." + "9" * k) for n in range(2, 11) for k in range(5)]
 _NINES += [float(f"9.{'9' * k}e{n}") for n in range(5, 20) for k in range(2, 5)]
 _NEARLY_NINES = [float(f"{a}{'9' * n}{b}") for n in (2, 3, 4) for a, b in ("69", "79", "98", "97")]
@@ -90,7 +88,7 @@ def _has_shoulders(top: Floats, places: Floats, rise: Floats) -> bool:
     return bool(np.median(rise[list(around)]) >= least)
 
 
-def find_strays(places: Floats) -> Mask:
+def find_strays(places: Floats) -> NDArray[np.bool_]:
     """The few rows that lie so far from the others that those would shrink to a dot."""
     distinct = np.unique(places[:, 0] + 1j * places[:, 1])
     middle = complex(np.median(distinct.real), np.median(distinct.imag))
