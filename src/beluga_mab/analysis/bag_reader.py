@@ -167,9 +167,8 @@ def _absent(folder: Path) -> list[str]:
     try:
         text = read_text(folder / "metadata.yaml", max_bytes=MAX_METADATA_BYTES)
         listed = _LISTED_FILES.search(text)
-        names = {
-            Path(name).name: None for name in parse_yaml(listed[1] if listed else "[]", source="")
-        }
+        paths = parse_yaml(listed[1], source="") if listed else []
+        names = dict.fromkeys(Path(path).name for path in paths)
     except (InputError, TypeError):
         return []
     present = set(map(unpacked_name, splits(folder)))

@@ -150,9 +150,8 @@ def _grouped(entries: Sequence[Entry]) -> list[tuple[str, list[_GroupRow]]]:
         if name != first:
             about = {"group": name, "minus": first, "paired": groups.paired(runs, baseline)}
             differences.append(_GroupRow(about, groups.differences(runs, baseline)))
-    return [
-        (file, rows) for file, rows in zip(_CAPTIONS, (means, differences), strict=True) if rows
-    ]
+    tables = {"groups.csv": means, "differences.csv": differences}
+    return [(file, rows) for file, rows in tables.items() if rows]
 
 
 def _as_csv(rows: list[_GroupRow]) -> str:

@@ -31,7 +31,7 @@ class RunLog:
     def __init__(self) -> None:
         self._records: defaultdict[tuple[str, int], list[Any]] = defaultdict(list)
         self._tables: dict[tuple[str, int, tuple[str, ...]], tuple[int, Rows]] = {}
-        self._latest: dict[str, Health] = {}
+        self._levels: dict[str, Level] = {}
         self._stride = 1
         self.health: list[tuple[float, Health]] = []
         """Each change in the level of a part's health."""
@@ -55,10 +55,9 @@ class RunLog:
     def add_health(self, parts: Sequence[Health], stamp: float) -> None:
         """Note the parts whose level has changed."""
         for part in parts:
-            before = self._latest.get(part.name)
-            if part.level != (before.level if before else Level.OK):
+            if part.level != self._levels.get(part.name, Level.OK):
                 self.health.append((stamp, part))
-            self._latest[part.name] = part
+                self._levels[part.name] = part.level
 
     def records(self, topic: Topic, index: int = 0) -> list[Any]:
         """A topic's records, repeats included."""

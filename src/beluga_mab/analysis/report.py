@@ -65,10 +65,8 @@ def _header(summary: dict[str, Any]) -> str:
     warnings = summary["warnings"]
     style, label = outcome, outcome
     if warnings and outcome == Phase.COMPLETED:
-        style, label = (
-            "warned",
-            f"{outcome}, with {len(warnings)} warning" + "s" * (len(warnings) > 1),
-        )
+        style = "warned"
+        label += f", with {len(warnings)} warning" + "s" * (len(warnings) > 1)
     return (
         f'<header><h1>Beluga search <span class="badge {style}">{label}</span></h1>'
         f"{page.note(facts)}{''.join(page.note(text, 'warning') for text in warnings)}</header>"

@@ -38,9 +38,8 @@ def decoder(topic: Topic, definition: str = "") -> Callable[[bytes], Any]:
     try:
         store = stored_typestore(topic.type, definition)
         store.get_msgdef(topic.type)
-    except (
-        Exception
-    ) as error:  # rosbags runs code that it makes from the text, which may be anything
+    except Exception as error:
+        # rosbags runs code that it makes from the text, which may be anything.
         return partial(_refuse, str(error).partition("\n")[0].rstrip(":."))
 
     def decode(data: bytes) -> Any:

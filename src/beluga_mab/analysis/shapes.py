@@ -100,9 +100,7 @@ def status(tank: Tank, report: Status, belief: Belief | None, notice: str) -> li
     x, size = 0.55 * tank.radius, TEXT * tank.radius
     glyphs = [label("status", 0, text, (x, -1.54 * tank.radius, 0), size, colour)]
     if lines := textwrap.wrap(notice, _LINE_LENGTH, max_lines=2, placeholder="..."):
-        at, colour = (
-            (x, -1.73 * tank.radius, 0),
-            STEEL if report.phase == Phase.COMPLETED else AMBER,
-        )
+        at = (x, -1.73 * tank.radius, 0)
+        colour = STEEL if report.phase == Phase.COMPLETED else AMBER
         glyphs.append(label("notice", 0, "\n".join(lines), at, 0.8 * size, colour))
     return glyphs

@@ -33,9 +33,8 @@ def list_warnings(log: RunLog, summary: dict[str, Any]) -> list[str]:
 def _wild_messages(log: RunLog) -> list[str]:
     found, samples = [], log.samples
     for vehicle in range(log.vehicles):
-        if counts := [
-            sample.wild for sample in samples if sample.vehicle == vehicle and sample.wild
-        ]:
+        counts = [sample.wild for sample in samples if sample.vehicle == vehicle and sample.wild]
+        if counts:
             found.append(
                 f"{vehicle_name(vehicle)}: left {counted(sum(counts), 'wild message')} of its "
                 f"probe out of {counted(len(counts), 'sample')}; check the probe's wiring"

@@ -136,12 +136,10 @@ def _names(bags: list[Path]) -> list[str]:
     names: list[str] = []
     for bag in bags:
         path = bag.resolve()
-        folder = path.parent if path.name == "metadata.yaml" else path
-        stem = (
-            folder.stem
-            if folder.is_file()
-            else (folder.parent if folder.name == "bag" else folder).name
-        )
+        if path.name == "metadata.yaml":
+            path = path.parent
+        folder = path.parent if path.name == "bag" else path
+        stem = path.stem if path.is_file() else folder.name
         names.append(next(name for name in _numbered(stem) if name not in names))
     return names
 
