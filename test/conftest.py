@@ -1,7 +1,10 @@
 """Fixtures that every test folder shares."""
 
 import os
+import re
+import sys
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 from hypothesis import settings
@@ -19,3 +22,18 @@ def data():
     if not folder.is_dir():
         pytest.skip("the lab's data is not here; point BELUGA_MAB_DATA at it")
     return folder
+
+
+@pytest.fixture
+def documented(monkeypatch):
+    """Gives `MODULE:NAME` for a class that the architecture page shows."""
+
+    def load(name):
+        page = (ROOT / "docs" / "architecture.md").read_text()
+        blocks = re.findall(r"^```python\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+        (code,) = (block for block in blocks if f"class {name}(" in block)
+        monkeypatch.setitem(sys.modules, "documented", module := ModuleType("documented"))
+        exec(code, vars(module))
+        return f"documented:{name}"
+
+    return load

@@ -6,34 +6,16 @@ import cv2
 import numpy as np
 import pytest
 
-from beluga_mab.common.records import Height, Sighting, State
+from beluga_mab.common.records import Height, State
 from beluga_mab.common.tank import Tank
 from beluga_mab.perception.detectors import DETECTORS
-from beluga_mab.perception.detectors.interface import Detections, Detector
 from beluga_mab.perception.settings import TrackerSettings
 from beluga_mab.perception.tracker import Tracker
 
 
-class CentroidDetector(Detector):
-    def detect(self, frame, priors):
-        camera, z = frame.view.camera, priors.heights[0]
-        red, green, _ = cv2.split(frame.image)
-        hull = cv2.subtract(red, green, mask=frame.view.mask) > 50
-        v, u = np.nonzero(hull)
-        if len(u) < 50 or hull[1:-1, 1:-1].sum() < len(u):  # none, or cut by the frame's edge
-            return Detections([])
-        points = camera.unproject(u, v, z) @ (1, 1j)
-        centre = points.mean()
-        tail = points[np.abs(points - centre).argmax()]
-        x, y, yaw = centre.real, centre.imag, np.angle(centre - tail)
-        *_, dx_dz, dy_dz = camera.look(x, y, z)
-        seen = Sighting(frame.stamp, frame.camera_index, x, y, z, dx_dz, dy_dz, yaw, 0.02, 0.05)
-        return Detections([(0, seen)])
-
-
 @pytest.fixture
-def one(rig, cameras, monkeypatch):
-    monkeypatch.setitem(DETECTORS, "centroid", f"{__name__}:CentroidDetector")
+def one(rig, cameras, monkeypatch, documented):
+    monkeypatch.setitem(DETECTORS, "centroid", documented("CentroidDetector"))
     settings = TrackerSettings().model_copy(update={"detector": "centroid"})
     one = rig(glare=0)
     one.tracker = Tracker(settings, cameras=cameras, tank=Tank(), vehicles=1)

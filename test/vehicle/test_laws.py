@@ -5,20 +5,9 @@ import math
 import pytest
 from vehicle.rig import Rig
 
-from beluga_mab.common.angles import wrap
 from beluga_mab.common.records import Command
 from beluga_mab.vehicle.laws import LAWS
 from beluga_mab.vehicle.laws.interface import ControlLaw
-
-
-class PursuitLaw(ControlLaw):
-    def step(self, state, setpoint, context):
-        east, north = setpoint.x - state.x, setpoint.y - state.y
-        error = wrap(state.yaw - math.atan2(north, east))
-        thrust = min(60 + 150 * math.hypot(east, north), 200)
-        tail = max(-1.5, min(2 * error + state.yaw_rate, 1.5))
-        vertical = 1000 * (setpoint.z - state.z - state.heave)
-        return Command(state.stamp, thrust, tail, vertical)
 
 
 class RecklessLaw(ControlLaw):
@@ -27,8 +16,8 @@ class RecklessLaw(ControlLaw):
 
 
 @pytest.fixture(autouse=True)
-def added(monkeypatch):
-    monkeypatch.setitem(LAWS, "pursuit", f"{__name__}:PursuitLaw")
+def added(monkeypatch, documented):
+    monkeypatch.setitem(LAWS, "pursuit", documented("PursuitLaw"))
     monkeypatch.setitem(LAWS, "reckless", f"{__name__}:RecklessLaw")
 
 
