@@ -39,6 +39,7 @@ class RecorderNode(BelugaNode[RecorderNodeSettings]):
     def __init__(self) -> None:
         super().__init__("recorder", RecorderNodeSettings)
         self._recording = False
+        self._planners_folder: str | None = None
         if self.launched:
             self._begin()
         else:
@@ -46,10 +47,15 @@ class RecorderNode(BelugaNode[RecorderNodeSettings]):
             self.listen(topics.PARAMETERS, 0, self._on_parameters)
 
     def _on_parameters(self, parameters: Parameters) -> None:
-        out = parameters.node == "planner" and json.loads(parameters.values).get("out")
-        if out and not self._recording:
-            self.folder = Path(out)
+        if parameters.node == "planner" and not self._recording:
+            self._planners_folder = json.loads(parameters.values).get("out")
+
+    def work(self) -> float:
+        """Begin once there is a folder. An error in a callback would come with a traceback."""
+        if self._planners_folder and not self._recording:
+            self.folder = Path(self._planners_folder)
             self._begin()
+        return super().work()
 
     def _begin(self) -> None:
         settings, inputs, self._recording = self.settings, read_inputs(self.folder), True
