@@ -72,7 +72,7 @@ class Result:
     def gather(cls, problem: Problem, parts: Sequence[Arrays]) -> "Result":
         """Join the scores of consecutive trials."""
         arrays = {name: value for name, value in parts[0].items() if name.startswith("first_")}
-        for name in parts[0].keys() - arrays.keys():
+        for name in sorted(parts[0].keys() - arrays.keys()):
             arrays[name] = values = np.concatenate([part[name] for part in parts])
             if values.ndim == 2:
                 arrays[f"curve_{name}"] = np.array(estimate(values))
