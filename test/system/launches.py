@@ -29,7 +29,7 @@ from beluga_mab.planning.journal import read_journal
 
 SEARCH = [sys.executable, "-m", "beluga_mab", "search"]
 CALL = [sys.executable, "-m", "beluga_mab", "call"]
-PATIENCE_S = 240
+PATIENCE_S, REPLY_S = 240, 20
 NODES = ("controller", "estimator", "tracker", "bridge", "planner", "sensor", "recorder")
 NODES += ("visualizer", "simulator")
 SIGNALS = signal.SIGKILL, signal.SIGTERM, signal.SIGINT
@@ -150,9 +150,13 @@ class Watcher:
     def request(self, kind, name, request):
         client = self.node.create_client(kind, f"{self.root}/{name}")
         self.until(client.service_is_ready)
-        future = client.call_async(request)
-        self.until(future.done)
-        return future.result()
+        # A server that has not yet discovered the client drops its reply.
+        for _ in range(PATIENCE_S // REPLY_S):
+            future, end = client.call_async(request), time.monotonic() + REPLY_S
+            self.until(lambda future=future, end=end: future.done() or time.monotonic() > end)
+            if future.done():
+                return future.result()
+        raise AssertionError(f"{name} does not answer: {self.output}")
 
     def set_parameter(self, node, name, value):
         asked = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])

@@ -21,6 +21,7 @@ pytestmark = pytest.mark.ros
 def send_goal(run, feedback=lambda _: None):
     client = ActionClient(run.node, Search, f"{run.root}/search")
     run.until(client.server_is_ready)
+    run.spin(1.0)  # for the server to discover the client, or it would drop its reply
     sent = client.send_goal_async(Search.Goal(), lambda message: feedback(message.feedback))
     run.until(sent.done)
     return sent.result()
