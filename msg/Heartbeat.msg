@@ -11,4 +11,4 @@ string message        # the cause of any trouble and, where there is one, the cu
 bool fatal            # the trouble will not mend by itself
 uint8[] vehicles      # from 0. For cameras, those not yet told apart; for sensor, the silent probes
 uint8 unidentified    # for cameras, the hulls in view that have no identity
-string session
+string session  # the id of the launch that sent this; a node of your own leaves it empty

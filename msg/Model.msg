@@ -5,4 +5,4 @@ bool learnt  # thrust, braking and turning are known well enough to fly at full 
 float64 delay  # s by which the sightings' stamps follow the exposures
 float64 delay_sd  # s
 string reversed  # those of thrust, vertical and tail that act the wrong way, with spaces between
-string session  # the launch that sent this; other launches and replayed bags are ignored
+string session  # the id of the launch that sent this; a node of your own leaves it empty

@@ -7,4 +7,4 @@ float64 x  # m, the estimated position
 float64 y  # m
 float64 z  # m
 string detail  # why the vehicle is held, backing off or giving up
-string session  # the launch that sent this; other launches and replayed bags are ignored
+string session  # the id of the launch that sent this; a node of your own leaves it empty

@@ -6,7 +6,7 @@ int32 arm  # counted from 0; en route, the nearest
 float64 value  # the field's unit
 float64 arrived  # s, start of the reading
 bool passing  # taken on the way, and so not a step of the search
-string session  # the launch that sent this; other launches and replayed bags are ignored
+string session  # the id of the launch that sent this; a node of your own leaves it empty
 bool en_route  # one window of a probe that is read all along the path
 float64 x  # m, its mean estimated place; 0 unless en route
 float64 y  # m

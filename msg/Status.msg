@@ -6,4 +6,4 @@ int64 step  # samples taken
 int64 steps  # samples wanted; 0 under a time budget
 int32 calling  # the vehicle that a roll call asks to move, or -1
 float64 wall_s  # s of real time since the search started
-string session  # the launch that sent this; other launches and replayed bags are ignored
+string session  # the id of the launch that sent this; a node of your own leaves it empty

@@ -6,4 +6,4 @@ float64 x  # m
 float64 y  # m
 float64 z  # m
 float64 dwell  # s
-string session  # the launch that sent this; other launches and replayed bags are ignored
+string session  # the id of the launch that sent this; a node of your own leaves it empty

@@ -92,13 +92,16 @@ def test_the_arguments_are_described_with_their_true_defaults():
     defaults = {name: default for name, (default, _) in search["arguments"].items()}
     assert (defaults["policy"], defaults["dwell"]) == ("adaptive_ucl", "1.0")
     given = [f"{name}:={default}" for name, default in defaults.items()]
-    assert load_config(given).model_dump() == load_config([]).model_dump()
+    shown, plain = load_config(given), load_config([])
+    assert shown.search_options() == plain.search_options()
+    assert plain.values().items() <= shown.values().items()
 
 
 def test_a_launch_file_is_given_each_node_with_its_parameters(tmp_path, monkeypatch):
     monkeypatch.setenv("ROS_DOMAIN_ID", "39")
     words = ["vehicles:=2", "rviz:=false", "per_vehicle.beluga2.control.max_speed:=0.1"]
-    request = {"launch_file": "search", "within": "/lab", "use_sim_time": True}
+    request = {"launch_file": "search", "within": "/lab", "files": []}
+    request["parameters"] = {"use_sim_time": True, "max_speed": 0.3, "lab_name": "pool"}
     answers = ask(request | {"arguments": [*words, f"out:={tmp_path}"]}, {"orderly": False}, {})
     graph = next(answers)
     speeds = {
@@ -108,7 +111,7 @@ def test_a_launch_file_is_given_each_node_with_its_parameters(tmp_path, monkeypa
         for node in graph["nodes"]
         if node["executable"] == "controller"
     }
-    assert speeds == {"/lab/sim/beluga1": 0.5, "/lab/sim/beluga2": 0.1}
+    assert speeds == {"/lab/sim/beluga1": 0.3, "/lab/sim/beluga2": 0.1}
     assert list(answers) == [{}, {}]
     assert not Path(graph["scratch"]).exists()
     (refusal,) = ask(request | {"arguments": ["backend:=tank", f"port:={tmp_path / 'port'}"]})

@@ -12,6 +12,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
 
+from beluga_mab.bringup.graph import LAUNCH_VARIABLES
 from beluga_mab.common import codec, topics
 from beluga_mab.common.records import Command, Height
 from beluga_mab.nodes import qos
@@ -23,17 +24,15 @@ SESSION = "ours"
 class Bridged:
     """The bridge on the tank's backend or, with `simulated`, on a clock that `tick` sets."""
 
-    def __init__(self, bench, *, simulated=False, **link):
+    def __init__(self, bench, *, simulated=False, launched=False, **link):
         self.bench, self.heights, self.health = bench, [], None
         self._folder = bench.terminal.path.parent
         self._root = f"/test{uuid.uuid4().hex}"
         self._domain = 1 + os.getpid() % 100
         self._simulated = simulated
-        self._parameters = link | {
-            "launch.session": SESSION,
-            "launch.scratch": self._folder,
-            **({"use_sim_time": True} if simulated else {"port": bench.port}),
-        }
+        self._parameters = link | ({"use_sim_time": True} if simulated else {"port": bench.port})
+        launch = SESSION * launched, str(self._folder), ""
+        self._variables = dict(zip(LAUNCH_VARIABLES, launch, strict=True))
 
     def __enter__(self):
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
@@ -60,7 +59,9 @@ class Bridged:
             words += ["-p", f"{name}:={value}"]
         with (self._folder / "log").open("w") as log:
             own = {"ROS_DOMAIN_ID": str(self._domain), "ROS_LOG_DIR": str(self._folder)}
-            self.process = subprocess.Popen(words, env=os.environ | own, stdout=log, stderr=log)
+            self.process = subprocess.Popen(
+                words, env=os.environ | own | self._variables, stdout=log, stderr=log
+            )
         return self
 
     def __exit__(self, *_):

@@ -94,6 +94,29 @@ def test_an_argument_overrides_a_params_file_and_that_a_config_file(load):
     assert (config.steps, config.policy) == (9, "ucb")
 
 
+def test_a_later_value_for_the_team_replaces_an_earlier_one_for_a_vehicle(load, tmp_path):
+    def speeds(config):
+        return [config.of_vehicle(vehicle).control.max_speed for vehicle in range(config.vehicles)]
+
+    sections = {"/**/controller": {"max_speed": 0.3}, "/**/beluga2/controller": {"max_speed": 0.1}}
+    assert speeds(load(sections)) == [0.3]
+    assert speeds(load(sections, "vehicles:=2")) == [0.3, 0.1]
+    assert speeds(load(sections, "vehicles:=2", "control.max_speed:=0.05")) == [0.05, 0.05]
+    (tmp_path / "config.yaml").write_text(load(sections, "vehicles:=2").as_yaml())
+    for earlier in (f"config:={tmp_path}", f"resume:={tmp_path}"):
+        assert speeds(load_config([earlier, "control.max_speed:=0.05"])) == [0.05, 0.05]
+        assert speeds(load({"/**": {"max_speed": 0.2}}, earlier)) == [0.2, 0.2]
+
+
+def test_each_bridge_may_name_its_port_and_a_dump_is_a_params_file(load):
+    sections = {f"/tank/beluga{n}/bridge": {"port": f"board{n}"} for n in (2, 1)}
+    sections["/tank/beluga1/bridge"] |= {"config": "", "vehicle": 0, "use_sim_time": False}
+    sections["my_controller"] = {"gain": 3}
+    assert load(sections, "backend:=tank", "vehicles:=2").port == ("board1", "board2")
+    with pytest.raises(InputError, match="use_sim_time: the tank runs on real time"):
+        load({"/**": {"use_sim_time": True}}, "backend:=tank", "port:=board")
+
+
 def test_a_pushed_namespace_holds_a_relative_one(load):
     assert load_config([], within="/lab").root == "/lab/sim"
     assert load_config(["namespace:=/own"], within="/lab").root == "/own"
@@ -103,7 +126,7 @@ def test_a_pushed_namespace_holds_a_relative_one(load):
 
 def test_a_section_for_someone_elses_node_is_named_and_passed_over(load, capsys):
     assert load({"/camera1/usb_cam": {"framerate": 30}, "planner": {"steps": 2}}).steps == 2
-    assert "/camera1/usb_cam is no node of a search" in capsys.readouterr().err
+    assert "/camera1/usb_cam is no node of this search" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

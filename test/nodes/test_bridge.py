@@ -52,31 +52,38 @@ def test_it_waits_for_a_booting_board_and_publishes_only_good_heights(start):
     assert bridge.heights[30].stamp - bridge.heights[0].stamp > 0.95
 
 
-@pytest.mark.parametrize("phase", [Phase.EMERGENCY, Phase.PAUSED])
-def test_replays_simulations_and_a_stop_move_nothing(start, phase):
-    bridge = start()
-    bridge.drive(10)
+def test_only_a_fresh_command_under_a_live_planner_moves_the_motors(start):
+    bridge = start(launched=True)
+
+    def send(thrust, phase=Phase.RUNNING, *, age=0.0, planner=SESSION, controller=SESSION):
+        if phase:
+            bridge.publish(topics.STATUS, Status(time.time() - age, phase, session=planner))
+        bridge.command(thrust, session=controller)
+
+    def moves(thrust, **how):
+        bridge.until(lambda: thrusts(bridge)[-1:] == [thrust], lambda: send(thrust, **how))
+
+    def is_held(thrust, **how):
+        sent = len(thrusts(bridge))
+        bridge.until(lambda: thrusts(bridge)[sent:][-20:] == [0] * 20, lambda: send(thrust, **how))
+
+    is_held(200, phase=None)
+    is_held(200, phase=Phase.WAITING)
+    moves(10)
     for _ in range(5):
         bridge.command(200, session="another launch")
         bridge.command(200, age=60)
-        bridge.command(200, age=-60)
+        bridge.command(200, age=-60, session="")
         bridge.publish(topics.COMMAND, Command(12.0, 200, session=SESSION))
-    bridge.until(lambda: thrusts(bridge)[-1] == 20, lambda: bridge.command(20, session=""))
-    bridge.command(200, age=60, session="")
-    bridge.until(lambda: "ignoring a message" in bridge.log)
-
-    def held():
-        bridge.publish(topics.STATUS, Status(time.time(), phase, session=SESSION))
-        bridge.command(20)
-
-    bridge.until(lambda: thrusts(bridge)[-20:] == [0] * 20, held)
-    sent = len(thrusts(bridge))
-    for session in ("another launch", "", SESSION, "node-of-an-old-bag"):
-        bridge.publish(topics.STATUS, Status(0.0, Phase.RUNNING, session=session))
-    bridge.until(lambda: len(thrusts(bridge)) > sent + 20, lambda: bridge.command(30))
-    assert set(thrusts(bridge)) == {0, 10, 20}
-    bridge.publish(topics.STATUS, Status(time.time(), Phase.RUNNING, session=SESSION))
-    bridge.drive(30)
+    for phase in (None, Phase.PAUSED, Phase.COMPLETED, Phase.EMERGENCY):
+        moves(20, controller="")
+        is_held(20, phase=phase)
+    is_held(200, planner="another launch")
+    for session in ("", SESSION, "node-of-an-old-bag"):
+        is_held(200, planner=session, age=60)
+    moves(30)
+    assert set(thrusts(bridge)) == {0, 10, 20, 30}
+    bridge.until(lambda: "/beluga1/command, and any like it" in bridge.log)
     assert bridge.log.count("/beluga1/command, and any like it") == 1
 
 

@@ -113,7 +113,7 @@ def test_they_fly_the_tank_and_the_search_is_an_action(alone, tmp_path):
     lines = map(json.loads, (run.folder / "parameters.jsonl").read_text().splitlines())
     flown = {line["node"]: line["values"] for line in lines}
     assert flown["beluga1/controller"]["control.max_speed"] == 0.4
-    assert "link" not in read_yaml(run.folder / "config.yaml")  # the planner cannot know it
+    assert not {"control", "link"} & read_yaml(run.folder / "config.yaml").keys()  # others' to say
 
 
 def test_one_params_file_serves_a_simulation_and_a_node_that_disagrees_is_named(alone, tmp_path):

@@ -8,12 +8,17 @@ import json
 import socket
 import sys
 from dataclasses import asdict
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
-from beluga_mab.common.errors import BelugaError, InputError
+from beluga_mab.common.errors import BelugaError
 from beluga_mab.common.signals import catching_signals
+from beluga_mab.components.settings import SETTINGS_OF, key_of
 from beluga_mab.mission.arguments import describe_arguments, load_config
 from beluga_mab.mission.config import Config
+from beluga_mab.mission.params_file import check_sim_time
+
+if TYPE_CHECKING:
+    from beluga_mab.bringup.launch_plan import LaunchPlan
 
 
 def _describe(launch_file: str) -> dict[str, Any]:
@@ -29,14 +34,27 @@ def _describe(launch_file: str) -> dict[str, Any]:
     return {"arguments": describe_replay(), "sections": [*sections.intersection(OF_PERCEPTION)]}
 
 
-def _check_sim_time(request: dict[str, Any]) -> None:
-    """A parent's `use_sim_time` must not be taken to mean that no real motor will turn."""
-    if request["launch_file"] == "search" and request["use_sim_time"] is not None:
-        simulated = load_config(request["arguments"], within=request["within"]).backend == "sim"
-        if request["use_sim_time"] and not simulated:
-            raise InputError("use_sim_time: the tank runs on real time; leave it out, or false")
-        if simulated and not request["use_sim_time"]:
-            print("warning: use_sim_time is false, but a simulation needs it", file=sys.stderr)
+def _search_graph(request: dict[str, Any]) -> "LaunchPlan":
+    """What a parent launch sets for every node counts as arguments, which ours override."""
+    from beluga_mab.bringup.search_graph import search_graph
+
+    inherited = [
+        f"{key}:={value if isinstance(value, str) else json.dumps(value)}"
+        for name, value in request["parameters"].items()
+        for key in {key_of(kind, name) for kind in SETTINGS_OF.values()} - {None}
+    ]
+    arguments, within = [*inherited, *request["arguments"]], request["within"]
+    for file in request["files"]:
+        print(f"warning: {file} sets nothing in a search; give it as params_file", file=sys.stderr)
+    if "use_sim_time" in request["parameters"]:
+        check_sim_time(request["parameters"]["use_sim_time"], load_config(arguments, within=within))
+    return search_graph(arguments, within)
+
+
+def _replay_graph(request: dict[str, Any]) -> "LaunchPlan":
+    from beluga_mab.bringup.replay_graph import replay_graph
+
+    return replay_graph(request["arguments"], request["within"])
 
 
 def _serve(channel: IO[str]) -> None:
@@ -47,13 +65,8 @@ def _serve(channel: IO[str]) -> None:
     if "arguments" not in request:
         answer(**_describe(request["launch_file"]))
         return
-    if request["launch_file"] == "search":
-        from beluga_mab.bringup.search_graph import search_graph as make_plan
-    else:
-        from beluga_mab.bringup.replay_graph import replay_graph as make_plan
     try:
-        _check_sim_time(request)
-        plan = make_plan(request["arguments"], request["within"])
+        plan = (_search_graph if request["launch_file"] == "search" else _replay_graph)(request)
     except (BelugaError, OSError) as error:
         answer(error=str(error))
         return

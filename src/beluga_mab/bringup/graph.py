@@ -13,6 +13,9 @@ from signal import Signals
 from typing import Literal
 
 PACKAGE = "beluga_mab"
+LAUNCH_VARIABLES = "BELUGA_MAB_SESSION", "BELUGA_MAB_SCRATCH", "BELUGA_MAB_RUN"
+"""In a node's environment: its launch's id, that launch's temporary folder, and the run's."""
+
 CAUSE = "cause"
 """The file, in the scratch folder, that tells the nodes why they are being shut down."""
 
@@ -78,10 +81,10 @@ class Lifecycle:
 
     def on_exit(self, node: NodeSpec, code: int) -> bool:
         """Note a node's exit `code`, and return whether to start it again."""
-        if node.role == "main" and code == 0:
+        if node.role == "main" and code == 0 and (status := self._note(FINISHING)):
             self._orderly = self._ending = True
             if not self.cause:
-                self.status = int(self._note(FINISHING) or 0)
+                self.status = int(status)
         elif not (self._ending or self.interrupted or node.role == "viewer"):
             self._restarts[node] += 1
             if self._graph.respawn and code != GAVE_UP and self._restarts[node] <= MAX_RESTARTS:

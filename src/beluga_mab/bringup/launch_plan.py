@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from beluga_mab.bringup.dds import Domain
-from beluga_mab.bringup.graph import CAUSE, Graph, NodeSpec, Role
+from beluga_mab.bringup.graph import CAUSE, LAUNCH_VARIABLES, Graph, NodeSpec, Role
 from beluga_mab.bringup.parameter_values import to_ros
 from beluga_mab.bringup.scratch import Scratch, clear_leftovers
 from beluga_mab.common.errors import InputError
@@ -55,11 +55,6 @@ class LaunchPlan:
             config, namespace = config.of_vehicle(vehicle), f"{namespace}/{vehicle_name(vehicle)}"
         if kind := SETTINGS_OF.get(executable):
             parameters |= {name_of(kind, key): value for key, value in config.values(kind).items()}
-        parameters |= {
-            "launch.session": self._session,
-            "launch.scratch": self.graph.scratch,
-            "launch.folder": str(config.out or ""),
-        }
         self._add(executable, namespace, parameters, frames, role=role)
 
     def add_rviz(self) -> None:
@@ -82,6 +77,8 @@ class LaunchPlan:
         text = json.dumps({"/**": {"ros__parameters": values}}, indent=1, ensure_ascii=False)
         file.write_text(text, "utf-8")
         environment = self.domain.environment(self._scratch.path, frames=frames)
+        launch = self._session, self.graph.scratch, str(self.config.out or "")
+        environment |= dict(zip(LAUNCH_VARIABLES, launch, strict=True))
         self.graph.nodes.append(NodeSpec(name, namespace or "/", str(file), environment, **options))
 
     def finish(self, orderly: bool) -> None:

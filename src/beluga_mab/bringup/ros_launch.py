@@ -88,12 +88,19 @@ def _start(context: Any, launch_file: str, own: LaunchDescription) -> list[Any]:
         for name, value in given.items()
         if _is_meant_for_us(name, value, _describe(launch_file), declared if included else None)
     ]
+    # SetParameter leaves pairs here, and SetParametersFromFile the names of files.
+    for_all = context.launch_configurations.get("global_params", [])
+    parameters = dict(pair for pair in for_all if isinstance(pair, tuple))
+    if "use_sim_time" in given:
+        parameters["use_sim_time"] = given["use_sim_time"]
     bringup = _Bringup()
-    within = given.get("ros_namespace", "")
-    sim_time = {"true": True, "false": False}.get(given.get("use_sim_time", "").lower())
     try:
         answer = bringup.ask(
-            launch_file=launch_file, arguments=arguments, within=within, use_sim_time=sim_time
+            launch_file=launch_file,
+            arguments=arguments,
+            within=given.get("ros_namespace", ""),
+            parameters=parameters,
+            files=[str(file) for file in for_all if not isinstance(file, tuple)],
         )
     except BelugaError:
         bringup.close()

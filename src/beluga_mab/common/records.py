@@ -214,6 +214,10 @@ class Phase(StrEnum):
 
 
 OUTCOMES = (Phase.COMPLETED, Phase.STOPPED, Phase.FAILED)
+MOVING = (Phase.IDENTIFYING, Phase.RUNNING, Phase.MANUAL)
+
+PLANNER_TIMEOUT_S = 0.7
+"""How long a status lets the vehicles move."""
 
 
 class Status(NamedTuple):

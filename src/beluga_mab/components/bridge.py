@@ -6,7 +6,15 @@ from collections.abc import Callable
 from typing import Generic, Protocol, TypeVar
 
 from beluga_mab.common import topics
-from beluga_mab.common.records import Command, Health, Height, Phase, Status
+from beluga_mab.common.records import (
+    MOVING,
+    PLANNER_TIMEOUT_S,
+    Command,
+    Health,
+    Height,
+    Phase,
+    Status,
+)
 from beluga_mab.common.wire import Wire
 from beluga_mab.components.settings import BridgeNodeSettings
 
@@ -28,9 +36,10 @@ AnyLink = TypeVar("AnyLink", bound=Link)
 
 
 class Bridge(Generic[AnyLink]):
-    """Stamps and thins the heights, and holds the motors off during a pause or an emergency stop.
+    """Stamps and thins the heights, and passes commands on only while the planner lets it.
 
-    The hold is here, so that it binds a controller of someone else's too.
+    That rule is here, so that it binds a controller of someone else's too. A bridge that runs
+    `alone`, outside a launch, is free of it until it first hears a planner.
 
     `connect` makes the link, given the function to call with each height, from any thread.
     """
@@ -41,9 +50,11 @@ class Bridge(Generic[AnyLink]):
         settings: BridgeNodeSettings,
         vehicle: int,
         connect: Callable[[Callable[[float], None]], AnyLink],
+        *,
+        alone: bool = False,
     ) -> None:
         self._wire = wire
-        self._stopped = False
+        self._allowed_until = math.inf if alone else -math.inf
         self._held_until = self._due = -math.inf
         self._period = 1 / settings.link.height_rate
         self._waiting: float | None = None
@@ -73,10 +84,11 @@ class Bridge(Generic[AnyLink]):
             self._waiting = None
 
     def _on_status(self, status: Status) -> None:
-        self._stopped = status.phase in (Phase.PAUSED, Phase.EMERGENCY)
+        moving = status.phase in MOVING
+        self._allowed_until = self._wire.steady() + PLANNER_TIMEOUT_S if moving else -math.inf
         if status.phase == Phase.EMERGENCY:
             self.link.stop()
 
     def _on_command(self, command: Command) -> None:
-        held = self._stopped or self._wire.steady() < self._held_until
-        self.link.send(Command(command.stamp) if held else command)
+        allowed = self._held_until <= self._wire.steady() < self._allowed_until
+        self.link.send(command if allowed else Command(command.stamp))

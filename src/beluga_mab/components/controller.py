@@ -5,6 +5,7 @@ from functools import partial
 
 from beluga_mab.common import topics
 from beluga_mab.common.records import (
+    PLANNER_TIMEOUT_S,
     Cameras,
     Command,
     Health,
@@ -27,7 +28,6 @@ from beluga_mab.vehicle.settings import Profile
 from beluga_mab.vehicle.tether import MAX_TETHER_TURNS
 
 POSE_TIMEOUT_S = 0.1
-PLANNER_TIMEOUT_S = 0.7
 TWIST_TIMEOUT_S = 0.5
 PROGRESS_PERIOD_S = 0.25
 INTERRUPTION_S = 0.3
@@ -150,9 +150,7 @@ class Controller:
         if phase == Phase.MANUAL and self._twist:
             fresh = self._wire.steady() - self._twist_heard < TWIST_TIMEOUT_S
             self._send(self.pilot.drive(state, *self._twist) if fresh else Command(state.stamp))
-        elif self._waypoint and (
-            phase == Phase.RUNNING or (phase == Phase.MANUAL and self._waypoint.arm < 0)
-        ):
+        elif self._has_orders(phase):
             if abs(state.stamp - self._flown) > INTERRUPTION_S:
                 self.pilot.halt()
             self._flown = state.stamp
@@ -160,6 +158,12 @@ class Controller:
         else:
             self._send(Command(state.stamp))
         self._report(state)
+
+    def _has_orders(self, phase: str) -> bool:
+        """A waypoint of an earlier planner's does not outlast that planner."""
+        if not self._waypoint or self._waypoint.session not in ("", self._status.session):
+            return False
+        return phase == Phase.RUNNING or (phase == Phase.MANUAL and self._waypoint.arm < 0)
 
     def _on_height(self, height: Height) -> None:
         """A vehicle that is called has no pose yet, so its heights time the turn."""

@@ -30,6 +30,11 @@ FREE_ON_RESUME = {
 }
 """What may differ when a run goes on. The rest defines the experiment."""
 
+_CONFIG_MEANING = (
+    "A YAML file of these parameters, or the name of one in config/. "
+    "Its sections' keys are arguments too, such as control.max_speed"
+)
+
 Tree = dict[str, Any]
 
 
@@ -48,14 +53,14 @@ def load_config(
     file = given.pop("config", None)
     values = _read(_find(str(file))) if file else dict(defaults or {})
     anchor(given, Path.cwd())
-    _merge(values, given)
+    _override(values, given)
     launch = _stored(values) | values
     if within and not str(launch.get("namespace")).startswith("/"):
         inner = launch.get("namespace") or str(launch.get("backend", "sim")).lower()
         launch["namespace"] = values["namespace"] = f"{within.rstrip('/')}/{inner}"
     if launch.get("params_file"):
         for overrides in (_from_params_file(launch), given, {"params_file": None}):
-            _merge(values, overrides)
+            _override(values, overrides)
         if within:
             values["namespace"] = launch["namespace"]
     config = settle(values)
@@ -116,7 +121,7 @@ def _resumed(changes: Tree) -> Config:
 
     folder, values = changes["resume"], _stored(changes)
     stored = Config.parse(values, source=folder / CONFIG)
-    _merge(values, changes)
+    _override(values, changes)
     config, copies = Config.parse(values), named_files(stored)
 
     def copy_of(key: str, path: Path) -> Path:
@@ -132,13 +137,14 @@ def _resumed(changes: Tree) -> Config:
 
 def describe_arguments() -> dict[str, tuple[str, str]]:
     """The default and the meaning of each argument that has no dot in its name."""
-    described = {
-        "config": ("null", "A YAML file of these parameters, or the name of one in config/")
-    }
+    described = {"config": ("null", _CONFIG_MEANING)}
     for name, path in ({name: name for name in Config.model_fields} | SHORTHANDS).items():
         info = _declaration(path)
         if info and info.description and name != "format":
-            described[name] = json.dumps(info.default).strip('"'), info.description
+            default, meaning = json.dumps(info.default).strip('"'), info.description
+            if name in Config().left_open:
+                default, meaning = "null", f"{meaning}. The other policies assume {default}"
+            described[name] = default, meaning
     return described
 
 
@@ -181,6 +187,18 @@ def _nest(name: str, value: Any) -> Tree:
         name = SHORTHANDS.get(name, name)
     first, dot, rest = name.partition(".")
     return {first: {rest: value} if dot else value}
+
+
+def _override(values: Tree, layer: Tree) -> None:
+    """As `_merge`, and a value for the whole team also replaces those of single vehicles."""
+
+    def is_replaced(path: str) -> bool:
+        _, group, key = [*str(path).lower().split(".", 2), "", ""][:3]
+        return isinstance(layer.get(group), dict) and key in (str(k).lower() for k in layer[group])
+
+    if isinstance(own := values.get("per_vehicle"), dict):
+        values["per_vehicle"] = {path: own[path] for path in own if not is_replaced(path)}
+    _merge(values, layer)
 
 
 def _merge(into: Tree, other: Mapping[str, Any]) -> None:

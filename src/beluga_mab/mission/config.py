@@ -118,6 +118,8 @@ class Config(
         from beluga_mab.common.files import dump_yaml
 
         values = self.values(kind)
+        if kind:  # the gains that are flown are the controller's own, whatever this node assumes
+            values = {key: values[key] for key in values if not key.startswith("control.")}
         values["namespace"] = self.namespace
         keys = sorted(values.keys() - OUTPUTS, key=lambda key: ("." in key, [*values].index(key)))
         tree = nested({"format": self.format} | {key: values[key] for key in keys})

@@ -1,6 +1,7 @@
 """The node that every other derives from: the ROS form of `common.wire.Wire`."""
 
 import json
+import os
 import struct
 import time
 from array import array
@@ -16,12 +17,13 @@ from rclpy.parameter import Parameter
 from rclpy.serialization import deserialize_message, serialize_message
 from std_msgs.msg import Header
 
+from beluga_mab.bringup.graph import LAUNCH_VARIABLES
 from beluga_mab.bringup.scratch import IN_USE, Scratch, meeting_place
 from beluga_mab.common import codec, topics
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.node_settings import NodeSettings
 from beluga_mab.common.records import Health, Parameters
-from beluga_mab.common.topics import Topic
+from beluga_mab.common.topics import Qos, Topic
 from beluga_mab.components.settings import OF_EACH_VEHICLE
 from beluga_mab.nodes import parameters, qos
 from beluga_mab.nodes.health import HealthReporter, read_heartbeat
@@ -66,11 +68,8 @@ class BelugaNode(Node, Generic[AnySettings]):
         super().__init__(name)
         self._kind = kind
         self.exit_status: int | None = None
-        fixed = partial(parameters.fixed_parameter, self)
-        launch = fixed("launch.session", "", "The id of the launch that started the node, if any")
-        scratch = fixed("launch.scratch", "", "That launch's temporary folder")
-        self.launched = bool(launch)
-        self.folder = Path(fixed("launch.folder", "", "The folder of that launch's run") or "")
+        launch, scratch, folder = (os.environ.get(variable, "") for variable in LAUNCH_VARIABLES)
+        self.launched, self.folder = bool(launch), Path(folder)
         self.root, self.vehicle, self._label = self.get_namespace().rstrip("/"), 0, name
         if name in OF_EACH_VEHICLE:
             self.root, self.vehicle = parameters.find_vehicle(self)
@@ -171,16 +170,16 @@ class BelugaNode(Node, Generic[AnySettings]):
             stamped = topic.record not in (None, str) or topic is topics.HEARTBEAT
             if stamped or (camera and self.simulated):
                 # The status is repeated, so even a bag of this very launch cannot undo a stop.
-                streamed = topic.qos == "stream" or topic is topics.STATUS
-                handler = partial(self._screen, name, streamed, handler)
+                kept = "stream" if topic is topics.STATUS else topic.qos
+                handler = partial(self._screen, name, kept, handler)
             if camera:
                 handler = self._unless_behind(handler)
         depth = 1 if camera else 500 if raw else 50
         self.create_subscription(kind, name, handler, qos.profile(topic.qos, depth=depth), raw=raw)
 
-    def _screen(self, name: str, streamed: bool, handler: Handler, message: Any) -> None:
+    def _screen(self, name: str, kept: Qos, handler: Handler, message: Any) -> None:
         stamp, session = message.header.stamp, getattr(message, "session", None)
-        self.provenance.screen(name, stamp, session, partial(handler, message), streamed=streamed)
+        self.provenance.screen(name, kept, stamp, session, partial(handler, message))
 
     def _if_signed(self, handler: Handler, data: bytes) -> None:
         if self.provenance.is_signed(data):
@@ -192,14 +191,14 @@ class BelugaNode(Node, Generic[AnySettings]):
             handler(data)
         elif hasattr(kind, "session"):
             message = deserialize_message(data, kind)
-            self._screen(name, False, lambda live: handler(serialize_message(live)), message)
+            self._screen(name, "history", lambda live: handler(serialize_message(live)), message)
         else:
             stamp = deserialize_message(data, Header).stamp
 
             def deliver() -> None:
                 handler(data[:4] + _STAMP.pack(stamp.sec, stamp.nanosec) + data[4 + _STAMP.size :])
 
-            self.provenance.screen(name, stamp, None, deliver, streamed=False)
+            self.provenance.screen(name, "history", stamp, None, deliver)
 
     def _on_clock(self, handler: Handler, message: Any) -> None:
         if self.provenance.is_marked(message.clock):

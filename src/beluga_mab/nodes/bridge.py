@@ -18,7 +18,7 @@ from beluga_mab.link.errors import LinkError
 from beluga_mab.nodes.base import BelugaNode
 from beluga_mab.nodes.process import run
 
-BACKLOG_S = 0.2
+QUEUED_COMMANDS_S = 0.2
 """After a calibration, the time in which commands that queued behind it are replaced by zero."""
 
 
@@ -30,7 +30,9 @@ class BridgeNode(BelugaNode[BridgeNodeSettings]):
 
     def __init__(self) -> None:
         super().__init__("bridge", BridgeNodeSettings)
-        self._bridge = Bridge(self, self.settings, self.vehicle, self._connect)
+        self._bridge = Bridge(
+            self, self.settings, self.vehicle, self._connect, alone=not self.launched
+        )
         self._connection = self._bridge.link
         for service in PLACES:
             self.create_service(Trigger, service, partial(self._calibrate, service))
@@ -91,7 +93,7 @@ class BridgeNode(BelugaNode[BridgeNodeSettings]):
             response.success, response.message = True, f"the board now reads {height:.3f} m"
         except LinkError as error:
             response.message = str(error)
-        self._bridge.hold(BACKLOG_S)
+        self._bridge.hold(QUEUED_COMMANDS_S)
         return response
 
 

@@ -33,7 +33,7 @@ def fixed_parameter(node: Node, name: str, default: Any, meaning: str) -> Any:
     if type(value) is not type(default):
         raise InputError(f"{name}: should be of the type {type(default).__name__}, not {value!r}")
     node.declare_parameter(name, value, ParameterDescriptor(description=meaning, read_only=True))
-    return from_ros(name, value) if value != default else default
+    return value
 
 
 def find_vehicle(node: Node) -> tuple[str, int]:

@@ -12,6 +12,7 @@ from rosgraph_msgs.msg import Clock
 from beluga_mab.analysis import markers
 from beluga_mab.analysis.bag_reader import read_search
 from beluga_mab.analysis.serialisation import UNREADABLE
+from beluga_mab.bringup.graph import FINISHING
 from beluga_mab.bringup.replay_graph import PlayerNodeSettings, settle_player
 from beluga_mab.common import codec, topics
 from beluga_mab.common.errors import InputError
@@ -77,7 +78,9 @@ class PlayerNode(BelugaNode[PlayerNodeSettings]):
         return super().work()
 
     def close(self) -> None:
-        """Take the bar down."""
+        """Take the bar down, and tell the launch that all is well."""
+        if self.launched:
+            (self.scratch / FINISHING).write_text("0")
         if self._bar.live.is_started:
             self._bar.stop()
 

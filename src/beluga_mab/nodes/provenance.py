@@ -9,9 +9,11 @@ import uuid
 import zlib
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from beluga_mab.common.codec import set_time, to_seconds
+from beluga_mab.common.topics import Qos
 
 FRESH_S = 1.0
 """A message is fresh if it is stamped within this time of the present."""
@@ -19,6 +21,7 @@ FRESH_S = 1.0
 MAX_HELD = 1000
 _ALONE = "node-"
 _TICK_NS = 100_000
+_ROUNDING_S = 0.001
 
 
 class Provenance:
@@ -38,6 +41,8 @@ class Provenance:
         self._live = {self.session}
         self._held: deque[tuple[str, Callable[[], None]]] = deque(maxlen=MAX_HELD)
         self._rejected: dict[str, tuple[str, str]] = {}
+        self._latest: dict[str, float] = {}
+        self._senders: set[tuple[str, str | None]] = set()
         self._told: set[str] = set()
         # Stamps that were never signed gather at thirds of a tick, which these marks avoid.
         third, offset = divmod(zlib.crc32(self.session.encode()) % 90_000, 30_000)
@@ -60,30 +65,27 @@ class Provenance:
         return any(session.encode() in data for session in self._live)
 
     def screen(
-        self,
-        topic: str,
-        stamp: Any,
-        session: str | None,
-        deliver: Callable[[], None],
-        *,
-        streamed: bool,
+        self, topic: str, qos: Qos, stamp: Any, session: str | None, deliver: Callable[[], None]
     ) -> None:
         """Call `deliver` if a message counts. `session` is None if its type has no such field.
 
-        What is not `streamed` may be latched, and so old. It is held in case its session proves
-        to be live. In a simulation, a stamp from the real clock is set to the simulated present.
+        What is not a stream may rightly be old, and is held in case its session proves to be live.
+        In a simulation, a stamp from the real clock is set to the simulated present.
         """
-        if not (objection := self._objection(stamp, session, streamed)):
-            if session and session not in self._live:
-                self._live.add(session)
-                for deliver_held in [call for held, call in self._held if held == session]:
-                    deliver_held()
-            deliver()
-            return
         stranger = session if session and session not in self._live else ""
-        if stranger and not streamed:
-            self._held.append((stranger, deliver))
-        self._rejected.setdefault(topic, (stranger, objection))
+        if objection := self._objection(topic, qos, stamp, session):
+            if stranger and qos != "stream":
+                again = partial(self.screen, topic, qos, stamp, session, deliver)
+                self._held.append((stranger, again))
+            self._rejected.setdefault(topic, (stranger, objection))
+            return
+        if stranger:
+            self._live.add(stranger)
+            for screen_again in [again for held, again in self._held if held == stranger]:
+                screen_again()
+        self._latest[topic] = to_seconds(stamp)
+        self._senders.add((topic, session))
+        deliver()
 
     def take_complaints(self) -> list[str]:
         """A sentence for each topic on which a message has been rejected for the first time."""
@@ -96,22 +98,24 @@ class Provenance:
         self._told.update(new)
         return [f"ignoring a message on {topic}, and any like it: {new[topic]}" for topic in new]
 
-    def _objection(self, stamp: Any, session: str | None, streamed: bool) -> str:
+    def _objection(self, topic: str, qos: Qos, stamp: Any, session: str | None) -> str:
         live = session in self._live
-        if live and (self._simulated or not streamed):
-            return ""
         if session and self._launch and not (live or session.startswith(_ALONE)):
             return "it is of another launch, or of a bag"
-        age = time.time() - to_seconds(stamp)
+        seconds = to_seconds(stamp)
+        age = time.time() - seconds
         if self._simulated:
-            return self._objection_in_simulation(stamp, session, real=abs(age) < FRESH_S)
-        if abs(age) < FRESH_S or (session is None and not streamed and age < self._running_for()):
+            real = abs(age) < FRESH_S
+            return "" if live else self._objection_in_simulation(stamp, session, real=real)
+        # A bag of a live session has its old waypoints too. Only the latest can have been latched,
+        # or the first of a new sender, such as a planner that resumes a run.
+        known = qos == "latched" and (topic, session) in self._senders
+        superseded = known and seconds < self._latest[topic] - _ROUNDING_S
+        vouched = live or (session is None and seconds > self._since - FRESH_S)
+        if abs(age) < FRESH_S or (vouched and qos != "stream" and not superseded):
             return ""
         cure = "" if self._launch else "; to follow a simulation or a bag, set use_sim_time:=true"
         return f"it is stamped {abs(age):,.1f} s from the present{cure}"
-
-    def _running_for(self) -> float:
-        return time.time() - self._since + FRESH_S
 
     def _objection_in_simulation(self, stamp: Any, session: str | None, *, real: bool) -> str:
         now = self._clock() / 1e9 if self._clock else to_seconds(stamp)

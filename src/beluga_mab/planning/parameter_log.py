@@ -16,6 +16,7 @@ PARAMETER_LOG = "parameters.jsonl"
 _MAY_DIFFER = ("control.", "out")
 """Gains change in flight and from vehicle to vehicle. Whatever else two nodes take must agree."""
 
+_NEWS_S = 5.0
 _ONLOOKERS = ("visualizer", "player")
 
 
@@ -23,7 +24,7 @@ class ParameterLog:
     """Writes a line with all of a node's values when it is first heard, and one for each change."""
 
     def __init__(self, wire: Wire, own: dict[str, Any], readiness: Readiness, path: Path) -> None:
-        self._own, self._readiness, self._path = own, readiness, path
+        self._wire, self._own, self._readiness, self._path = wire, own, readiness, path
         self._latest: dict[str, dict[str, Any]] = {}
         self._written = set(path.read_bytes().splitlines() if path.exists() else ())
         self._publish_event = wire.sender(topics.EVENTS)
@@ -44,6 +45,10 @@ class ParameterLog:
             return
         with contextlib.suppress(OSError), self._path.open("ab") as file:  # the journal will tell
             file.write(line + b"\n")
+        if (
+            abs(parameters.stamp - self._wire.stamp()) > _NEWS_S
+        ):  # it was before this planner's time
+            return
         for key in sorted(news.keys() & before.keys()):
             text = f"{node}: {key} was changed from {before[key]} to {news[key]}"
             self._publish_event(Event(parameters.stamp, -1, NOTE, text))
