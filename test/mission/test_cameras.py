@@ -139,15 +139,15 @@ def test_camera_info_never_misplaces_a_hull(change, roi, step, warnings):
     bus, sightings, events = Bus(), [], []
     bus.listen(topics.SIGHTING, 0, sightings.append)
     bus.listen(topics.EVENTS, 0, events.append)
-    lookout = TrackerComponent(bus, load_config([f"tracker.cameras:={TILTED}"]))
-    cameras, rng = lookout.cameras, np.random.default_rng(0)
+    component = TrackerComponent(bus, load_config([f"tracker.cameras:={TILTED}"]))
+    cameras, rng = component.cameras, np.random.default_rng(0)
     renderer = Renderer(VisionSettings(glare=0), cameras=cameras, tank=Tank(), rng=rng)
     left, top, width, height = roi if any(roi) else (0, 0, 640, 480)
-    lookout.tracker.set_height(0, Height(0.0, 2.0))
+    component.tracker.set_height(0, Height(0.0, 2.0))
     for bus.time in np.arange(15) / 30:
-        lookout.take_info(0, camera_info(replace(cameras[0].lens, **change), roi))
+        component.take_info(0, camera_info(replace(cameras[0].lens, **change), roi))
         frame = renderer.render(0, bus.time, [State(0, 0.2, 1.0, 2.0, 0.5)])
-        lookout.see(
+        component.see(
             0, bus.time, frame[top : top + height : step, left : left + width : step].copy()
         )
     bus.deliver()

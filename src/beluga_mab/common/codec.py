@@ -77,9 +77,10 @@ def decode(kind: Any, message: Any) -> Any:
 def _fill_odometry(state: State, message: Any, vehicle: int) -> None:
     message.child_frame_id = body_frame(vehicle)
     pose, twist = message.pose.pose, message.twist.twist
-    pose.position.x, pose.position.y, pose.position.z = map(float, state[1:4])
+    pose.position.x, pose.position.y, pose.position.z = map(float, state.position)
     set_yaw(pose.orientation, state.yaw)
-    twist.linear.x, twist.linear.y, twist.linear.z, twist.angular.z = map(float, state[5:9])
+    velocity = state.surge, state.sway, state.heave, state.yaw_rate
+    twist.linear.x, twist.linear.y, twist.linear.z, twist.angular.z = map(float, velocity)
     for offset, covariance in ((0, message.pose.covariance), (4, message.twist.covariance)):
         for index, place in enumerate(_DIAGONAL):
             covariance[place] = state.variance[offset + index]
