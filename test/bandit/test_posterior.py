@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 
 from beluga_mab import Search
 from beluga_mab.bandit import evidence, observations
+from beluga_mab.bandit.dome import Dome
 from beluga_mab.bandit.evidence import DRIFTS, RATIOS, Guesses, ScaledKernel
 from beluga_mab.bandit.layout import ArmLayout
 from beluga_mab.bandit.observations import ProbePath, direct
@@ -19,6 +20,11 @@ from beluga_mab.field.layouts import box
 
 LAYOUT = ArmLayout(box([3, 2], 0.5))
 SHAPE = ScaledKernel(MATERN32, 1.3, 1.0)
+DOME = Dome(LAYOUT, 1.0)
+
+
+def kernel(first, second):
+    return SHAPE.correlation(cdist(first, second)) + np.outer(DOME(first), DOME(second))
 
 
 def walk(seed, count, vehicles=1):
@@ -52,7 +58,7 @@ def model(seed, count, lag):
 
 
 def covariance(sites, operator, columns, weight, ratio, drift):
-    field = operator @ SHAPE.correlation(cdist(sites, sites)) @ operator.T
+    field = operator @ kernel(sites, sites) @ operator.T
     drifting = drift * (1 + ratio) * np.outer(columns[:, 2], columns[:, 2])
     return field + drifting + np.diag(ratio / weight)
 
@@ -62,7 +68,7 @@ def covariance(sites, operator, columns, weight, ratio, drift):
 def test_the_odds_of_the_hypotheses_are_their_marginal_likelihoods(seed, count, lag):
     seen, *dense = model(seed, count, lag)
     y, ones = dense[2][:, 0], dense[2][:, 1]
-    odds = evidence.weigh(seen, [SHAPE], Guesses(None, None, 0.0)).log_odds[0]
+    odds = evidence.weigh(seen, [SHAPE], Guesses(None, None, 0.0, DOME)).log_odds[0]
     odds -= evidence.LOG_PRIOR
     gaps = []
     for d, r in [(0, 30), (0, 45), (1, 38), (3, 50)]:
@@ -82,17 +88,18 @@ def test_one_hypothesis_gives_the_exact_gaussian_posterior(lag, count, drift):
     seen, *dense = model(5, count, lag)
     sites, operator, columns, _ = dense
     wide = 1e7  # stands for a level about which nothing is known
-    cross = operator @ SHAPE.correlation(cdist(sites, LAYOUT.places)) + wide
+    cross = operator @ kernel(sites, LAYOUT.places) + wide
     gain = np.linalg.solve(covariance(*dense, 0.2, drift) + wide, cross).T
-    prior = SHAPE.correlation(cdist(LAYOUT.places, LAYOUT.places))
+    prior = kernel(LAYOUT.places, LAYOUT.places)
 
     own = seen.apply(seen.apply(SHAPE.correlation(cdist(seen.sites, seen.sites))).T)
-    part = Component(seen, own, 0.2, drift, 3.0)
+    part = Component(seen, own, DOME, 0.2, drift, 3.0)
     mean, less, more = part.condition(
-        seen.apply(SHAPE.correlation(cdist(seen.sites, LAYOUT.places)))
+        seen.apply(SHAPE.correlation(cdist(seen.sites, LAYOUT.places))), DOME(LAYOUT.places)
     )
     assert mean == pytest.approx(gain @ columns[:, 0], abs=1e-5)
-    assert prior - less.T @ less + more.T @ more == pytest.approx(
+    stationary = SHAPE.correlation(cdist(LAYOUT.places, LAYOUT.places))
+    assert stationary - less.T @ less + more.T @ more == pytest.approx(
         prior + wide - gain @ cross, abs=1e-5
     )
 

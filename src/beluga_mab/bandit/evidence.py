@@ -1,8 +1,8 @@
 """The marginal likelihood of each hypothesis about the field, the noise and the drift.
 
-The field is a Gaussian process about an unknown level, and its variance is integrated out under a
-conjugate prior (Rasmussen and Williams, chapter 5 and section 2.7). One reduction to tridiagonal
-form for each kernel gives the likelihood at every ratio of noise to amplitude.
+The field is a Gaussian process about an unknown level and dome, and its variance is integrated out
+under a conjugate prior (Rasmussen and Williams, chapter 5 and section 2.7). One reduction to
+tridiagonal form for each kernel gives the likelihood at every ratio of noise to amplitude.
 """
 
 import math
@@ -17,6 +17,7 @@ from beluga_mab.common.kernels import (
     EXPONENTIAL,
     MATERN32,
     MATERN52,
+    FieldFunction,
     Floats,
     correlation,
     distances,
@@ -65,6 +66,7 @@ class Guesses(NamedTuple):
     noise_sd: float | None
     prior_sd: float | None
     least_noise: float
+    dome: FieldFunction  # a shape of which the field holds a standard normal multiple
 
 
 class Evidence(NamedTuple):
@@ -79,9 +81,10 @@ def weigh(observations: Observations, shapes: list[ScaledKernel], guesses: Guess
     apart = distances(observations.sites, observations.sites)
     products = np.zeros((len(shapes), len(RATIOS), 3, 3))
     volume = np.zeros((len(shapes), len(RATIOS)))
+    dome = observations.apply(guesses.dome(observations.sites)[:, None])
     for k, shape in enumerate(shapes):
         covariance = observations.apply(observations.apply(shape.correlation(apart)).T)
-        diagonal, beside, columns = _tridiagonal(covariance, observations.columns)
+        diagonal, beside, columns = _tridiagonal(covariance + dome * dome.T, observations.columns)
         _scan(diagonal, beside, columns, RATIOS, products[k], volume[k])
     products += observations.scatter / RATIOS[:, None, None]
     volume += (observations.readings - len(observations.columns)) * np.log(RATIOS)

@@ -74,6 +74,7 @@ class LearntField:
             noise_sd and noise_sd / self.unit,
             prior_sd and prior_sd / self.unit,
             max(NOISE_FLOOR, step / self.unit / math.sqrt(12)),
+            assumptions.dome,
         )
 
     @cached_property

@@ -19,7 +19,7 @@ from beluga_mab.bandit.evidence import (
     weigh,
 )
 from beluga_mab.bandit.observations import LEVEL, TIME, VALUE, Observations
-from beluga_mab.common.kernels import Floats, distances
+from beluga_mab.common.kernels import FieldFunction, Floats, distances
 
 COMPONENTS = 8
 SIFTING_ROWS = 96
@@ -32,6 +32,8 @@ It matters, and is added, only while the noise is a small share of the readings'
 """
 
 BLOCK = 4096
+DOME = 3
+"""The column that a `Component` adds to those of the observations."""
 
 
 def clarity(noise: float) -> float:
@@ -43,7 +45,13 @@ class Component:
     """The exact posterior under one hypothesis. Rasmussen and Williams, equation 2.41."""
 
     def __init__(
-        self, seen: Observations, prior: Floats, ratio: float, drift: float, amplitude: float
+        self,
+        seen: Observations,
+        prior: Floats,
+        dome: FieldFunction,
+        ratio: float,
+        drift: float,
+        amplitude: float,
     ) -> None:
         self.amplitude = amplitude * (1 + CAUTION * clarity(ratio * amplitude))
         failed, jitter = 1, ratio
@@ -51,26 +59,31 @@ class Component:
             factor, failed = lapack.dpotrf(prior + jitter * np.eye(len(prior)), lower=1, clean=1)
             jitter *= 10
         self._inverse = lapack.dtrtri(factor, lower=1)[0]
-        columns = self._inverse @ seen.columns
-        products = columns.T @ columns + seen.scatter / ratio
-        effects = [LEVEL, TIME] if drift else [LEVEL]
-        precision = products[np.ix_(effects, effects)]
-        precision[1:, 1:] += 1 / (drift * (1 + ratio) or 1.0)
+        columns = self._inverse @ np.hstack([seen.columns, seen.apply(dome(seen.sites)[:, None])])
+        products = columns.T @ columns
+        products[:DOME, :DOME] += seen.scatter / ratio
+        prior_precision = {LEVEL: 0.0, DOME: 1.0} | (
+            {TIME: 1 / (drift * (1 + ratio))} if drift else {}
+        )
+        effects = list(prior_precision)
+        precision = products[np.ix_(effects, effects)] + np.diag([*prior_precision.values()])
         self._effects_root = np.linalg.inv(np.linalg.cholesky(precision))
         sizes = self._effects_root.T @ self._effects_root @ products[effects, VALUE]
-        self._effects, self.level, self.drift = columns[:, effects], sizes[0], sizes[1:].sum()
+        self._effects, (self._level, self._dome, *drifts) = columns[:, effects], sizes
+        self.drift = float(sum(drifts))
         self.residual = columns[:, VALUE] - self._effects @ sizes
 
     def whiten(self, rows: Floats) -> Floats:
         """Columns of values on the observations' rows, as they stand among independent ones."""
         return np.asarray(blas.dtrmm(1.0, self._inverse, rows.T, side=1, lower=1, trans_a=1).T)
 
-    def condition(self, cross: Floats) -> tuple[Floats, Floats, Floats]:
+    def condition(self, cross: Floats, dome: Floats) -> tuple[Floats, Floats, Floats]:
         """The mean, and A and B such that the covariance is amplitude·(prior - AᵀA + BᵀB)."""
         explained = self.whiten(cross)
         unexplained = -self._effects.T @ explained
-        unexplained[0] += 1
-        return self.level + self.residual @ explained, explained, self._effects_root @ unexplained
+        unexplained[:2] += np.ones(len(dome)), dome
+        mean = self._level + self._dome * dome + self.residual @ explained
+        return mean, explained, self._effects_root @ unexplained
 
 
 class Posterior:
@@ -83,6 +96,7 @@ class Posterior:
         self, seen: Observations, shapes: list[ScaledKernel], guesses: Guesses, *, revisited: bool
     ) -> None:
         self.seen, rows = seen, len(seen.columns)
+        self._dome = dome = guesses.dome
         afford = (2 * SIFTING_ROWS / rows) ** 2
         if rows > SIFTING_ROWS and len(shapes) > 1:
             rough = weigh(seen.thinned(SIFTING_ROWS), shapes, guesses).log_odds
@@ -105,7 +119,7 @@ class Posterior:
         for k, group in groupby(chosen, key=lambda pick: pick[0]):
             prior = seen.apply(seen.apply(shapes[k].correlation(apart)).T)
             parts = [
-                (weight, Component(seen, prior, RATIOS[r], DRIFTS[d], amplitude[k, d, r]))
+                (weight, Component(seen, prior, dome, RATIOS[r], DRIFTS[d], amplitude[k, d, r]))
                 for _, d, r, weight in group
             ]
             self._parts.append((shapes[k], parts))
@@ -147,8 +161,8 @@ class Posterior:
         """The covariance of some places with others, under the leading hypothesis."""
         (shape, part), seen = self.leading, self.seen
         (_, less, more), (_, other_less, other_more) = (
-            part.condition(seen.apply(shape.correlation(distances(seen.sites, where))))
-            for where in (some, places)
+            part.condition(seen.apply(shape.correlation(distances(seen.sites, at))), self._dome(at))
+            for at in (some, places)
         )
         prior = shape.correlation(distances(some, places))
         return part.amplitude * (prior - less.T @ other_less + more.T @ other_more)
@@ -174,11 +188,11 @@ class Posterior:
     def _conditioned(
         self, places: Floats
     ) -> Iterator[tuple[ScaledKernel, float, Component, tuple[Floats, Floats, Floats]]]:
-        apart = distances(self.seen.sites, places)
+        apart, dome = distances(self.seen.sites, places), self._dome(places)
         for shape, parts in self._parts:
             cross = self.seen.apply(shape.correlation(apart))
             for weight, part in parts:
-                yield shape, weight, part, part.condition(cross)
+                yield shape, weight, part, part.condition(cross, dome)
 
 
 @lru_cache(maxsize=len(SHAPES))
