@@ -18,7 +18,7 @@ from beluga_mab.bandit.changes import likeliest_change
 from beluga_mab.bandit.evidence import Guesses
 from beluga_mab.bandit.glitches import screen
 from beluga_mab.bandit.hidden_peaks import HiddenPeaks
-from beluga_mab.bandit.lag import learn_lag
+from beluga_mab.bandit.lag import Stretch, learn_lag
 from beluga_mab.bandit.observations import VALUE, Observations, ProbePath, direct
 from beluga_mab.bandit.posterior import Posterior, clarity
 from beluga_mab.bandit.readings import ProbeReadings, spans_by_arm
@@ -185,7 +185,7 @@ class LearntField:
         if timed.sum() < FEWEST_FOR_FAULTS:
             return 0.0
         data = self.readings.take(timed), self.layout, self._columns[timed], self._weight[timed]
-        return learn_lag(*data, self.assumptions.shapes(as_stated=False), self._guesses)
+        return learn_lag(Stretch(*data, self._guesses), self.assumptions.shapes(as_stated=False))
 
     def change_point(self) -> int:
         """How many of these readings came before a change of the field, or 0."""
