@@ -157,11 +157,13 @@ class LearntField:
     def noise_at(self, arms: Ints, variance: Floats) -> Floats:
         """The noise to expect of another reading at each arm, from how little the last ones taught.
 
-        Rounding, a lag or a vehicle that hovers beside the arm can keep its variance from falling.
+        Rounding, or a vehicle that hovers beside the arm, can keep its variance from falling. A lag
+        only delays that, so the readings within one lag count as one.
         """
         readings, layout, noise = self.readings, self.layout, self.posterior.noise
         close = readings.at_arm(layout, layout.spacing / 4) & ~self.screening.wild
-        visits = np.bincount(readings.arm[close], minlength=len(layout))[arms]
+        each = 1 / (1 + self.faults.lag / (self.assumptions.dwell or 1.0))
+        visits = each * np.bincount(readings.arm[close], minlength=len(layout))[arms]
         return np.asarray(noise + (visits - 1).clip(0) * (variance * visits / 2 - noise).clip(0))
 
     def prior_at(self, arms: Ints) -> Floats:
