@@ -11,6 +11,8 @@ LEAST_CHANGE = 0.25
 """The share of the readings' range by which an arm must have changed."""
 
 CUTS = 48
+NEARLY = 10.0
+"""A moment with this much less support than the best one still fits about as well."""
 
 
 def _about_arms(arm: Ints, values: Floats) -> Floats:
@@ -36,7 +38,8 @@ def likeliest_change(
 ) -> tuple[int, float]:
     """How many readings came before the likeliest change of the field, and the support for it.
 
-    That is twice the log odds of a step at each arm, against one drift at all of them.
+    That is twice the log odds of a step at each arm, against one drift at all of them. Of moments
+    that fit about as well it takes the last, since to forget too much is the safer mistake.
     """
     arm = np.unique(arm, return_inverse=True)[1]
     errors, times, visits = _about_arms(arm, values), _about_arms(arm, time), np.bincount(arm)
@@ -54,6 +57,13 @@ def likeliest_change(
         return (freedom - len(steps)) * math.log(drifting / left) - 2.5 * len(steps)
 
     stride = len(arm) // CUTS + 1
-    cut = max(range(1, len(arm), stride), key=support, default=0)
-    cut = max(range(min(cut + stride, len(arm) - 1), max(cut - stride, 0), -1), key=support)
-    return cut, support(cut)
+    tried = {cut: support(cut) for cut in range(1, len(arm), stride)}
+
+    def last_likely() -> int:
+        least = max(tried.values()) - NEARLY
+        return max(cut for cut, found in tried.items() if found >= least)
+
+    for near in max(tried, key=tried.__getitem__), last_likely():
+        around = range(max(near - stride + 1, 1), min(near + stride, len(arm)))
+        tried |= {cut: support(cut) for cut in around if cut not in tried}
+    return last_likely(), max(tried.values())
