@@ -8,7 +8,7 @@ from scipy.integrate import solve_ivp
 from scipy.spatial.distance import cdist
 
 from beluga_mab import Search
-from beluga_mab.bandit import evidence, observations
+from beluga_mab.bandit import assumptions, evidence, observations
 from beluga_mab.bandit.dome import Dome
 from beluga_mab.bandit.evidence import DRIFTS, RATIOS, Guesses, ScaledKernel
 from beluga_mab.bandit.layout import ArmLayout
@@ -119,6 +119,23 @@ def test_the_path_follows_the_probes_differential_equation(lag):
     path = ProbePath(readings, LAYOUT)
     at_sites = np.append(path.sites[:-1] @ slope, 0.0)  # the last site is the probe's first value
     assert path.weights(lag) @ at_sites == pytest.approx(expected, abs=0.03 * np.ptp(field))
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_dome_or_bowl_seen_on_one_side_is_expected_on_the_other(sign, monkeypatch):
+    points = box([6, 6], 0.5)
+    offsets = points - points.mean(axis=0)
+    field, seen = sign * (offsets**2).sum(axis=1), offsets[:, 0] < 0.6
+
+    def error(seed):
+        search, rng = Search(points, policy="map"), np.random.default_rng(seed)
+        for arm in np.flatnonzero(seen):
+            search.tell(arm, field[arm] + rng.normal(0, 2), counts=False)
+        return np.abs(search.answer().mean - field)[~seen].mean()
+
+    with_dome = sum(map(error, range(8)))
+    monkeypatch.setattr(assumptions, "OPEN", assumptions.OPEN._replace(dome_sd=0.0))
+    assert with_dome < 0.7 * sum(map(error, range(8)))
 
 
 def test_more_places_than_sites_still_give_a_fair_map_and_the_best_arm():

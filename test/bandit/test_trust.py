@@ -138,6 +138,14 @@ def test_a_lag_is_learnt_and_the_source_found(policy, lag):
     assert figure(search, "lag") == pytest.approx(lag, rel=0.25)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_lag_is_still_known_after_a_long_stay_at_the_source(seed):
+    lanes = [*range(120, 135), *range(149, 134, -1), *range(150, 165), *range(179, 164, -1)]
+    search = start("sequence", sequence=2 * lanes + [159] * 90 + [0] * 200)
+    fly(search, source, 520, noise=0.02, seed=seed, probe_lag=8, probe_drift=0.001)
+    assert figure(search, "lag") == pytest.approx(8, rel=0.15)
+
+
 @pytest.mark.parametrize("sign", [1, -1])
 def test_faults_that_the_user_states_are_allowed_for_without_a_warning(sign):
     faults = {"probe_lag": 8, "probe_drift": 0.002}
@@ -173,6 +181,14 @@ def test_a_source_that_moves_is_found_again(policy):
     fly(search, moved, 400, noise=0.005)
     assert is_right(search, moved)
     assert figure(search, "changed") > before - 12  # one between visits may be dated later
+
+
+def test_a_change_between_two_visits_is_dated_just_before_the_second():
+    first, elsewhere = [0, 1, 2] * 6, list(range(10, 130))
+    search, rng = Search(np.arange(130.0)), np.random.default_rng(0)
+    values = [*np.ones(18), *np.linspace(1, 0, 120), *np.zeros(30)]
+    search.tell_all(first + elsewhere + [0, 1, 2] * 10, values + rng.normal(0, 0.01, 168))
+    assert figure(search, "changed") == 138
 
 
 @pytest.mark.parametrize("policy", [*STEERING, "map", "lawnmower"])
