@@ -7,6 +7,7 @@ import pytest
 from bandit.trips import GRID, bump, fly, is_right, source, start, two_clear_peaks, two_peaks
 
 from beluga_mab import Search
+from beluga_mab.bandit.changes import likeliest_change
 from beluga_mab.common.errors import InputError
 
 STEERING = ["adaptive_ucl", "find"]
@@ -189,6 +190,36 @@ def test_a_change_between_two_visits_is_dated_just_before_the_second():
     values = [*np.ones(18), *np.linspace(1, 0, 120), *np.zeros(30)]
     search.tell_all(first + elsewhere + [0, 1, 2] * 10, values + rng.normal(0, 0.01, 168))
     assert figure(search, "changed") == 138
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_support_for_a_change_is_that_of_the_best_cut_tried_by_itself(seed):
+    rng = np.random.default_rng(seed)
+    arm, time = rng.integers(0, 12, 150), np.linspace(0, 1, 150)
+    values = rng.random((2, 12))[1 * (np.arange(150) >= 97), arm] + rng.normal(0, 0.05, 150)
+
+    def misfit(*columns):
+        design = np.column_stack(columns).astype(float)
+        residual = values - design @ np.linalg.lstsq(design, values, rcond=None)[0]
+        return residual @ residual + 150 * 0.01**2, np.linalg.matrix_rank(design)
+
+    levels = arm[:, None] == np.arange(12)
+    drifting, supports = misfit(levels, time)[0], []
+    for cut in range(1, 150):
+        left, rank = misfit(levels, levels * (np.arange(150) >= cut)[:, None])
+        supports.append((150 - rank) * np.log(drifting / left) - 2.5 * (rank - 12))
+    cut, support = likeliest_change(arm, time, values, 0.01)
+    assert support == pytest.approx(max(supports))
+    assert 97 <= cut <= 101
+
+
+def test_a_change_during_a_long_stay_is_not_lost_again():
+    rng, search = np.random.default_rng(0), Search(np.arange(30.0))
+    search.tell_all(range(30), np.linspace(0, 1, 30))
+    for count in range(30, 260):
+        search.tell(29, (count < 131) + rng.normal(0, 0.02))
+        if count > 150 and count % 12 == 0:
+            assert figure(search, "changed") == 131
 
 
 @pytest.mark.parametrize("policy", [*STEERING, "map", "lawnmower"])

@@ -10,7 +10,9 @@ from beluga_mab.common.kernels import Floats
 LEAST_CHANGE = 0.25
 """The share of the readings' range by which an arm must have changed."""
 
-CUTS = 48
+CLEAR_STEP = 3.0
+"""The SDs by which an arm must have changed, to help in dating the change."""
+
 NEARLY = 10.0
 """A moment with this much less support than the best one still fits about as well."""
 
@@ -46,24 +48,25 @@ def likeliest_change(
     freedom, floor = len(arm) - len(visits), len(arm) * least_noise**2
     drifting = errors @ errors - (errors @ times) ** 2 / (times @ times or 1.0) + floor
 
-    def support(cut: int) -> float:
-        before = np.bincount(arm[:cut], minlength=len(visits))
-        both = (before > 0) & (before < visits)
-        share = (before * (visits - before) / visits)[both]
-        steps = np.bincount(arm[:cut], errors[:cut], len(visits))[both] / share
-        left = max(float(errors @ errors - share @ steps**2), 0.0) + floor
-        if freedom - len(steps) < 4 or share[np.abs(steps) > LEAST_CHANGE].sum() < 1:
-            return -math.inf
-        return (freedom - len(steps)) * math.log(drifting / left) - 2.5 * len(steps)
+    # Moving the cut past a reading changes only its arm's term, so every cut is tried at once.
+    order = np.argsort(arm, kind="stable")
+    first = np.repeat(np.cumsum(visits) - visits, visits)
+    before, total = np.arange(len(arm)) - first + 1, visits[arm[order]]
+    share = before * (total - before) / total
+    steps = np.cumsum(errors[order]) / np.where(share > 0, share, np.inf)  # each arm's sum to 0
 
-    stride = len(arm) // CUTS + 1
-    tried = {cut: support(cut) for cut in range(1, len(arm), stride)}
+    def at_each_cut(terms: Floats) -> Floats:
+        """The sum over the arms of a term that is 0 after an arm's last reading."""
+        return np.cumsum(np.diff(terms, prepend=0.0)[np.argsort(order)])
 
-    def last_likely() -> int:
-        least = max(tried.values()) - NEARLY
-        return max(cut for cut, found in tried.items() if found >= least)
-
-    for near in max(tried, key=tried.__getitem__), last_likely():
-        around = range(max(near - stride + 1, 1), min(near + stride, len(arm)))
-        tried |= {cut: support(cut) for cut in around if cut not in tried}
-    return last_likely(), max(tried.values())
+    explained, split = share * steps**2, at_each_cut(1.0 * (share > 0))
+    left = (errors @ errors - at_each_cut(explained)).clip(0) + floor
+    possible = (freedom - split >= 4) & (at_each_cut(share * (abs(steps) > LEAST_CHANGE)) > 0.999)
+    if not possible.any():
+        return 0, -math.inf
+    support = np.where(possible, (freedom - split) * np.log(drifting / left) - 2.5 * split, -np.inf)
+    best = int(support.argmax())
+    # Arms whose steps are mere noise say nothing of the moment.
+    noise = left[best] / (freedom - split[best])
+    fit = np.where(possible, at_each_cut((explained / noise - CLEAR_STEP**2).clip(0)), -np.inf)
+    return int(np.flatnonzero(fit >= fit.max() - NEARLY)[-1]) + 1, float(support[best])
