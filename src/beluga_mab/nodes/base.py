@@ -14,6 +14,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.parameter import Parameter
+from rclpy.qos import ReliabilityPolicy
 from rclpy.serialization import deserialize_message, serialize_message
 from std_msgs.msg import Header
 
@@ -175,7 +176,10 @@ class BelugaNode(Node, Generic[AnySettings]):
             if camera:
                 handler = self._unless_behind(handler)
         depth = 1 if camera else 500 if raw else 50
-        self.create_subscription(kind, name, handler, qos.profile(topic.qos, depth=depth), raw=raw)
+        profile = qos.profile(topic.qos, depth=depth)
+        if topic is topics.HEARTBEAT:  # one that is lost would hold the next ones up for seconds
+            profile.reliability = ReliabilityPolicy.BEST_EFFORT
+        self.create_subscription(kind, name, handler, profile, raw=raw)
 
     def _screen(self, name: str, kept: Qos, handler: Handler, message: Any) -> None:
         stamp, session = message.header.stamp, getattr(message, "session", None)
