@@ -59,7 +59,7 @@ def likeliest_change(
         """The sum over the arms of a term that is 0 after an arm's last reading."""
         return np.cumsum(np.diff(terms, prepend=0.0)[np.argsort(order)])
 
-    explained, split = share * steps**2, at_each_cut(1.0 * (share > 0))
+    explained, split = share * steps**2, at_each_cut(np.sign(share))
     left = (errors @ errors - at_each_cut(explained)).clip(0) + floor
     possible = (freedom - split >= 4) & (at_each_cut(share * (abs(steps) > LEAST_CHANGE)) > 0.999)
     if not possible.any():
