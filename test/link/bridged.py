@@ -28,7 +28,7 @@ class Bridged:
         self.bench, self.heights, self.health = bench, [], None
         self._folder = bench.terminal.path.parent
         self._root = f"/test{uuid.uuid4().hex}"
-        self._domain = 1 + os.getpid() % 100
+        self._domain = 10 + os.getpid() % 29  # below those of the system tests
         self._simulated = simulated
         self._parameters = link | ({"use_sim_time": True} if simulated else {"port": bench.port})
         launch = SESSION * launched, str(self._folder), ""

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -114,7 +115,10 @@ def test_the_reference_lists_the_live_graph(launch):
         return {item for item in found if not item[0].startswith(of_ros)}
 
     run.until(lambda: nodes() == documented - {"player"}, timeout=30)
-    run.until(lambda: live_topics() == {(t.pattern, t.type) for t in topics.TOPICS}, timeout=30)
+    table = {(topic.pattern, topic.type) for topic in topics.TOPICS}
+    with suppress(AssertionError):  # the comparison below shows the difference
+        run.until(lambda: live_topics() == table, timeout=30)
+    assert live_topics() == table
     for name, kinds in run.node.get_service_names_and_types():
         if kinds == ["std_srvs/srv/Trigger"]:
             assert f"`{general(name)}`" in page

@@ -2,10 +2,11 @@
 
 import contextlib
 import fcntl
+import math
 import os
 import shutil
-import subprocess
 import tempfile
+import time
 import zlib
 from pathlib import Path
 
@@ -14,6 +15,9 @@ from beluga_mab.common.errors import InputError
 _PREFIX = "beluga_mab_"
 IN_USE = "in_use"
 """The file that shows a folder to have been locked. It is as old as the launch."""
+
+_STARTING_S = 1.0
+"""A segment's lock file may be so young, and not locked yet."""
 
 
 class Scratch:
@@ -42,13 +46,26 @@ def meeting_place(domain: int, namespace: str) -> Path:
 
 
 def clear_leftovers() -> None:
-    """Remove the folders, and Fast DDS's shared memory, that no process holds any more."""
+    """Remove the folders, and Fast DDS's shared-memory segments, that no process holds any more.
+
+    Its small port files stay. Their names are used again, so removing one can cut off a live node.
+    """
     for mark in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/{IN_USE}"):
-        with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
-            lock = os.open(mark.parent, os.O_RDONLY | os.O_NOFOLLOW)
-            stack.callback(os.close, lock)
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            if os.fstat(lock).st_uid == os.getuid():
-                shutil.rmtree(mark.parent)
-    if fastdds := shutil.which("fastdds"):
-        subprocess.run([fastdds, "shm", "clean"], capture_output=True, check=False)
+        if _is_abandoned(mark.parent):
+            shutil.rmtree(mark.parent, ignore_errors=True)
+    for lock in Path("/dev/shm").glob(f"fastrtps_{'[0-9a-f]' * 16}_el"):
+        if _is_abandoned(lock, older_than=_STARTING_S):
+            lock.with_name(lock.name.removesuffix("_el")).unlink(missing_ok=True)
+            lock.unlink(missing_ok=True)
+
+
+def _is_abandoned(path: Path, *, older_than: float = -math.inf) -> bool:
+    """Whether a file or folder is this user's, and nobody has a lock on it."""
+    with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW)
+        stack.callback(os.close, descriptor)
+        status = os.fstat(descriptor)
+        if status.st_uid == os.getuid() and time.time() - status.st_mtime > older_than:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+    return False
