@@ -11,10 +11,10 @@ from analysis.made_up import make_log, script
 from scipy.spatial.transform import Rotation
 
 from beluga_mab.analysis import drawing, floor_maps
-from beluga_mab.analysis.markers import camera_frames
 from beluga_mab.analysis.pictures import SHOWN
+from beluga_mab.analysis.schemas import new_message
 from beluga_mab.analysis.serialisation import decoder
-from beluga_mab.common import topics
+from beluga_mab.common import codec, topics
 from beluga_mab.common.records import NOTE, Event, Masked, Sample, State, Status, Waypoint
 from beluga_mab.common.source import Source
 from beluga_mab.components.settings import VisualizerNodeSettings
@@ -218,7 +218,8 @@ def test_the_urdf_s_hull_is_the_one_that_the_tracker_assumes():
 
 def test_a_camera_s_frame_has_its_rotation():
     rotations = [np.diag([1.0, -1, -1]), np.eye(3), *Rotation.random(20, 0).as_matrix()]
-    data = camera_frames([replace(CAMERAS[0], rotation=rotation) for rotation in rotations])
-    for frame, rotation in zip(decoder(topics.TF)(data).transforms, rotations, strict=True):
-        q = frame.transform.rotation
+    frame = new_message("geometry_msgs/msg/TransformStamped")
+    for rotation in rotations:
+        camera = replace(CAMERAS[0], rotation=rotation)
+        q = codec.set_camera_frame(frame, 0, camera.position, camera.quaternion).transform.rotation
         assert Rotation.from_quat([q.x, q.y, q.z, q.w]).as_matrix() == pytest.approx(rotation)

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from analysis import viewer
 from analysis.made_up import make_log, script
+from geometry_msgs.msg import TransformStamped
 from rclpy.serialization import deserialize_message, serialize_message
-from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
 from beluga_mab.analysis import markers, shapes
@@ -32,7 +32,7 @@ def test_rclpy_reads_our_markers_and_frames():
     groups = viewer.shown(deserialize_message(markers.marker_array(glyphs), MarkerArray))
     assert viewer.places(groups["mean"][0])[:, 1] == pytest.approx(arms.y)
     assert (groups["visits"][4].text, groups["names"][1].text) == ("2", "beluga2")
-    (frame,) = deserialize_message(markers.body_frames({1: state}), TFMessage).transforms
+    frame = codec.set_body_frame(TransformStamped(), 1, state)
     assert frame.child_frame_id == groups["names"][1].header.frame_id
     assert frame.transform.translation.x == state.x
 

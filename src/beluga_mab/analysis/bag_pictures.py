@@ -7,13 +7,13 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from beluga_mab.analysis import markers
 from beluga_mab.analysis.bag_writer import BagWriter
 from beluga_mab.analysis.drawing import URDF
 from beluga_mab.analysis.pictures import SOURCES, Pace, Pictures
+from beluga_mab.analysis.schemas import new_message
 from beluga_mab.analysis.serialisation import UNREADABLE, decoder
 from beluga_mab.analysis.shapes import Zone
-from beluga_mab.common import topics
+from beluga_mab.common import codec, topics
 from beluga_mab.common.tank import Tank
 from beluga_mab.common.topics import Topic
 from beluga_mab.perception.camera import Camera
@@ -23,6 +23,7 @@ TF_PERIOD_S = 0.1
 MODELS_PERIOD_S = 30.0
 """Robot models and cameras' frames outlast a reset. They are repeated for a start in mid-bag."""
 
+_TRANSFORM = "geometry_msgs/msg/TransformStamped"
 _SOURCES = {topic.pattern for topic in SOURCES}
 
 
@@ -38,7 +39,12 @@ class BagPictures:
         cameras: Sequence[Camera],
         keep_out: Sequence[Zone],
     ) -> None:
-        self._bag, self._vehicles, self._cameras = bag, vehicles, cameras
+        self._bag, self._vehicles = bag, vehicles
+        self._body_frames = [new_message(_TRANSFORM) for _ in range(vehicles)]
+        self._camera_frames = [
+            codec.set_camera_frame(new_message(_TRANSFORM), index, each.position, each.quaternion)
+            for index, each in enumerate(cameras)
+        ]
         self._pictures = Pictures(tank, cameras=cameras, keep_out=keep_out, pace=PACE)
         self._poses: dict[int, Any] = {}
         self._now, self._is_open = 0.0, True
@@ -67,7 +73,7 @@ class BagPictures:
         bag, now = self._bag, self._now
         if now >= self._models_due:
             self._models_due = now + MODELS_PERIOD_S
-            bag.write(topics.TF_STATIC, 0, markers.camera_frames(self._cameras), now)
+            self._write_frames(topics.TF_STATIC, self._camera_frames)
             for vehicle in range(self._vehicles):
                 bag.write(_in_root(topics.ROBOT_DESCRIPTION), vehicle, URDF.read_text("utf-8"), now)
         poses = self._poses.items()
@@ -75,10 +81,14 @@ class BagPictures:
         self._poses.clear()
         for index, state in states.items():
             self._pictures.take(index, state, now)
+            codec.set_body_frame(self._body_frames[index], index, state)
         if states:
-            bag.write(topics.TF, 0, markers.body_frames(states), now)
+            self._write_frames(topics.TF, [self._body_frames[index] for index in states])
         for topic, data in self._pictures.due(now, final=final):
             bag.write(_in_root(topic), 0, data, now)
+
+    def _write_frames(self, topic: Topic, frames: list[Any]) -> None:
+        self._bag.write(topic, 0, new_message(topic.type, transforms=frames), self._now)
 
 
 def _record(topic: Topic, item: Any) -> Any:

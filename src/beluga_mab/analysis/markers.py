@@ -1,6 +1,6 @@
-"""Glyphs and poses as the serialised messages that rviz takes, for a publisher or a bag alike."""
+"""Glyphs as the serialised messages that rviz takes, for a publisher or a bag alike."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from copy import copy
 from functools import cache
 from itertools import starmap
@@ -13,11 +13,7 @@ from beluga_mab.analysis.glyphs import Glyph
 from beluga_mab.analysis.schemas import new_message
 from beluga_mab.analysis.serialisation import serialise
 from beluga_mab.common import codec
-from beluga_mab.common.records import State
-from beluga_mab.common.topics import MAP_FRAME, SCENE, TF, body_frame, camera_frame
-from beluga_mab.perception.camera import Camera
-
-_MARKER, _TRANSFORM = "visualization_msgs/msg/Marker", "geometry_msgs/msg/TransformStamped"
+from beluga_mab.common.topics import MAP_FRAME, SCENE
 
 
 def marker_array(glyphs: Iterable[Glyph]) -> bytes:
@@ -28,28 +24,6 @@ def marker_array(glyphs: Iterable[Glyph]) -> bytes:
     clear = copy(_blank(MAP_FRAME))
     clear.action = clear.DELETEALL
     return serialise(_class(SCENE.type)([clear, *map(_marker, glyphs)]))
-
-
-def body_frames(states: Mapping[int, State]) -> bytes:
-    """The TFMessage from the tank's frame to that of each of some vehicles."""
-    transforms = []
-    for index, state in states.items():
-        transform = _kept_transform(index)
-        codec.set_frame(transform, body_frame(index), state.position, state.stamp)
-        codec.set_yaw(transform.transform.rotation, state.yaw)
-        transforms.append(transform)
-    return serialise(_class(TF.type)(transforms))
-
-
-def camera_frames(cameras: Sequence[Camera]) -> bytes:
-    """The TFMessage from the tank's frame to each camera's optical frame."""
-    transforms = []
-    for index, camera in enumerate(cameras):
-        transform = new_message(_TRANSFORM)
-        codec.set_frame(transform, camera_frame(index), camera.position)
-        transform.transform.rotation = _class("geometry_msgs/msg/Quaternion")(*camera.quaternion)
-        transforms.append(transform)
-    return serialise(_class(TF.type)(transforms))
 
 
 def _marker(glyph: Glyph) -> Any:
@@ -83,12 +57,6 @@ def _class(message_type: str) -> Any:
 
 @cache
 def _blank(frame: str) -> Any:
-    marker = new_message(_MARKER, frame_locked=frame != MAP_FRAME)
+    marker = new_message("visualization_msgs/msg/Marker", frame_locked=frame != MAP_FRAME)
     marker.header.frame_id = frame
     return marker
-
-
-@cache
-def _kept_transform(vehicle: int) -> Any:
-    """One message for each vehicle, filled in again and again: making one costs more than that."""
-    return new_message(_TRANSFORM)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from beluga_mab.common.records import State
-from beluga_mab.common.topics import MAP_FRAME, body_frame
+from beluga_mab.common.topics import MAP_FRAME, body_frame, camera_frame
 
 # Where x, y, z and yaw stand on the diagonal of a 6x6 covariance.
 _DIAGONAL = (0, 7, 14, 35)
@@ -34,12 +34,27 @@ def set_yaw(q: Any, yaw: float) -> None:
     q.x, q.y, q.z, q.w = 0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2)
 
 
-def set_frame(message: Any, frame: str, position: Iterable[float], stamp: float = 0.0) -> None:
-    """Fill in a geometry_msgs/TransformStamped from the tank's frame, all but its rotation."""
+def set_body_frame(message: Any, vehicle: int, state: State) -> Any:
+    """Fill in a geometry_msgs/TransformStamped from the tank's frame to a vehicle's."""
+    set_time(message.header.stamp, state.stamp)
+    set_yaw(message.transform.rotation, state.yaw)
+    return _set_origin(message, body_frame(vehicle), state.position)
+
+
+def set_camera_frame(
+    message: Any, camera: int, position: Iterable[float], quaternion: Iterable[float]
+) -> Any:
+    """Fill in a geometry_msgs/TransformStamped from the tank's frame to a camera's optical one."""
+    q = message.transform.rotation
+    q.x, q.y, q.z, q.w = map(float, quaternion)
+    return _set_origin(message, camera_frame(camera), position)
+
+
+def _set_origin(message: Any, frame: str, position: Iterable[float]) -> Any:
     message.header.frame_id, message.child_frame_id = MAP_FRAME, frame
-    set_time(message.header.stamp, stamp)
     shift = message.transform.translation
     shift.x, shift.y, shift.z = map(float, position)
+    return message
 
 
 def encode(

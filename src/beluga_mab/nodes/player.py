@@ -4,12 +4,11 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from rosgraph_msgs.msg import Clock
 
-from beluga_mab.analysis import markers
 from beluga_mab.analysis.bag_reader import read_search
 from beluga_mab.analysis.serialisation import UNREADABLE
 from beluga_mab.bringup.graph import FINISHING
@@ -23,7 +22,7 @@ from beluga_mab.nodes.base import BelugaNode
 from beluga_mab.nodes.overlay import publish_overlay
 from beluga_mab.nodes.process import run
 from beluga_mab.nodes.provenance import FRESH_S
-from beluga_mab.nodes.transforms import broadcast_cameras
+from beluga_mab.nodes.transforms import body_broadcaster, broadcast_cameras
 from beluga_mab.perception.camera_files import load_cameras
 
 if TYPE_CHECKING:
@@ -88,11 +87,11 @@ class PlayerNode(BelugaNode[PlayerNodeSettings]):
         """Stand in for the tracker and the estimators. The last poses stay up, for rviz's Reset."""
         with suppress(InputError):  # the visualizer says why there are no cameras
             broadcast_cameras(self, load_cameras(self.settings.tracker))
-        send = self.sender(topics.TF)
+        broadcaster = cache(partial(body_broadcaster, self))
 
         def repeat() -> None:
-            if self._poses:
-                send(markers.body_frames(self._poses))
+            for vehicle, pose in self._poses.items():
+                broadcaster(vehicle)(pose)
 
         self.every(1 / RATE, repeat)
 
