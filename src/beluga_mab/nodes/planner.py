@@ -12,7 +12,7 @@ from beluga_mab.bringup.graph import CAUSE, FINISHING, GAVE_UP
 from beluga_mab.common import codec, topics
 from beluga_mab.common.inputs import read_inputs
 from beluga_mab.common.operator_socket import Address, Listing, Server
-from beluga_mab.common.records import NOTE, OUTCOMES, Event, Phase
+from beluga_mab.common.records import NOTE, OUTCOMES, Event, Health, Phase
 from beluga_mab.components.planner import Planner, RefusalError
 from beluga_mab.mission.arguments import settle
 from beluga_mab.mission.progress_display import ProgressDisplay
@@ -21,8 +21,9 @@ from beluga_mab.nodes.process import run
 from beluga_mab.nodes.search_action import SearchAction
 from beluga_mab.planning.journal import JOURNAL, Journal
 from beluga_mab.planning.parameter_log import PARAMETER_LOG, ParameterLog
-from beluga_mab.planning.readiness import SILENT_S, START_WITHIN_S
+from beluga_mab.planning.readiness import SILENT_S
 from beluga_mab.planning.settings import PlannerNodeSettings
+from beluga_mab.planning.watchdog import Watchdog
 
 POLL_S = 0.02
 LINGER_S = 1.0
@@ -56,7 +57,8 @@ class PlannerNode(BelugaNode[PlannerNodeSettings]):
             self.listen(topics.GOAL, vehicle, partial(self._on_goal, vehicle))
         self._publish_event = self.sender(topics.EVENTS)
         self._server = Server(self._address, planner.serve)
-        self._recorder_missed = False
+        self._recorder = Watchdog(planner.clock, "recorder", settings.patience)
+        self.listen_to_health(self._on_health)
         self._ends_at = math.inf
         if self.launched:
             self.every(0.5, self._watch_recorder)
@@ -106,8 +108,7 @@ class PlannerNode(BelugaNode[PlannerNodeSettings]):
         from beluga_mab.mission.results import NOT_COMPLETED, write_results
 
         self._display.close()
-        readiness = self._planner.readiness
-        if readiness.has_heard("recorder") and readiness.silence("recorder") < SILENT_S + LINGER_S:
+        if self._recorder.heard_within(SILENT_S + LINGER_S):
             self.exit_status = 0 if status.phase == Phase.COMPLETED else NOT_COMPLETED
         else:
             self.exit_status = write_results(self.folder, self._config, status)
@@ -116,20 +117,20 @@ class PlannerNode(BelugaNode[PlannerNodeSettings]):
         response.success, response.message = self._planner.serve(name)
         return response
 
+    def _on_health(self, health: Health) -> None:
+        if health.name == "recorder":
+            self._recorder.feed()
+
     def _watch_recorder(self) -> None:
         """The recorder writes to the terminal and ends the launch. If it hangs, we do both."""
-        readiness = self._planner.readiness
-        silence = readiness.silence("recorder")
-        if not readiness.has_heard("recorder"):
-            silence -= START_WITHIN_S
-        if silence < SILENT_S or (self.scratch / FINISHING).exists():
-            self._recorder_missed = False
-        elif silence > SILENT_S + self.settings.patience:
-            (self.scratch / CAUSE).write_text(f"the recorder has been silent for {silence:.0f} s")
-            self.exit_status = GAVE_UP
-        elif not self._recorder_missed:
-            self._recorder_missed = True
-            print("the recorder has fallen silent; the search waits for it", file=sys.stderr)
+        if not (self.scratch / FINISHING).exists():
+            notice = "the recorder has fallen silent; the search waits for it"
+            say = partial(print, notice, file=sys.stderr)
+            self._recorder.check(on_silent=say, on_lost=self._give_up)
+
+    def _give_up(self, reason: str) -> None:
+        (self.scratch / CAUSE).write_text(reason)
+        self.exit_status = GAVE_UP
 
     def _on_goal(self, vehicle: int, goal: PoseStamped) -> None:
         stamp = codec.to_seconds(goal.header.stamp)

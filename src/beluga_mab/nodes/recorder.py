@@ -1,7 +1,6 @@
 """The recorder node: writes the bag, shows progress, and ends the graph with the report."""
 
 import json
-import math
 from functools import partial
 from pathlib import Path
 
@@ -11,26 +10,21 @@ from beluga_mab.bringup.graph import FINISHING
 from beluga_mab.bringup.launch_plan import interruption
 from beluga_mab.common import topics
 from beluga_mab.common.inputs import read_inputs
-from beluga_mab.common.records import OUTCOMES, Event, Parameters, Phase, Status
+from beluga_mab.common.records import Parameters
 from beluga_mab.common.source import Source
 from beluga_mab.common.topics import Topic
 from beluga_mab.components.recorder import Recorder, recorded_topics
 from beluga_mab.components.settings import RecorderNodeSettings
 from beluga_mab.mission.arguments import read_config
+from beluga_mab.mission.conclusion import Conclusion
 from beluga_mab.mission.folder import stored_config
 from beluga_mab.mission.progress_display import ProgressDisplay
 from beluga_mab.mission.results import write_results
 from beluga_mab.nodes.base import BelugaNode
 from beluga_mab.nodes.probe_topics import ProbeSubscriber, ProbeTopic
 from beluga_mab.nodes.process import run
-from beluga_mab.planning.clocks import AwakeClock
-from beluga_mab.planning.readiness import SILENT_S, START_WITHIN_S
 
 FLUSH_PERIOD_S = 1.0
-DRAIN_S = 0.2
-LINGER_S = 1.0
-CATCH_UP_S = 3.5
-"""After this node has stood still, the time that DDS needs to send again what it missed."""
 
 
 class RecorderNode(BelugaNode[RecorderNodeSettings]):
@@ -62,11 +56,9 @@ class RecorderNode(BelugaNode[RecorderNodeSettings]):
         self._config = config = read_config(self.folder)
         self._recorder = Recorder(self.folder, settings, namespace=self.root)
         self._display = ProgressDisplay()
-        self._status = Status(0.0, Phase.WAITING)
-        self._awake = AwakeClock(self)
-        self._deadline, self._caught_up = math.inf, 0.0
-        self._planner_heard: float | None = None
-        self._planner_missed = False
+        self._conclusion = Conclusion(
+            self, self._recorder, self._display, patience=settings.patience
+        )
         wanted = list(recorded_topics(settings.vehicles))
         if settings.record_images:
             kinds = topics.IMAGE, topics.COMPRESSED, topics.CAMERA_INFO
@@ -74,8 +66,6 @@ class RecorderNode(BelugaNode[RecorderNodeSettings]):
         for topic, index in wanted:
             if topic not in (topics.CONFIG, topics.SOURCE, topics.ARMS):
                 self.listen(topic, index, partial(self._store, topic, index), raw=True)
-        self.listen(topics.STATUS, 0, self._on_status)
-        self.listen(topics.EVENTS, 0, self._display.tell)
         self._publish_source = self.sender(topics.SOURCE)
         self._set_source(Source.from_json(inputs.source))
         if settings.sensor.topic:
@@ -88,7 +78,6 @@ class RecorderNode(BelugaNode[RecorderNodeSettings]):
         self.report(lambda: [self._recorder.health()])
         self.every(FLUSH_PERIOD_S, self._recorder.flush)
         self.every(0.05, self._finish_when_due)
-        self.every(0.5, self._watch_planner)
 
     def _store(self, topic: Topic, index: int, data: bytes) -> None:
         self._recorder.write(topic, index, data, self.stamp())
@@ -106,61 +95,27 @@ class RecorderNode(BelugaNode[RecorderNodeSettings]):
             topic = Topic(probe.name, probe.type, "stream", None, "A real probe's messages")
             self._recorder.write(topic, 0, data, self.stamp())
 
-    def _on_status(self, status: Status) -> None:
-        if self._status.phase in OUTCOMES:
-            return
-        self._status, self._planner_heard = status, self._awake.now()
-        self._display.show(status)
-        if status.phase in OUTCOMES:
-            self._deadline = min(self._deadline, self._awake.now() + DRAIN_S)
-
-    def _watch_planner(self) -> None:
-        """The planner watches every other part, and this node watches the planner."""
-        if self._deadline < math.inf:
-            return
-        heard = START_WITHIN_S if self._planner_heard is None else self._planner_heard
-        silence = self._awake.now() - heard
-        if silence < SILENT_S:
-            self._planner_missed = False
-        elif silence > SILENT_S + self.settings.patience:
-            self._settle(Phase.FAILED, f"the planner has been silent for {silence:.0f} s")
-            self._deadline = 0.0
-        elif not self._planner_missed:
-            self._planner_missed = True
-            event = Event(self.stamp(), -1, "health", "planner: it has fallen silent")
-            self._recorder.write(topics.EVENTS, 0, event, event.stamp)
-            self._display.tell(event)
-
     def interrupt(self) -> None:
-        """Record on for a moment, which shows whether the other nodes are ending too."""
+        """End in order, if there is a bag."""
         if self._recording:
-            self._deadline = min(self._deadline, self._awake.now() + LINGER_S)
+            self._conclusion.interrupt()
         else:
             super().interrupt()
 
-    def _settle(self, outcome: Phase, reason: str) -> None:
-        """Give the search an outcome in the planner's place."""
-        self._status = self._status._replace(phase=outcome, reason=reason)
-        self._recorder.write(topics.STATUS, 0, self._status, self.stamp())
-
     def _finish_when_due(self) -> None:
-        now = self._awake.now()
-        if self._awake.take_frozen():
-            self._caught_up = now + CATCH_UP_S
-        if now < max(self._deadline, self._caught_up) or self.exit_status is not None:
+        conclusion = self._conclusion
+        if self.exit_status is not None or not conclusion.is_due():
             return
         self._display.close()
-        if self._status.phase not in OUTCOMES:
-            heard = self._planner_heard
-            if heard is not None and now - heard < LINGER_S / 2:  # the search goes on without us
-                self._recorder.close()
-                self.exit_status = int(self.launched)
-                return
-            self._settle(*interruption(self.scratch))
+        if conclusion.search_goes_on:
+            self._recorder.close()
+            self.exit_status = int(self.launched)
+            return
+        conclusion.settle(*interruption(self.scratch))
         if self.launched:  # the outcome goes by this file, since a launcher takes 3 for a crash
             (self.scratch / FINISHING).touch()
         self._recorder.close()
-        self.exit_status = write_results(self.folder, self._config, self._status)
+        self.exit_status = write_results(self.folder, self._config, conclusion.status)
         if self.launched:
             (self.scratch / FINISHING).write_text(str(self.exit_status))
             self.exit_status = 0

@@ -45,14 +45,6 @@ class Readiness:
     def _faults(self, names: list[str], level: Level = Level.ERROR) -> list[str]:
         return [f"{name}: {self[name].message}" for name in names if self[name].level >= level]
 
-    def has_heard(self, name: str) -> bool:
-        """Whether a part has ever reported."""
-        return name in self._latest
-
-    def silence(self, name: str) -> float:
-        """Seconds since a part's last report, or since we began to listen."""
-        return self._clock.now() - self._latest.get(name, (None, 0.0))[1]
-
     def parts(self) -> list[Health]:
         """The health of every part."""
         names = map(vehicle_name, range(self._vehicles))

@@ -53,10 +53,10 @@ class StateMachine:
         self._wire, self._settings, self._memory, self._wall = wire, settings, memory, wall
         self._publish = wire.sender(topics.STATUS)
         self._event = wire.sender(topics.EVENTS)
-        self._clock = AwakeClock(wire)
-        self.readiness = Readiness(wire, settings, self._clock, alone=alone)
+        self.clock = AwakeClock(wire)
+        self.readiness = Readiness(wire, settings, self.clock, alone=alone)
         self._start_within = math.inf if alone else START_WITHIN_S
-        self._alarms = Alarms(wire, self.readiness, self._clock)
+        self._alarms = Alarms(wire, self.readiness, self.clock)
         self._roll_call = RollCall(self.readiness)
         self._started: float | None = None
         self._mode = self._moving_mode = Phase.RUNNING
@@ -95,7 +95,7 @@ class StateMachine:
 
     def _beat(self) -> None:
         if self._started is None:
-            self._clock.take_frozen()  # before the start it does no harm
+            self.clock.take_frozen()  # before the start it does no harm
         elif self._mode not in OUTCOMES:
             self._alarms.check()
             self.dispatcher.survey()
@@ -133,7 +133,7 @@ class StateMachine:
         self.dispatcher.dispatch()
 
     def _assess(self) -> tuple[Phase, str]:
-        now = self._clock.now()
+        now = self.clock.now()
         elapsed, self._assessed = now - self._assessed, now
         if self._mode in (*OUTCOMES, Phase.EMERGENCY):
             return self._mode, self._cause
