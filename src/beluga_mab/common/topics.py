@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from beluga_mab.common import records
 
-Qos = Literal["stream", "latched", "history", "camera"]
+Qos = Literal["stream", "latched", "history", "camera", "heartbeat"]
 
 
 class Topic(NamedTuple):
@@ -17,6 +17,8 @@ class Topic(NamedTuple):
     record: builtins.type | None
     meaning: str
     recorded: bool = True
+    sign_of_life: bool = False
+    """Whether it is repeated to show that its sender lives, so that only a fresh message counts."""
 
     def name(self, index: int = 0) -> str:
         """The name for one vehicle or camera, counted from 0."""
@@ -56,14 +58,27 @@ _MARKERS = "visualization_msgs/msg/MarkerArray"
 CONFIG = Topic("config", "std_msgs/msg/String", "latched", str, "The resolved config.yaml")
 ARMS = _own("arms", records.Arms, "latched", "Arms, and the true field where it is known")
 SOURCE = Topic("source", "std_msgs/msg/String", "latched", str, "The field's own places, as JSON")
-STATUS = _own("status", records.Status, "latched", "The planner's phase and heartbeat")
+STATUS = Topic(
+    "status",
+    "beluga_mab/msg/Status",
+    "latched",
+    records.Status,
+    "The planner's phase and heartbeat",
+    sign_of_life=True,
+)
 BELIEF = _own("belief", records.Belief, "latched", "The map and the answer so far")
 MASKED = _own("masked", records.Masked, "latched", "Arms that are left out just now")
 SAMPLES = _own("samples", records.Sample, "history", "Samples that are safely on disk")
 EVENTS = _own("events", records.Event, "history", "Stalls, faults and changes of phase")
 PARAMETERS = _own("parameters", records.Parameters, "history", "Each node's, and each change")
 HEARTBEAT = Topic(
-    "heartbeat", "beluga_mab/msg/Heartbeat", "stream", None, "Health, for the planner", False
+    "heartbeat",
+    "beluga_mab/msg/Heartbeat",
+    "heartbeat",
+    None,
+    "Health, for the planner",
+    recorded=False,
+    sign_of_life=True,
 )
 WAYPOINT = _own("{vehicle}/waypoint", records.Waypoint, "latched", "Where to go next")
 PROGRESS = _own("{vehicle}/progress", records.Progress, "latched", "Arrivals and stalls")

@@ -2,7 +2,6 @@
 
 import json
 import os
-import struct
 import time
 from array import array
 from collections.abc import Callable, Sequence
@@ -14,9 +13,6 @@ from typing import Any, ClassVar, Generic, TypeVar
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.parameter import Parameter
-from rclpy.qos import ReliabilityPolicy
-from rclpy.serialization import deserialize_message, serialize_message
-from std_msgs.msg import Header
 
 from beluga_mab.bringup.graph import LAUNCH_VARIABLES
 from beluga_mab.bringup.scratch import IN_USE, Scratch, meeting_place
@@ -24,7 +20,7 @@ from beluga_mab.common import codec, topics
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.node_settings import NodeSettings
 from beluga_mab.common.records import Health, Parameters
-from beluga_mab.common.topics import Qos, Topic
+from beluga_mab.common.topics import Topic
 from beluga_mab.components.settings import OF_EACH_VEHICLE
 from beluga_mab.nodes import parameters, qos
 from beluga_mab.nodes.health import HealthReporter, read_heartbeat
@@ -34,8 +30,6 @@ BACKLOG_S = 0.25
 """How far a node's callbacks may fall behind before it drops frames to catch up."""
 
 _FLOATS = partial(array, "d")
-_STAMP = struct.Struct("<iI")
-"""The stamp with which a serialised message begins, after four bytes that name its encoding."""
 
 Handler = Callable[[Any], None]
 AnySettings = TypeVar("AnySettings", bound=NodeSettings)
@@ -100,7 +94,7 @@ class BelugaNode(Node, Generic[AnySettings]):
         for subscription in self.subscriptions:  # rclpy's own; a remapped clock is trusted
             if subscription.topic_name == topics.CLOCK.name():
                 subscription.callback = partial(self._on_clock, subscription.callback)
-        self.every(2 * FRESH_S, self._complain)
+        self.every(2 * FRESH_S, self.log_rejections)
         self._publish_parameters = self.sender(topics.PARAMETERS)
 
     def configure(self, given: dict[str, Any]) -> AnySettings:
@@ -153,62 +147,26 @@ class BelugaNode(Node, Generic[AnySettings]):
             self.provenance.sign(_time_of(message))
         publish(message)
 
-    def listen(self, topic: Topic, index: int, handler: Handler, *, raw: bool = False) -> None:
-        """Call `handler` with each record on a topic or, if `raw`, with each message's bytes."""
-        name, kind, camera = (
-            self.resolve(topic, index),
-            message_class(topic.type),
-            topic.qos == "camera",
-        )
-        if raw and topic is topics.DIAGNOSTICS:  # every node of the domain publishes there
-            handler = partial(self._if_signed, handler)
-        elif raw:
-            handler = partial(self._screen_bytes, name, kind, handler)
-        else:
-            if topic.record:
-                handler = partial(_decoding, topic.record, handler)
-            # The tank's cameras have clocks of their own, which the tracker judges.
-            stamped = topic.record not in (None, str) or topic is topics.HEARTBEAT
-            if stamped or (camera and self.simulated):
-                # The status is repeated, so even a bag of this very launch cannot undo a stop.
-                kept = "stream" if topic is topics.STATUS else topic.qos
-                handler = partial(self._screen, name, kept, handler)
-            if camera:
-                handler = self._unless_behind(handler)
-        depth = 1 if camera else 500 if raw else 50
-        profile = qos.profile(topic.qos, depth=depth)
-        if topic is topics.HEARTBEAT:  # one that is lost would hold the next ones up for seconds
-            profile.reliability = ReliabilityPolicy.BEST_EFFORT
-        self.create_subscription(kind, name, handler, profile, raw=raw)
-
-    def _screen(self, name: str, kept: Qos, handler: Handler, message: Any) -> None:
-        stamp, session = message.header.stamp, getattr(message, "session", None)
-        self.provenance.screen(name, kept, stamp, session, partial(handler, message))
-
-    def _if_signed(self, handler: Handler, data: bytes) -> None:
-        if self.provenance.is_signed(data):
-            handler(data)
-
-    def _screen_bytes(self, name: str, kind: Any, handler: Handler, data: bytes) -> None:
-        """A recorder may be far behind, so here a stream need not be fresh."""
-        if hasattr(kind, "session") and self.provenance.is_signed(data):
-            handler(data)
-        elif hasattr(kind, "session"):
-            message = deserialize_message(data, kind)
-            self._screen(name, "history", lambda live: handler(serialize_message(live)), message)
-        else:
-            stamp = deserialize_message(data, Header).stamp
-
-            def deliver() -> None:
-                handler(data[:4] + _STAMP.pack(stamp.sec, stamp.nanosec) + data[4 + _STAMP.size :])
-
-            self.provenance.screen(name, "history", stamp, None, deliver)
+    def listen(self, topic: Topic, index: int, handler: Handler) -> None:
+        """Call `handler` with each record on a topic."""
+        name, camera = self.resolve(topic, index), topic.qos == "camera"
+        if topic.record:
+            handler = partial(_decoding, topic.record, handler)
+        # The tank's cameras have clocks of their own, which the tracker judges.
+        if topic.record not in (None, str) or topic.sign_of_life or (camera and self.simulated):
+            kept = "stream" if topic.sign_of_life else topic.qos
+            handler = partial(self.provenance.screen_message, name, kept, handler)
+        if camera:
+            handler = self._unless_behind(handler)
+        profile = qos.profile(topic.qos, depth=1 if camera else 50)
+        self.create_subscription(message_class(topic.type), name, handler, profile)
 
     def _on_clock(self, handler: Handler, message: Any) -> None:
         if self.provenance.is_marked(message.clock):
             handler(message)
 
-    def _complain(self) -> None:
+    def log_rejections(self) -> None:
+        """Warn of each topic on which a message has been rejected for the first time."""
         for complaint in self.provenance.take_complaints():
             self.get_logger().warning(complaint)
 

@@ -55,6 +55,7 @@ def _spin(make: Callable[[], BelugaNode[Any]], signals: list[int]) -> int:
             executor.spin_once(timeout_sec=0.05)
     finally:
         node.close()
+    node.log_rejections()
     if not node.launched:
         node.announce(leaving=True)
     executor.shutdown()

@@ -87,6 +87,13 @@ class Provenance:
         self._senders.add((topic, session))
         deliver()
 
+    def screen_message(
+        self, topic: str, qos: Qos, handler: Callable[[Any], None], message: Any
+    ) -> None:
+        """As `screen`, for a message with a header, which goes to `handler`."""
+        stamp, session = message.header.stamp, getattr(message, "session", None)
+        self.screen(topic, qos, stamp, session, partial(handler, message))
+
     def take_complaints(self) -> list[str]:
         """A sentence for each topic on which a message has been rejected for the first time."""
         rejected, self._rejected = self._rejected, {}

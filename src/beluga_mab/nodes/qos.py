@@ -18,6 +18,7 @@ def profile(kind: Qos, *, depth: int = 1) -> QoSProfile:
             return QoSProfile(depth=depth, durability=kept)
         case "history":
             return QoSProfile(depth=HISTORY_DEPTH, durability=kept)
-        case "camera":
-            # A best-effort reader matches reliable and best-effort drivers alike.
+        case "camera" | "heartbeat":
+            # Only the latest matters, and a lost one must not hold it up. A best-effort reader
+            # also matches reliable and best-effort publishers alike.
             return QoSProfile(depth=max(depth, 8), reliability=ReliabilityPolicy.BEST_EFFORT)

@@ -23,6 +23,7 @@ from beluga_mab.mission.results import write_results
 from beluga_mab.nodes.base import BelugaNode
 from beluga_mab.nodes.probe_topics import ProbeSubscriber, ProbeTopic
 from beluga_mab.nodes.process import run
+from beluga_mab.nodes.raw_subscription import listen_raw
 
 FLUSH_PERIOD_S = 1.0
 
@@ -65,7 +66,7 @@ class RecorderNode(BelugaNode[RecorderNodeSettings]):
             wanted += [(kind, index) for kind in kinds for index in range(settings.cameras)]
         for topic, index in wanted:
             if topic not in (topics.CONFIG, topics.SOURCE, topics.ARMS):
-                self.listen(topic, index, partial(self._store, topic, index), raw=True)
+                listen_raw(self, topic, index, partial(self._store, topic, index))
         self._publish_source = self.sender(topics.SOURCE)
         self._set_source(Source.from_json(inputs.source))
         if settings.sensor.topic:
