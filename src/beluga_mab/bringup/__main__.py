@@ -43,12 +43,12 @@ def _search_graph(request: dict[str, Any]) -> "LaunchPlan":
         for name, value in request["parameters"].items()
         for key in {key_of(kind, name) for kind in SETTINGS_OF.values()} - {None}
     ]
-    arguments, within = [*inherited, *request["arguments"]], request["within"]
+    config = load_config([*inherited, *request["arguments"]], within=request["within"])
     for file in request["files"]:
         print(f"warning: {file} sets nothing in a search; give it as params_file", file=sys.stderr)
     if "use_sim_time" in request["parameters"]:
-        check_sim_time(request["parameters"]["use_sim_time"], load_config(arguments, within=within))
-    return search_graph(arguments, within)
+        check_sim_time(request["parameters"]["use_sim_time"], config)
+    return search_graph(config)
 
 
 def _replay_graph(request: dict[str, Any]) -> "LaunchPlan":

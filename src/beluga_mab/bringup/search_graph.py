@@ -1,20 +1,19 @@
 """The graph of a search."""
 
-from collections.abc import Iterable
 from functools import partial
 
 from beluga_mab.bringup.launch_plan import LaunchPlan
 from beluga_mab.common.operator_socket import Address, Listing
 from beluga_mab.components.settings import OF_EACH_VEHICLE
-from beluga_mab.mission.arguments import load_config
+from beluga_mab.mission.config import Config
 from beluga_mab.mission.folder import RunFolder
 from beluga_mab.mission.inputs import prepare
 from beluga_mab.mission.results import salvage
 
 
-def search_graph(arguments: Iterable[str], within: str = "") -> LaunchPlan:
-    """Check `name:=value` arguments, make the run's folder and describe the nodes."""
-    config, inputs = prepare(load_config(arguments, within=within))
+def search_graph(config: Config) -> LaunchPlan:
+    """Check the search's inputs, make the run's folder and describe the nodes."""
+    config, inputs = prepare(config)
     plan = LaunchPlan(config)
     try:
         plan.add_rviz()

@@ -9,6 +9,7 @@ def run(args: argparse.Namespace) -> int:
     """Start the nodes and wait for the search to end."""
     from beluga_mab.bringup.search_graph import search_graph
     from beluga_mab.bringup.supervisor import require_ros, supervise
+    from beluga_mab.mission.arguments import load_config
 
     require_ros("`simulate` needs neither")
-    return supervise(search_graph(args.arguments))
+    return supervise(search_graph(load_config(args.arguments)))

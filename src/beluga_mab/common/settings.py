@@ -4,6 +4,7 @@ import difflib
 import json
 import reprlib
 from collections.abc import Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any, Self, cast, get_args
 
@@ -81,7 +82,8 @@ class Settings(BaseModel):
         return cls.model_fields[name]
 
     @classmethod
-    def declarations(cls) -> dict[str, FieldInfo]:
+    @cache
+    def declarations(cls) -> Mapping[str, FieldInfo]:
         """Each parameter, by its key, such as `steps` or `tank.radius`."""
         found: dict[str, FieldInfo] = {}
         for name, info in cls.model_fields.items():

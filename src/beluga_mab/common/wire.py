@@ -4,7 +4,13 @@ from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from beluga_mab.common.records import Health
-from beluga_mab.common.topics import Topic
+from beluga_mab.common.topics import Topic, vehicle_name
+
+
+def named_for(vehicle: int | None, parts: Sequence[Health]) -> list[Health]:
+    """The health of a vehicle's parts under their full names, such as beluga1/link."""
+    prefix = "" if vehicle is None else f"{vehicle_name(vehicle)}/"
+    return [health._replace(name=prefix + health.name) for health in parts]
 
 
 class Wire(Protocol):

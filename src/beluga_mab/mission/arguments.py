@@ -13,7 +13,7 @@ from beluga_mab.common.migration import migrate
 from beluga_mab.common.named_files import CODE_PARAMETERS, map_files, named_files
 from beluga_mab.common.settings import FILE, FILES, Settings
 from beluga_mab.common.share import SHARE
-from beluga_mab.mission.config import CONFIG, Config
+from beluga_mab.mission.config import CONFIG, Config, split_per_vehicle
 
 SHORTHANDS = {
     "field": "field.table",
@@ -137,12 +137,12 @@ def _resumed(changes: Tree) -> Config:
 
 def describe_arguments() -> dict[str, tuple[str, str]]:
     """The default and the meaning of each argument that has no dot in its name."""
-    described = {"config": ("null", _CONFIG_MEANING)}
+    described, left_open = {"config": ("null", _CONFIG_MEANING)}, Config().left_open
     for name, path in ({name: name for name in Config.model_fields} | SHORTHANDS).items():
         info = _declaration(path)
         if info and info.description and name != "format":
             default, meaning = json.dumps(info.default).strip('"'), info.description
-            if name in Config().left_open:
+            if name in left_open:
                 default, meaning = "null", f"{meaning}. The other policies assume {default}"
             described[name] = default, meaning
     return described
@@ -193,7 +193,7 @@ def _override(values: Tree, layer: Tree) -> None:
     """As `_merge`, and a value for the whole team also replaces those of single vehicles."""
 
     def is_replaced(path: str) -> bool:
-        _, group, key = [*str(path).lower().split(".", 2), "", ""][:3]
+        _, group, key = split_per_vehicle(path)
         return isinstance(layer.get(group), dict) and key in (str(k).lower() for k in layer[group])
 
     if isinstance(own := values.get("per_vehicle"), dict):

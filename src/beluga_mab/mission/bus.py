@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from beluga_mab.common.records import Health
-from beluga_mab.common.topics import Topic, vehicle_name
+from beluga_mab.common.topics import Topic
+from beluga_mab.common.wire import named_for
 
 HEALTH_PERIOD_S = 0.5
 
@@ -45,12 +46,9 @@ class Bus:
 
     def report(self, check: Callable[[], Sequence[Health]], *, vehicle: int | None = None) -> None:
         """Keep publishing what `check` returns, its names prefixed with the vehicle's."""
-        prefix = "" if vehicle is None else f"{vehicle_name(vehicle)}/"
 
         def poll() -> None:
-            for health in check():
-                named = health._replace(name=prefix + health.name)
-                self._queue.append((self._health_listeners, named))
+            self._queue.extend((self._health_listeners, h) for h in named_for(vehicle, check()))
 
         self.every(HEALTH_PERIOD_S, poll)
 

@@ -35,6 +35,13 @@ PER_VEHICLE = ("control", "estimator", "link")
 """The sections in which one vehicle may differ from another."""
 
 
+def split_per_vehicle(path: object) -> tuple[str, str, str]:
+    """The vehicle, section and key in a path such as beluga2.control.max_speed."""
+    name, _, rest = str(path).strip().lower().partition(".")
+    group, _, key = rest.partition(".")
+    return name, group, key
+
+
 class Config(
     RecorderNodeSettings,
     SimulatorNodeSettings,
@@ -96,7 +103,7 @@ class Config(
         names = [*map(vehicle_name, range(self.vehicles))]
         update: dict[str, Any] = {}
         for path, value in self.per_vehicle.items():
-            name, group, key = [*path.split(".", 2), "", ""][:3]
+            name, group, key = split_per_vehicle(path)
             if name not in names or group not in PER_VEHICLE:
                 raise InputError(
                     f"per_vehicle: {path} should name one of {', '.join(names)} and then a key of "

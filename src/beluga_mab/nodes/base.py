@@ -21,6 +21,7 @@ from beluga_mab.common.errors import InputError
 from beluga_mab.common.node_settings import NodeSettings
 from beluga_mab.common.records import Health, Parameters
 from beluga_mab.common.topics import Topic
+from beluga_mab.common.wire import named_for
 from beluga_mab.components.settings import OF_EACH_VEHICLE
 from beluga_mab.nodes import parameters, qos
 from beluga_mab.nodes.health import HealthReporter, read_heartbeat
@@ -206,8 +207,7 @@ class BelugaNode(Node, Generic[AnySettings]):
 
     def report(self, check: Callable[[], Sequence[Health]], *, vehicle: int | None = None) -> None:
         """Keep publishing what `check` returns, its names prefixed with the vehicle's."""
-        prefix = "" if vehicle is None else f"{topics.vehicle_name(vehicle)}/"
-        HealthReporter(self, self.provenance.session, check, prefix)
+        HealthReporter(self, self.provenance.session, lambda: named_for(vehicle, check()))
 
     def listen_to_health(self, handler: Callable[[Health], None]) -> None:
         """Call `handler` with each heartbeat."""

@@ -16,10 +16,8 @@ PERIOD_S, POLL_S = 0.5, 0.1
 class HealthReporter:
     """Publishes what `check` returns twice a second, and sooner when a level changes."""
 
-    def __init__(
-        self, wire: Wire, session: str, check: Callable[[], Sequence[Health]], prefix: str
-    ) -> None:
-        self._wire, self._session, self._check, self._prefix = wire, session, check, prefix
+    def __init__(self, wire: Wire, session: str, check: Callable[[], Sequence[Health]]) -> None:
+        self._wire, self._session, self._check = wire, session, check
         self._publish_heartbeat = wire.sender(topics.HEARTBEAT)
         self._publish_diagnostics = wire.sender(topics.DIAGNOSTICS)
         self._levels: list[Level] = []
@@ -27,7 +25,7 @@ class HealthReporter:
         wire.every(POLL_S, self._poll)
 
     def _poll(self) -> None:
-        parts = [health._replace(name=self._prefix + health.name) for health in self._check()]
+        parts = self._check()
         levels, now = [health.level for health in parts], self._wire.steady()
         if levels != self._levels or now >= self._due:
             self._levels, self._due = levels, now + PERIOD_S
