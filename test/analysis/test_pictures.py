@@ -34,10 +34,10 @@ class Screen:
     """A visualizer on a bus, and the latest picture on each of its topics."""
 
     def __init__(self, *, arms=ARMS, belief=BELIEF, **settings):
-        self.bus, self.latest = Bus(), {}
+        self.bus, self.latest, self.on = Bus(), {}, True
         for topic in SHOWN:
             self.bus.listen(topic, 0, lambda data, topic=topic: self.latest.update({topic: data}))
-        Visualizer(self.bus, VisualizerNodeSettings.parse(settings), CAMERAS)
+        Visualizer(self.bus, VisualizerNodeSettings.parse(settings), CAMERAS, lambda: self.on)
         for topic, record in (topics.ARMS, arms), (topics.BELIEF, belief), (topics.STATUS, RUNNING):
             self.send(topic, record)
 
@@ -214,6 +214,15 @@ def test_the_urdf_s_hull_is_the_one_that_the_tracker_assumes():
     x, y = np.array(drawing.hull_outline()).T
     assert np.abs(y) == pytest.approx(np.interp(x, side.real, side.imag), abs=0.02)
     assert (x.max(), y.max()) == pytest.approx((side.real.max(), side.imag.max()), abs=0.005)
+
+
+def test_nothing_is_drawn_until_someone_watches():
+    screen = Screen()
+    screen.on = False
+    screen.after(2.0)
+    assert not screen.latest
+    screen.on = True
+    assert {"tank", "mean", "status"} <= screen.after(0.05).keys()
 
 
 def test_a_camera_s_frame_has_its_rotation():

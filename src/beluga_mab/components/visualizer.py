@@ -1,6 +1,6 @@
 """Draws the search for rviz. It only listens to the other parts, and none of them needs it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -15,12 +15,16 @@ PACE = Pace(vehicles=0.1, maps=0.5, repeat=1.0, bytes_per_second=200_000)
 
 
 class Visualizer:
-    """Publishes the markers, and each vehicle's URDF."""
+    """Publishes each vehicle's URDF and, while anyone `is_watching`, the markers."""
 
     def __init__(
-        self, wire: Wire, settings: VisualizerNodeSettings, cameras: Sequence[Camera]
+        self,
+        wire: Wire,
+        settings: VisualizerNodeSettings,
+        cameras: Sequence[Camera],
+        is_watching: Callable[[], bool],
     ) -> None:
-        self._wire = wire
+        self._wire, self._is_watching = wire, is_watching
         self._pictures = Pictures(
             settings.tank, cameras=cameras, keep_out=settings.field.keep_out, pace=PACE
         )
@@ -36,5 +40,6 @@ class Visualizer:
         self._pictures.take(vehicle, record, self._wire.steady())
 
     def _send(self) -> None:
-        for topic, data in self._pictures.due(self._wire.steady()):
-            self._senders[topic](data)
+        if self._is_watching():
+            for topic, data in self._pictures.due(self._wire.steady()):
+                self._senders[topic](data)

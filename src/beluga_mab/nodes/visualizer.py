@@ -1,5 +1,6 @@
 """The visualizer node: markers and robot models for rviz."""
 
+from beluga_mab.analysis.pictures import SHOWN
 from beluga_mab.common.errors import InputError
 from beluga_mab.components.settings import VisualizerNodeSettings
 from beluga_mab.components.visualizer import Visualizer
@@ -18,7 +19,8 @@ class VisualizerNode(BelugaNode[VisualizerNodeSettings]):
         except InputError as error:  # a replay, away from the machine that has the files
             self.get_logger().warning(f"the cameras are not shown: {error}")
             cameras = []
-        Visualizer(self, self.settings, cameras)
+        shown = [self.resolve(topic) for topic in SHOWN]
+        Visualizer(self, self.settings, cameras, lambda: any(map(self.count_subscribers, shown)))
 
 
 if __name__ == "__main__":
