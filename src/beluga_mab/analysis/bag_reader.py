@@ -34,7 +34,7 @@ _LISTED_FILES = re.compile(
 )
 
 
-class Place(NamedTuple):
+class TopicMatch(NamedTuple):
     """Which of our topics a stored one is. An absolute topic has no namespace: None."""
 
     namespace: str | None
@@ -57,13 +57,13 @@ class SearchMessage(NamedTuple):
 
 
 @cache
-def locate(stored: BagTopic) -> Place | None:
+def locate(stored: BagTopic) -> TopicMatch | None:
     """Match a name and a type against the table of topics."""
     for topic in topics.TOPICS:
         if topic.type != stored.type:
             continue
         if topic.pattern == stored.name and topic.pattern.startswith("/"):
-            return Place(None, topic, 0)
+            return TopicMatch(None, topic, 0)
         digits = "(?P<number>[1-9][0-9]?)"
         name = topic.pattern.format(
             vehicle=topics.vehicle_name(0).replace("1", digits),
@@ -71,7 +71,7 @@ def locate(stored: BagTopic) -> Place | None:
         )
         if match := re.fullmatch(f"(?:(.*)/)?{name}", stored.name):
             number = int(match.groupdict().get("number", 1)) - 1
-            return Place((match[1] or "").strip("/"), topic, number)
+            return TopicMatch((match[1] or "").strip("/"), topic, number)
     return None
 
 
@@ -86,8 +86,8 @@ def read_all(path: Path, damage: list[str]) -> Iterator[StoredMessage]:
 def read_search(path: Path, namespace: str) -> Iterator[SearchMessage]:
     """Each message on our topics under one namespace."""
     for stored, time, data in read_all(path, []):
-        if (place := locate(stored)) and place.namespace == namespace:
-            yield SearchMessage(place.topic, place.number, time / 1e9, data, stored.definition)
+        if (known := locate(stored)) and known.namespace == namespace:
+            yield SearchMessage(known.topic, known.number, time / 1e9, data, stored.definition)
 
 
 def read_bag(
@@ -106,8 +106,8 @@ def read_bag(
     reasons: dict[str, str] = {}
     for stored, _, data in read_all(path, damage):
         if stored not in readers:
-            place = locate(stored)
-            skipped = place and only and place.topic not in only
+            known = locate(stored)
+            skipped = known and only and known.topic not in only
             readers[stored] = None if skipped else _reader(stored, logs)
         if read := readers[stored]:
             try:
@@ -148,9 +148,9 @@ def _is_search(log: RunLog) -> bool:
 
 
 def _reader(stored: BagTopic, logs: dict[str | None, RunLog]) -> Callable[[bytes], Any] | None:
-    if not (place := locate(stored)):
+    if not (known := locate(stored)):
         return None
-    namespace, topic, index = place
+    namespace, topic, index = known
     log = logs[namespace]
     if topic in FRAMES:
         return lambda _: setattr(log, "frames", log.frames + 1)

@@ -14,7 +14,7 @@ from beluga_mab.analysis import shapes
 from beluga_mab.analysis.floor_maps import FloorMaps
 from beluga_mab.analysis.glyphs import Glyph
 from beluga_mab.analysis.markers import marker_array
-from beluga_mab.analysis.shapes import Place, Zone
+from beluga_mab.analysis.shapes import Zone
 from beluga_mab.common import topics
 from beluga_mab.common.records import (
     OUTCOMES,
@@ -33,6 +33,7 @@ from beluga_mab.common.source import Source
 from beluga_mab.common.tank import Tank
 from beluga_mab.common.topics import Topic
 from beluga_mab.perception.camera import Camera
+from beluga_mab.vehicle.route import Point
 
 PATH_POINTS, PATH_SPACING = 60, 0.2
 """A path shows the last 12 m or so."""
@@ -92,7 +93,7 @@ class Pictures:
         self._visited: dict[SampleKey, int] = {}
         self._goals: dict[int, Waypoint] = {}
         self._states: dict[int, tuple[State, float]] = {}
-        self._paths: defaultdict[int, deque[Place]] = defaultdict(partial(deque, (), PATH_POINTS))
+        self._paths: defaultdict[int, deque[Point]] = defaultdict(partial(deque, (), PATH_POINTS))
 
     def take(self, vehicle: int, record: Any, now: float) -> None:
         """Note a record. One that cannot be drawn is passed over."""

@@ -24,8 +24,8 @@ from beluga_mab.common.records import Belief, Phase, State, Status, Waypoint
 from beluga_mab.common.tank import Tank
 from beluga_mab.common.topics import body_frame, camera_name, vehicle_name
 from beluga_mab.perception.camera import Camera
+from beluga_mab.vehicle.route import Point
 
-Place = tuple[float, float]
 Zone = tuple[float, float, float]
 """A keep-out zone's x, y and radius."""
 
@@ -79,7 +79,7 @@ def vehicle(index: int, state: State, *, stale: bool, missed: bool) -> list[Glyp
     return [g._replace(position=np.add(g.position, state.position), yaw=state.yaw) for g in glyphs]
 
 
-def path(index: int, places: Sequence[Place]) -> Glyph:
+def path(index: int, places: Sequence[Point]) -> Glyph:
     """Where a vehicle has been, on the floor."""
     points = [(x, y, ABOVE_TILES) for x, y in places]
     return line("paths", index, points, 0.025, drawing.vehicle_colour(index))

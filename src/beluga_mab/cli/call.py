@@ -7,7 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 from beluga_mab.common.errors import BelugaError, InputError
-from beluga_mab.common.operator_socket import STOPS, Address, Answer, call, running_searches
+from beluga_mab.common.operator_socket import STOPS, Address, Reply, call, running_searches
 from beluga_mab.common.topics import SERVICES
 
 _NAMESPACE = re.compile(r"(?=.{,200}$)([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", re.ASCII)
@@ -49,7 +49,7 @@ def _is_meant(address: Address, namespace: str | None) -> bool:
     )
 
 
-def _call_elsewhere(args: argparse.Namespace, running: list[Address]) -> Answer:
+def _call_elsewhere(args: argparse.Namespace, running: list[Address]) -> Reply:
     """Through ROS, for a search of another user or computer."""
     beyond = os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "SUBNET"
     others = f"; this user runs only {', '.join(map(str, running))}" if running else ""

@@ -27,7 +27,7 @@ PLANNER_WITHIN_S = 10.0
 _LONGEST_NAMESPACE = 70  # a socket's name has 107 bytes
 _CREDENTIALS = struct.Struct("iII")
 
-Answer = tuple[bool, str]
+Reply = tuple[bool, str]
 
 
 class Address(NamedTuple):
@@ -70,7 +70,7 @@ def running_searches() -> list[Address]:
 class Server:
     """The planner's end. `serve` is given the name of each request."""
 
-    def __init__(self, address: Address, serve: Callable[[str], Answer]) -> None:
+    def __init__(self, address: Address, serve: Callable[[str], Reply]) -> None:
         self._socket, self._serve = _listen(address, "planner"), serve
         self._socket.setblocking(False)
 
@@ -79,7 +79,7 @@ class Server:
         self._socket.close()
 
     def poll(self) -> None:
-        """Answer the requests that are waiting. One that its caller has given up can only stop."""
+        """Reply the requests that are waiting. One that its caller has given up can only stop."""
         while True:
             try:
                 caller, _ = self._socket.accept()
@@ -93,7 +93,7 @@ class Server:
                         caller.sendall(json.dumps(self._serve(request)).encode())
 
 
-def call(address: Address, request: str) -> Answer:
+def call(address: Address, request: str) -> Reply:
     """Whether the planner grants a request, and its phase or else its reason."""
     with _connect(address) as planner:
         try:

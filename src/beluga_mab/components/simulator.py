@@ -41,11 +41,10 @@ class Simulator:
         calibrations = load_cameras(settings.tracker)
         rig = CameraRig(settings.world, calibrations, settings.rng("cameras"))
         self.cameras = cameras = rig.cameras
+        true_profile = settings.world.profile
         world = World(
             settings.world,
-            profile=load_profile(settings.world.profile)
-            if settings.world.profile
-            else settings.model,
+            profile=load_profile(true_profile) if true_profile else settings.model,
             tank=tank,
             vehicles=settings.vehicles,
             rng=settings.rng("world"),

@@ -45,10 +45,8 @@ class ParameterLog:
             return
         with contextlib.suppress(OSError), self._path.open("ab") as file:  # the journal will tell
             file.write(line + b"\n")
-        if (
-            abs(parameters.stamp - self._wire.stamp()) > _NEWS_S
-        ):  # it was before this planner's time
-            return
+        if abs(parameters.stamp - self._wire.stamp()) > _NEWS_S:
+            return  # it was before this planner's time
         for key in sorted(news.keys() & before.keys()):
             text = f"{node}: {key} was changed from {before[key]} to {news[key]}"
             self._publish_event(Event(parameters.stamp, -1, NOTE, text))

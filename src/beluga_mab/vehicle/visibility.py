@@ -27,7 +27,7 @@ _REFUGE_FENCE_SHARE = 0.7  # of the fence's radius, within which a lost vehicle 
 
 
 class CoverageMap(Protocol):
-    """What the live cameras see, as `perception.coverage.CoverageMap` has it."""
+    """What the live cameras see, as `perception.coverage.Coverage` has it."""
 
     live: int
     axis: NDArray[np.float64]
