@@ -57,6 +57,17 @@ def test_a_pause_stops_the_motors_and_costs_no_sample(flight):
     assert len(mission.run().log.samples) == 8
 
 
+def test_the_outcome_is_repeated_with_the_present_stamp_and_the_run_gets_no_longer(flight):
+    mission = flight("steps:=2").run()
+    elapsed = mission.summary["elapsed_s"]
+    for _ in range(90):
+        mission.step()
+    last = mission.log.last(topics.STATUS)
+    assert last.phase == Phase.COMPLETED
+    assert last.stamp == pytest.approx(mission.bus.time, abs=0.25)
+    assert mission.summary["elapsed_s"] == elapsed
+
+
 def test_an_emergency_stop_is_latched(flight):
     mission = under_thrust(flight("steps:=8"))
     planner = mission.planner

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from beluga_mab.analysis.log import Array, RunLog, stored
-from beluga_mab.common.records import Phase, Status
+from beluga_mab.common.records import OUTCOMES, Phase, Status
 from beluga_mab.common.topics import STATUS
 
 _NO_CLOCK_YET_S = 1e-3
@@ -24,6 +24,8 @@ class Timeline:
             elif status.stamp > _NO_CLOCK_YET_S:
                 if before is None or before.session != status.session:
                     self._parts.append([])
+                elif before.phase in OUTCOMES:  # the planner repeats it until it is shut down
+                    continue
                 self._parts[-1].append(before := status)
         self._stamps: list[Array] = [stored([s.stamp for s in part]) for part in self._parts]
 

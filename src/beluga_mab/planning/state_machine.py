@@ -118,7 +118,7 @@ class StateMachine:
                 self._roll_call.calling,
                 0.0 if self._started is None else self._wall() - self._started,
             )
-        self._publish(self.status)
+        self._publish(self.status._replace(stamp=self._wire.stamp()))  # only a fresh one counts
         budget = self.dispatcher.budget
         setting_out = phase == Phase.WAITING or (phase == Phase.IDENTIFYING and not budget.flown)
         budget.follow(
