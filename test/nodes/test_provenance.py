@@ -25,7 +25,7 @@ def test_a_late_joiner_takes_the_waypoint_of_a_planner_once_that_proves_live():
     node = Listener()
     node.hear("of a bag", "node-gone", 90)
     node.hear("waypoint", "node-planner", 30)
-    assert node.heard == []
+    assert node.heard == node.provenance.take_complaints() == []
     node.hear("status", "node-planner", 0, "stream")
     assert node.heard == ["waypoint", "status"]
 
@@ -41,6 +41,14 @@ def test_a_bag_of_a_session_that_was_live_brings_back_no_waypoint(launch, second
     assert len(node.provenance.take_complaints()) == 1
     node.hear("played", first, 40)
     assert node.provenance.take_complaints() == []
+
+
+def test_another_launch_is_rejected_at_once_and_named():
+    node = Listener("s1")
+    node.hear("waypoint", "s2", 30)
+    node.hear("status", "s2", 0, "stream")
+    assert node.heard == []
+    assert ["another launch" in each for each in node.provenance.take_complaints()] == [True] * 2
 
 
 def test_a_new_planner_may_resume_an_older_run():

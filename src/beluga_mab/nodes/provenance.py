@@ -74,10 +74,11 @@ class Provenance:
         """
         stranger = session if session and session not in self._live else ""
         if objection := self._objection(topic, qos, stamp, session):
-            if stranger and qos != "stream":
+            if stranger and qos != "stream" and not self._is_foreign(stranger):
                 again = partial(self.screen, topic, qos, stamp, session, deliver)
                 self._held.append((stranger, again))
-            self._rejected.setdefault(topic, (stranger, objection))
+            else:
+                self._rejected.setdefault(topic, (stranger, objection))
             return
         if stranger:
             self._live.add(stranger)
@@ -105,9 +106,13 @@ class Provenance:
         self._told.update(new)
         return [f"ignoring a message on {topic}, and any like it: {new[topic]}" for topic in new]
 
+    def _is_foreign(self, session: str) -> bool:
+        """Whether a session is another launch's, and so can never prove live to this one."""
+        return bool(self._launch) and session != self._launch and not session.startswith(_ALONE)
+
     def _objection(self, topic: str, qos: Qos, stamp: Any, session: str | None) -> str:
         live = session in self._live
-        if session and self._launch and not (live or session.startswith(_ALONE)):
+        if session and self._is_foreign(session):
             return "it is of another launch, or of a bag"
         seconds = to_seconds(stamp)
         age = time.time() - seconds
