@@ -14,6 +14,11 @@ settings.load_profile("seeded")
 
 ROOT = Path(__file__).parents[1]
 
+# The stand-in camera drivers run in this process, and lose frames without the profile that
+# docs/tank.md asks of real ones. Fast DDS reads it only once, for whichever node comes first.
+for prefix in ("FASTRTPS", "FASTDDS"):
+    os.environ[f"{prefix}_DEFAULT_PROFILES_FILE"] = str(ROOT / "config" / "fastdds.xml")
+
 
 @pytest.fixture(scope="session")
 def data():

@@ -16,6 +16,7 @@ import psutil
 import rclpy
 from ament_index_python import get_package_prefix
 from rcl_interfaces.srv import SetParameters
+from rclpy.action import ActionClient
 from rclpy.experimental import EventsExecutor
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
@@ -67,14 +68,16 @@ class Watcher:
         self._executor = EventsExecutor(context=self._context)
         self._executor.add_node(self.node)
         self._seen = defaultdict(list)
-        self._publishers = {}
+        self._publishers, self._action_clients = {}, []
         self.watch(topics.STATUS)
 
     def spawn(self, command, **options):
+        """Start a process, which has to find its own DDS profile as it would for a user."""
+        environment = {k: v for k, v in os.environ.items() if not k.endswith("_PROFILES_FILE")}
         with self._output.open("a") as output:
             process = subprocess.Popen(
                 command,
-                env=os.environ | {"ROS_DOMAIN_ID": str(self.domain)},
+                env=environment | {"ROS_DOMAIN_ID": str(self.domain)},
                 stdout=output,
                 stderr=subprocess.STDOUT,
                 start_new_session=True,
@@ -158,6 +161,10 @@ class Watcher:
                 return future.result()
         raise AssertionError(f"{name} does not answer: {self.output}")
 
+    def action_client(self, kind, name):
+        self._action_clients.append(ActionClient(self.node, kind, f"{self.root}/{name}"))
+        return self._action_clients[-1]
+
     def set_parameter(self, node, name, value):
         asked = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
         return self.request(SetParameters, f"{node}/set_parameters", asked).results[0]
@@ -227,6 +234,8 @@ class Watcher:
                 os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
         self._executor.shutdown()
+        for client in self._action_clients:  # else it keeps the node in the next test's graph
+            client.destroy()
         self.node.destroy_node()
         self._context.shutdown()
         if self._lock:

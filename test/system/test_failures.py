@@ -130,9 +130,9 @@ def test_a_node_that_hangs_for_good_fails_the_search_by_name(launch, node):
     run = launch(*TOUR, "vision:=ideal", "speed:=max", "patience:=2")
     run.until(lambda: run.samples)
     run.find(node)[0].suspend()
-    assert run.wait(60) != 0
+    assert run.wait() != 0
     assert run.summary["outcome"] == "failed"
-    assert run.summary["reason"].startswith(f"the {node} has been silent")
+    assert re.fullmatch(f"the {node} has been silent for [45] s", run.summary["reason"])
     assert run.summary["reason"] in run.output
     assert not run.processes()
     assert_whole(run, len(run.samples))

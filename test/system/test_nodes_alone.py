@@ -6,7 +6,6 @@ import signal
 import pytest
 from beluga_mab.action import Search
 from rcl_interfaces.srv import DescribeParameters, ListParameters
-from rclpy.action import ActionClient
 from system.tank import Tank
 
 from beluga_mab.analysis.bag_reader import read_bag
@@ -19,7 +18,7 @@ pytestmark = pytest.mark.ros
 
 
 def send_goal(run, feedback=lambda _: None):
-    client = ActionClient(run.node, Search, f"{run.root}/search")
+    client = run.action_client(Search, "search")
     run.until(client.server_is_ready)
     run.spin(1.0)  # for the server to discover the client, or it would drop its reply
     sent = client.send_goal_async(Search.Goal(), lambda message: feedback(message.feedback))
@@ -99,7 +98,7 @@ def test_they_fly_the_tank_and_the_search_is_an_action(alone, tmp_path):
 
         feedback = []
         result = result_of(run, send_goal(run, feedback.append))
-        assert (result.outcome, result.step) == ("completed", 2)
+        assert (result.outcome, result.step) == ("completed", 2), result.reason
         assert run.wait() == 0, run.output
     finally:
         tank.close()
