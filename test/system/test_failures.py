@@ -86,12 +86,12 @@ def test_the_nodes_do_not_outlive_their_launcher(launch):
 
 
 def test_the_next_start_clears_what_a_killed_launch_left_and_needs_no_visualizer(launch):
-    killed = launch(*TOUR, "vision:=ideal")
+    killed = launch(*TOUR)
     killed.under_thrust()
-    (planner,) = killed.find("planner")
-    left = [Path(planner.cmdline()[-1]).parent]
+    (tracker,) = killed.find("tracker")
+    left = [Path(tracker.cmdline()[-1]).parent]
     left += [
-        Path(m.path) for m in planner.memory_maps() if re.search(r"fastrtps_[0-9a-f]{16}$", m.path)
+        Path(m.path) for m in tracker.memory_maps() if re.search(r"fastrtps_[0-9a-f]{16}$", m.path)
     ]
     os.killpg(killed.process.pid, signal.SIGKILL)
     killed.wait()
@@ -101,7 +101,7 @@ def test_the_next_start_clears_what_a_killed_launch_left_and_needs_no_visualizer
     run = launch(*TOUR, "vision:=ideal", "speed:=3", "steps:=3")
     run.under_thrust()
     assert not left[0].exists()
-    assert sum(path.exists() for path in left) <= 1  # the planner also had the watcher's segment
+    assert sum(path.exists() for path in left) <= 1  # the tracker may also have the watcher's
     run.find("visualizer")[0].kill()
     assert run.wait() == 0, run.output
     assert "visualizer was killed by SIGKILL; the rest goes on without it" in run.output

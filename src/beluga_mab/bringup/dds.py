@@ -16,22 +16,27 @@ _SPARE_DOMAINS = range(10)
 _XMLNS = "http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles"
 _FAST_DDS = "rmw_fastrtps_cpp", "rmw_fastrtps_dynamic_cpp"
 _LOOPBACK = "<locator><udpv4><address>127.0.0.1</address></udpv4></locator>"
-_LOOPBACK_ONLY = {
+_UDP = {
     "transport_descriptors": """
         <transport_descriptor>
-          <transport_id>loopback</transport_id>
+          <transport_id>udp</transport_id>
           <type>UDPv4</type>
           <receiveBufferSize>4194304</receiveBufferSize>
           <maxInitialPeersRange>32</maxInitialPeersRange>
-          <interfaceWhiteList><address>127.0.0.1</address></interfaceWhiteList>
         </transport_descriptor>""",
-    "userTransports": "<transport_id>loopback</transport_id>",
+    "userTransports": "<transport_id>udp</transport_id>",
     "rtps": "<useBuiltinTransports>false</useBuiltinTransports>",
+}
+"""What every node adds to each element of the profile."""
+
+_LOOPBACK_ONLY = {
+    "transport_descriptor": """
+        <interfaceWhiteList><address>127.0.0.1</address></interfaceWhiteList>""",
     "builtin": f"""
         <metatrafficUnicastLocatorList><locator/></metatrafficUnicastLocatorList>
         <initialPeersList>{_LOOPBACK}</initialPeersList>""",
 }
-"""What a local graph adds to each element of the profile."""
+"""What a local graph adds to that."""
 
 
 class Domain:
@@ -75,7 +80,7 @@ class Domain:
         self._locks.close()
 
     def environment(self, scratch: Path, *, frames: bool) -> dict[str, str]:
-        """The variables for a node. One that handles `frames` gets the large memory segment."""
+        """The variables for a node. Only one that handles `frames` gets shared memory."""
         profile = scratch / ("frames.xml" if frames else "plain.xml")
         profile.write_bytes(_profile(frames=frames, local=self._local))
         variables = {
@@ -113,17 +118,22 @@ def _middleware(config: Config) -> str:
 def _profile(*, frames: bool, local: bool) -> bytes:
     """config/fastdds.xml, cut to a node's needs.
 
+    Fast DDS rebuilds the shared-memory port of a process that has stood still for a second, and
+    some senders may then never reach it again. So all but frames go by UDP.
+
     A local graph has its UDP sockets on the loopback interface alone. That keeps out a host that
     names this one as a static peer, whatever addresses this machine gains or loses.
     """
     ElementTree.register_namespace("", _XMLNS)
     root = ElementTree.parse(SHARE / "config" / "fastdds.xml").getroot()
-    elements = {element.tag.partition("}")[2]: element for element in root.iter()}
+
+    def last(tag: str) -> ElementTree.Element:
+        return root.findall(f".//{tag}", {"": _XMLNS})[-1]
+
     if not frames:
-        for size in ("maxMessageSize", "segment_size"):
-            elements["transport_descriptor"].remove(elements[size])
-    if local:
-        for parent, text in _LOOPBACK_ONLY.items():
-            elements[parent].extend(ElementTree.fromstring(f'<all xmlns="{_XMLNS}">{text}</all>'))
+        last("transport_descriptors").clear()
+        last("userTransports").clear()
+    for parent, text in (_UDP | _LOOPBACK_ONLY if local else _UDP).items():
+        last(parent).extend(ElementTree.fromstring(f'<all xmlns="{_XMLNS}">{text}</all>'))
     profile: bytes = ElementTree.tostring(root)
     return profile
