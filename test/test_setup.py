@@ -8,13 +8,19 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 BASH = shutil.which("bash")
-TOOLS = ("cat", "chmod", "cksum", "dirname", "find", "flock", "mkdir", "sh", "sort")
+TOOLS = ("cat", "chmod", "cksum", "cp", "dirname", "find", "flock", "mkdir", "sh", "sort")
 APT_GET = """
 echo "apt-get $*" >>"$HOME/calls"
 [ "$1" = install ] || exit 0
 for name in cmake make; do
   case " $* " in *" $name "*) : >"$HOME/bin/$name"; chmod +x "$HOME/bin/$name" ;; esac
 done
+"""
+PYTHON = """
+case "$1 $2" in
+  "-m venv") mkdir -p "$3/bin"; cp "$HOME/bin/uv" "$3/bin/uv"; cp "$HOME/bin/pip" "$3/bin/python" ;;
+  *sys.executable*) echo "python-chosen-in-$PWD" ;;
+esac
 """
 SUDO = 'echo sudo >>"$HOME/calls"; exec "$@"'
 
@@ -25,7 +31,8 @@ class Machine:
     def __init__(self, home):
         self.home, self.checkout = home, home / "checkout"
         shutil.copytree(ROOT / "tools", self.checkout / "tools")
-        shutil.copy(ROOT / "run", self.checkout)
+        for name in ("run", ".python-version", "constraints.txt"):
+            shutil.copy(ROOT / name, self.checkout)
         (home / "calls").touch()
         (home / "bin").mkdir()
         for name in TOOLS:
@@ -116,6 +123,38 @@ def test_a_workspace_needs_ros_and_colcon(machine):
     assert "source ROS 2 first" in machine.bash("run", "colcon", "build").stderr
     done = machine.bash("run", "colcon", "build", ROS_DISTRO="jazzy")
     assert "python3-colcon-common-extensions" in done.stderr
+
+
+@pytest.fixture
+def with_python(machine):
+    for name, script in {"python3": PYTHON, "pip": "", "uv": 'echo "$*" >>"$HOME/calls"'}.items():
+        machine.add(name, script)
+    return machine
+
+
+def test_the_environment_is_made_afresh_for_each_python_version(with_python):
+    left = with_python.checkout / ".venv/lib/left"
+    for version, kept in [("3.13", False), ("3.13", True), ("3.14", False)]:
+        left.parent.mkdir(parents=True, exist_ok=True)
+        left.touch()
+        (with_python.checkout / ".python-version").write_text(f"{version}\n")
+        assert with_python.call("use_core").returncode == 0
+        made, installed = with_python.calls[-2:]
+        assert f"--python {version} " in made and "--editable" in installed
+        assert left.exists() == kept
+    assert len(with_python.calls) == 4
+
+
+def test_a_sourced_ros_keeps_the_python_that_is_in_use_outside_the_checkout(with_python):
+    assert with_python.call("use_core", ROS_DISTRO="jazzy").returncode == 0
+    assert "--python python-chosen-in-/ --system-site-packages" in with_python.calls[0]
+
+
+def test_a_python_that_cannot_be_had_is_named_and_tried_again(with_python):
+    with_python.add("uv", "exit 2")
+    for _ in range(2):
+        done = with_python.call("use_core")
+        assert done.returncode == 2 and "could not get Python 3.14" in done.stderr
 
 
 @pytest.mark.parametrize("sourced", [{}, {"ROS_DISTRO": "jazzy"}])

@@ -33,24 +33,34 @@ digest() (
 )
 
 build_digest() {
-  digest CMakeLists.txt colcon.meta constraints.txt package.xml action launch msg srv tools urdf
+  digest .python-version CMakeLists.txt colcon.meta constraints.txt package.xml \
+    action launch msg srv tools urdf
 }
 
 requirements=$(digest pyproject.toml constraints.txt)
 
+# A sourced ROS runs only on the Python that it was built for. Otherwise the version is the one
+# in .python-version, the newest that ROS's wheels support, which uv finds or downloads.
 create_venv() {
   require_packages "${python_packages[@]}"
-  python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
-    fail "needs Python 3.11 or newer as python3, but that is $(python3 --version)"
+  local options=(--python "$(<"$root/.python-version")")
+  if [[ -n ${ROS_DISTRO:-} ]]; then
+    options=(--python "$(system_python -c 'import sys; print(sys.executable)')" --system-site-packages)
+  fi
   say "creating ${venv##*/}"
-  python3 -m venv ${ROS_DISTRO:+--system-site-packages} "$venv"
-  "$venv/bin/python" -m pip install --quiet --constraint "$root/constraints.txt" uv
+  find "$venv" -mindepth 1 ! -name .setup-lock -delete  # it may have been made for another Python
+  system_python -m venv "$venv/installer"
+  "$venv/installer/bin/python" -m pip install --quiet --constraint "$root/constraints.txt" uv
+  uv venv --seed --allow-existing "${options[@]}" "$venv" ||
+    fail "could not get Python ${options[1]}; install it, and run this again"
 }
+
+uv() (cd "$root" && "$venv/installer/bin/uv" --quiet "$@")
 
 # A sourced ROS was compiled against its own NumPy, which must stay; the rest is resolved to suit.
 pins() {
   if [[ -n ${ROS_DISTRO:-} ]]; then
-    python3 -c 'import numpy; print("numpy==" + numpy.__version__)'
+    system_python -c 'import numpy; print("numpy==" + numpy.__version__)'
   else
     cat "$root/constraints.txt"
   fi
@@ -59,14 +69,13 @@ pins() {
 install_packages() {
   say "installing Python packages"
   pins >"$venv/pins.txt"
-  (cd "$root" && "$venv/bin/python" -m uv pip install --quiet --python "$venv" \
-    --constraint "$venv/pins.txt" "$@")
+  uv pip install --python "$venv" --constraint "$venv/pins.txt" "$@"
 }
 
 install_group() { once "$1" "$requirements" install_packages --group "$1"; }
 
 use_core() {
-  once venv "$root" create_venv
+  once venv "$(digest .python-version)" create_venv
   once core "$requirements" install_packages --editable .
   export PATH="$venv/bin:$PATH"
 }
@@ -83,19 +92,13 @@ build() {
     --cmake-args -Wno-dev -DBUILD_TESTING=OFF "-DPython3_EXECUTABLE=$venv/bin/python")
 }
 
-install_wheels() {
-  python -c 'import sys; sys.exit(sys.version_info >= (3, 14))' ||
-    fail "ROS 2's wheels need Python 3.11 to 3.13, not $(python --version); source a ROS 2 install"
-  install_packages --group ros
-}
-
 use_ros() {
   local inputs
   inputs=$(build_digest)
   is_done build "$inputs" || require_packages "${python_packages[@]}" "${build_packages[@]}"
   use_core
   if [[ -z ${ROS_DISTRO:-} ]]; then
-    once ros "$requirements" install_wheels
+    install_group ros
     export AMENT_PREFIX_PATH="$venv${AMENT_PREFIX_PATH:+:$AMENT_PREFIX_PATH}"
   fi
   once build "$inputs" build

@@ -11,11 +11,14 @@ has_chromium_package() { [[ -f $os_release && $(source "$os_release" && echo "$I
 
 has_program() { command -v "$1" >/dev/null; }
 
+# Started outside the checkout, where pyenv would let .python-version choose another.
+system_python() (cd / && python3 "$@")
+
 # What a package provides is looked for, so that one from any other source counts too.
 is_installed() {
   case $1 in
-    python3-venv) python3 -c 'import ensurepip, venv' ;;
-    python3-dev) python3 -c 'import os, sysconfig as s; os.stat(s.get_path("include") + "/Python.h")' ;;
+    python3-venv) system_python -c 'import ensurepip, venv' ;;
+    python3-dev) system_python -c 'import os, sysconfig as s; os.stat(s.get_path("include") + "/Python.h")' ;;
     python3-colcon-common-extensions) has_program colcon ;;
     g++) has_program c++ ;;
     gcc-avr) has_program avr-g++ ;;

@@ -5,19 +5,17 @@ import zlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from numba import njit
 from numba.core import event
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parents[1]
 _CALLEES = ("common/kernels", "bandit/compiled", "bandit/belief", "bandit/ucl", "bandit/policies")
 DIGEST = zlib.crc32(b"".join((_PACKAGE / f"{name}.py").read_bytes() for name in _CALLEES))
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that allocates nothing, and so needs no reference counting.
 
     Turning that off takes Numba's private `_nrt`, and makes a study's step of UCL four times as

@@ -50,7 +50,8 @@ def spans_by_arm(arm: Ints, values: Floats) -> Floats:
     low, high = np.full(arm.max() + 1, np.inf), np.full(arm.max() + 1, -np.inf)
     np.minimum.at(low, arm, values)
     np.maximum.at(high, arm, values)
-    return (high - low).clip(0)
+    spans: Floats = (high - low).clip(0)
+    return spans
 
 
 class ReadingLog:

@@ -67,7 +67,7 @@ def _densest_lanes(points: Floats, spacing: float, fits: Callable[[Ints], bool])
 
 def _sweep(points: Floats, arms: Ints) -> Ints:
     """Order `arms` along the first axis of `points`, in lanes if there are further axes."""
-    arms = arms[np.argsort(points[arms, 0], kind="stable")]
+    arms = arms.take(np.argsort(points[arms, 0], kind="stable"))
     if points.shape[1] == 1:
         return arms
     edges = np.flatnonzero(np.diff(points[arms, 0]) > 1e-9 * np.ptp(points[:, 0])) + 1

@@ -2,11 +2,9 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from beluga_mab.common.settings import Settings
-
-AnySettings = TypeVar("AnySettings", bound=Settings)
 
 CODE_PARAMETERS = ("policy",)
 """Those that may hold `FILE.py:NAME`."""
@@ -15,7 +13,7 @@ OUTPUTS = ("out", "resume")
 """Parameters that name where a run is written, and not something that it reads."""
 
 
-def map_files(
+def map_files[AnySettings: Settings](
     settings: AnySettings, change: Callable[[str, Path], Path], prefix: str = ""
 ) -> AnySettings:
     """The settings with `change(key, path)` for each file. A key is such as `tracker.cameras.0`."""

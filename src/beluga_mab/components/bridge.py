@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Callable
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 from beluga_mab.common import topics
 from beluga_mab.common.records import (
@@ -32,10 +32,7 @@ class Link(Protocol):
         """The state of the link."""
 
 
-AnyLink = TypeVar("AnyLink", bound=Link)
-
-
-class Bridge(Generic[AnyLink]):
+class Bridge[AnyLink: Link]:
     """Stamps and thins the heights, and passes commands on only while the planner lets it.
 
     That rule is here, so that it binds a controller of someone else's too. A bridge that runs

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
@@ -33,7 +33,6 @@ BACKLOG_S = 0.25
 _FLOATS = partial(array, "d")
 
 Handler = Callable[[Any], None]
-AnySettings = TypeVar("AnySettings", bound=NodeSettings)
 
 
 def message_class(name: str) -> Any:
@@ -47,7 +46,7 @@ def _time_of(message: Any) -> Any:
     return message.header.stamp if hasattr(message, "header") else getattr(message, "clock", None)
 
 
-class BelugaNode(Node, Generic[AnySettings]):
+class BelugaNode[AnySettings: NodeSettings](Node):
     """A node whose `settings` are its ROS parameters, whether or not a launch has started it.
 
     `sender` signs messages, and `listen` screens them by their provenance. Topics without a record
