@@ -54,11 +54,17 @@ def shown(latest):
     return viewer.shown(*(m for name, m in latest.items() if m and name.startswith("markers/")))
 
 
-def reset(run, latest):
+def frames(run):
+    """The latest transform of each moving frame, as a tf listener keeps them."""
+    heard = (frame for _, message in run.watch(topics.TF) for frame in message.transforms)
+    return {frame.child_frame_id: frame for frame in heard}
+
+
+def reset(run, latest, vehicles=1):
     """Forget the markers and the frames, as rviz does, and wait until they are back."""
     latest.update({name: None for name in latest if name.startswith("markers/")})
     run.watch(topics.TF).clear()
-    run.until(lambda: shown(latest).keys() >= WHOLE and run.latest(topics.TF))
+    run.until(lambda: shown(latest).keys() >= WHOLE and len(frames(run)) >= vehicles)
 
 
 def seconds(messages):
@@ -78,10 +84,10 @@ def test_every_display_of_a_late_rviz_is_fed_by_a_live_search(launch):
     reset(run, latest)
     assert latest["beluga1/robot_description"].data == URDF.read_text()
     assert (latest["overlay"].width, latest["overlay"].height) == (1280, 960)
-    frames = run.latest(topics.TF).transforms + run.latest(topics.TF_STATIC).transforms
-    assert {frame.header.frame_id for frame in frames} == {"map"}
+    tree = [*frames(run).values(), *run.latest(topics.TF_STATIC).transforms]
+    assert {frame.header.frame_id for frame in tree} == {"map"}
     expected = [topics.body_frame(0), *map(topics.camera_frame, range(4))]
-    assert [frame.child_frame_id for frame in frames] == expected
+    assert [frame.child_frame_id for frame in tree] == expected
     (tool,) = (tool for tool in viewer.MANAGER["Tools"] if "Topic" in tool)
     goal = f"{run.root}/{tool['Topic']['Value']}"
     run.until(lambda: run.node.get_subscriptions_info_by_topic(goal))
@@ -115,8 +121,7 @@ def test_a_replay_shows_a_team_on_a_clock_that_steps_back_only_to_loop(launch, t
     ends = [make_log(messages).last(topics.ODOMETRY, vehicle).x for vehicle in range(2)]
 
     def places():
-        frames = getattr(run.latest(topics.TF), "transforms", ())
-        return [frame.transform.translation.x for frame in frames]
+        return [frame.transform.translation.x for _, frame in sorted(frames(run).items())]
 
     def steps_back():
         return [(a, b) for a, b in pairwise(seconds(clock)) if b < a]
@@ -125,7 +130,7 @@ def test_a_replay_shows_a_team_on_a_clock_that_steps_back_only_to_loop(launch, t
     run.until(lambda: sum(int(m.text) for m in shown(latest).get("visits", {}).values()) == 4)
     run.until(lambda: len(steps_back()) >= 2)
     assert all(before == pytest.approx(16, abs=0.2) for before, _ in steps_back())
-    reset(run, latest)
+    reset(run, latest, 2)
     assert all(latest.values()) and len(run.latest(topics.TF_STATIC).transforms) == 4
     assert run.status.session != "a"
     for name, types in run.node.get_topic_names_and_types():
@@ -142,8 +147,8 @@ def test_the_player_and_the_visualizer_run_alone(alone, tmp_path):
     run.until(lambda: all(latest.values()))
     run.process = run.start("player", f"bag:={bag}", "speed:=3", "hold:=true")
     run.until(lambda: run.phase == "completed" and len(shown(latest).get("names", ())) == 2)
-    reset(run, latest)
-    assert len(run.latest(topics.TF).transforms) == 2
+    reset(run, latest, 2)
+    assert frames(run).keys() == {topics.body_frame(0), topics.body_frame(1)}
     assert seconds(clock) == sorted(seconds(clock))
     assert seconds(clock)[-1] == pytest.approx(3, abs=0.001)
 
