@@ -82,6 +82,7 @@ def test_a_played_bag_changes_nothing_in_a_live_simulation(launch, tmp_path):
     assert summary["distance_m"] < 1.5 * summary["straight_distance_m"]
     assert summary["pose_rms_m"] < 0.1
     assert summary["longest_pose_gap_s"] < 0.5
+    assert len(log.records(topics.ODOMETRY)) > 0.9 * len(log.records(topics.TRUTH))
     assert log.last(topics.ARMS).value != read_bag(old).last(topics.ARMS).value
     assert len(log.records(topics.BELIEF)) <= 5
     assert np.diff(log.table(topics.TRUTH, 0, "x")[:, 0]).min() > 0

@@ -30,6 +30,9 @@ from beluga_mab.nodes.provenance import FRESH_S, Provenance
 BACKLOG_S = 0.25
 """How far a node's callbacks may fall behind before it drops frames to catch up."""
 
+QUEUE = 50
+"""How many messages of one topic may wait for a node."""
+
 _FLOATS = partial(array, "d")
 
 Handler = Callable[[Any], None]
@@ -91,9 +94,9 @@ class BelugaNode[AnySettings: NodeSettings](Node):
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         clock = None if self.owns_clock else self._nanoseconds
         self.provenance = Provenance(launch, since, simulated=self.simulated, clock=clock)
-        for subscription in self.subscriptions:  # rclpy's own; a remapped clock is trusted
+        for subscription in list(self.subscriptions):  # rclpy's own; a remapped clock is trusted
             if subscription.topic_name == topics.CLOCK.name():
-                subscription.callback = partial(self._on_clock, subscription.callback)
+                self._screen_clock(subscription)
         self.every(2 * FRESH_S, self.log_rejections)
         self._publish_parameters = self.sender(topics.PARAMETERS)
 
@@ -158,12 +161,19 @@ class BelugaNode[AnySettings: NodeSettings](Node):
             handler = partial(self.provenance.screen_message, name, kept, handler)
         if camera:
             handler = self._unless_behind(handler)
-        profile = qos.profile(topic.qos, depth=1 if camera else 50)
+        profile = qos.profile(topic.qos, depth=1 if camera else QUEUE)
         self.create_subscription(message_class(topic.type), name, handler, profile)
 
-    def _on_clock(self, handler: Handler, message: Any) -> None:
-        if self.provenance.is_marked(message.clock):
-            handler(message)
+    def _screen_clock(self, replaced: Any) -> None:
+        """rclpy queues only one tick, so that a played bag's would push out the simulation's."""
+
+        def receive(message: Any) -> None:
+            if self.provenance.is_marked(message.clock):
+                replaced.callback(message)
+
+        self.destroy_subscription(replaced)
+        profile = qos.profile("heartbeat", depth=QUEUE)
+        self.create_subscription(replaced.msg_type, topics.CLOCK.name(), receive, profile)
 
     def log_rejections(self) -> None:
         """Warn of each topic on which a message has been rejected for the first time."""
