@@ -79,7 +79,7 @@ class Server:
         self._socket.close()
 
     def poll(self) -> None:
-        """Reply the requests that are waiting. One that its caller has given up can only stop."""
+        """Answer the requests that are waiting. One that its caller has given up can only stop."""
         while True:
             try:
                 caller, _ = self._socket.accept()
