@@ -20,6 +20,14 @@ for prefix in ("FASTRTPS", "FASTDDS"):
     os.environ[f"{prefix}_DEFAULT_PROFILES_FILE"] = str(ROOT / "config" / "fastdds.xml")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker runs all the ROS tests, since two graphs on two cores starve each other."""
+    for item in items:
+        if item.get_closest_marker("ros"):
+            item.add_marker(pytest.mark.xdist_group("ros"))
+
+
 @pytest.fixture(scope="session")
 def data():
     """The lab's real files, which are not part of the project."""
