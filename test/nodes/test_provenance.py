@@ -6,7 +6,7 @@ import pytest
 from builtin_interfaces.msg import Time
 
 from beluga_mab.common import codec
-from beluga_mab.nodes.provenance import Provenance
+from beluga_mab.nodes.provenance import PROOF_S, Provenance
 
 pytestmark = pytest.mark.ros
 
@@ -41,6 +41,21 @@ def test_a_bag_of_a_session_that_was_live_brings_back_no_waypoint(launch, second
     assert len(node.provenance.take_complaints()) == 1
     node.hear("played", first, 40)
     assert node.provenance.take_complaints() == []
+
+
+def test_a_held_message_is_logged_once_if_its_sender_never_proves_live(monkeypatch):
+    node, later = Listener(), time.monotonic() + PROOF_S + 1
+    node.hear("sample", "node-sensor", 30, "history")
+    node.hear("of a bag", "s2", 90)
+    node.hear("heartbeat", "node-sensor", 0, "stream")
+    assert node.provenance.take_complaints() == []
+    monkeypatch.setattr(time, "monotonic", lambda: later)
+    (complaint,) = node.provenance.take_complaints()
+    assert "on latched" in complaint and "from the present" in complaint
+    node.hear("of a bag", "s2", 89)
+    later += PROOF_S
+    assert node.provenance.take_complaints() == []
+    assert node.heard == ["sample", "heartbeat"]
 
 
 def test_another_launch_is_rejected_at_once_and_named():

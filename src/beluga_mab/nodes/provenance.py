@@ -18,6 +18,9 @@ from beluga_mab.common.topics import Qos
 FRESH_S = 1.0
 """A message is fresh if it is stamped within this time of the present."""
 
+PROOF_S = 5.0
+"""How long a held message's sender has to prove live, before the message is logged as ignored."""
+
 MAX_HELD = 1000
 _ALONE = "node-"
 _TICK_NS = 100_000
@@ -40,7 +43,7 @@ class Provenance:
         self.session = launch or f"{_ALONE}{uuid.uuid4().hex[:12]}"
         self._live = {self.session}
         self._held: deque[tuple[str, Callable[[], None]]] = deque(maxlen=MAX_HELD)
-        self._rejected: dict[str, tuple[str, str]] = {}
+        self._rejected: dict[tuple[str, str], tuple[str, float]] = {}
         self._latest: dict[str, float] = {}
         self._senders: set[tuple[str, str | None]] = set()
         self._told: set[str] = set()
@@ -74,11 +77,12 @@ class Provenance:
         """
         stranger = session if session and session not in self._live else ""
         if objection := self._objection(topic, qos, stamp, session):
+            due = time.monotonic()
             if stranger and qos != "stream" and not self._is_foreign(stranger):
                 again = partial(self.screen, topic, qos, stamp, session, deliver)
                 self._held.append((stranger, again))
-            else:
-                self._rejected.setdefault(topic, (stranger, objection))
+                due += PROOF_S
+            self._rejected.setdefault((topic, stranger), (objection, due))
             return
         if stranger:
             self._live.add(stranger)
@@ -97,12 +101,12 @@ class Provenance:
 
     def take_complaints(self) -> list[str]:
         """A sentence for each topic on which a message has been rejected for the first time."""
-        rejected, self._rejected = self._rejected, {}
-        new = {
-            topic: objection
-            for topic, (session, objection) in rejected.items()
-            if session not in self._live and topic not in self._told
-        }
+        new: dict[str, str] = {}
+        for (topic, session), (objection, due) in list(self._rejected.items()):
+            if due <= time.monotonic():
+                del self._rejected[topic, session]
+                if session not in self._live and topic not in self._told:
+                    new.setdefault(topic, objection)
         self._told.update(new)
         return [f"ignoring a message on {topic}, and any like it: {new[topic]}" for topic in new]
 
