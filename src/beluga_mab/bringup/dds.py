@@ -119,7 +119,7 @@ def _profile(*, frames: bool, local: bool) -> bytes:
     """config/fastdds.xml, cut to a node's needs.
 
     Fast DDS rebuilds the shared-memory port of a process that has stood still for a second, and
-    some senders may then never reach it again. So all but frames go by UDP.
+    some senders may then never reach it again. So a node that handles no frames has only UDP.
 
     A local graph has its UDP sockets on the loopback interface alone. That keeps out a host that
     names this one as a static peer, whatever addresses this machine gains or loses.
