@@ -119,6 +119,16 @@ def test_ubuntus_chromium_package_is_not_installed(machine, system, wanted):
     assert "gcc-avr" in done.stderr and ("chromium" in done.stderr) == wanted
 
 
+def test_help_runs_on_the_distribution_s_python_which_may_be_older_than_ours():
+    if not shutil.which("python3", path="/usr/bin"):
+        pytest.skip("this system's packages include no Python")
+    done = subprocess.run(
+        [ROOT / "run", "--help"], env={"PATH": "/usr/bin:/bin"}, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    assert "Fly a search on the ROS 2 graph" in done.stdout
+
+
 def test_a_workspace_needs_ros_and_colcon(machine):
     assert "source ROS 2 first" in machine.bash("run", "colcon", "build").stderr
     done = machine.bash("run", "colcon", "build", ROS_DISTRO="jazzy")
