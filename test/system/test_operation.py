@@ -141,7 +141,7 @@ def test_find_reads_a_real_probe_along_its_path_and_the_bag_keeps_the_raw_messag
 
 def test_four_vehicles_are_told_apart_and_search_together(launch):
     run = launch("vehicles:=4", "steps:=16", "speed:=max")
-    assert run.wait() == 0, run.output
+    assert run.wait(600) == 0, run.output  # it takes minutes on one slow core
     assert "identifying" in {status.phase for _, status in run.watch(topics.STATUS)}
     assert len({sample.vehicle for sample in run.samples}) > 1
     # Timing decides where each vehicle goes, and this world's cameras are up to 0.25 m out in
