@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from beluga_mab.planning.clocks import FlightClock
 from beluga_mab.planning.readiness import Readiness
 from beluga_mab.vehicle.roll_call import ROLL_CALL_SECONDS
 
@@ -13,19 +14,21 @@ class RollCall:
     """Picks the vehicle to call, at the start and whenever the tracker has lost an identity.
 
     The vehicles in `unseen` are called too, until they have a pose: the turn swings the ends of a
-    hull that lies along a blind strip into view.
+    hull that lies along a blind strip into view. Calls are timed on the run's clock, as the turn
+    is, since a simulation may fall behind real time.
     """
 
-    def __init__(self, readiness: Readiness) -> None:
-        self._readiness = readiness
+    def __init__(self, readiness: Readiness, clock: FlightClock) -> None:
+        self._readiness, self._clock = readiness, clock
         self._tries: Counter[int] = Counter()
-        self._since = 0.0
+        self._now = self._since = 0.0
         self.unseen: set[int] = set()
         self.active = False
         self.calling = -1
 
-    def update(self, now: float) -> None:
+    def update(self) -> None:
         """Move on if it is time. All motors rest before each call, so only one hull turns."""
+        now = self._now = self._now + self._clock.lap()
         self.unseen &= set(self._readiness.unseen())
         unnamed = [*self._readiness.unnamed(), *self.unseen]
         self._tries = Counter({vehicle: self._tries[vehicle] for vehicle in unnamed})

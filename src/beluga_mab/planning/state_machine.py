@@ -13,7 +13,7 @@ from beluga_mab.common.inputs import Inputs
 from beluga_mab.common.records import OUTCOMES, Event, Phase, Status
 from beluga_mab.common.wire import Wire
 from beluga_mab.planning.alarms import Alarms
-from beluga_mab.planning.clocks import AwakeClock
+from beluga_mab.planning.clocks import AwakeClock, FlightClock
 from beluga_mab.planning.dispatcher import Dispatcher
 from beluga_mab.planning.journal import Journal
 from beluga_mab.planning.readiness import START_WITHIN_S, Readiness
@@ -57,7 +57,7 @@ class StateMachine:
         self.readiness = Readiness(wire, settings, self.clock, alone=alone)
         self._start_within = math.inf if alone else START_WITHIN_S
         self._alarms = Alarms(wire, self.readiness, self.clock)
-        self._roll_call = RollCall(self.readiness)
+        self._roll_call = RollCall(self.readiness, FlightClock(wire, settings.pace))
         self._started: float | None = None
         self._mode = self._moving_mode = Phase.RUNNING
         self._cause = self._obstacle = ""
@@ -169,7 +169,7 @@ class StateMachine:
         readiness, dispatcher = self.readiness, self.dispatcher
         shared = readiness.shared_faults()
         if not shared:
-            self._roll_call.update(now)
+            self._roll_call.update()
         if self._roll_call.active and not shared:
             self._healthy = [now] * len(self._healthy)
             return Phase.IDENTIFYING, "telling the hulls apart"
