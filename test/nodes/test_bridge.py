@@ -1,6 +1,7 @@
 """The bridge as a real process, between DDS and a pseudo-terminal."""
 
 import contextlib
+import itertools
 import signal
 import time
 
@@ -124,7 +125,11 @@ def test_the_last_frame_after_a_signal_is_zero(start, number):
 
 def test_on_simulated_time_heights_follow_the_clock_and_the_watchdog_does_not(start):
     bridge = start(simulated=True)
-    bridge.until(lambda: bridge.heights, lambda: bridge.tick(100.0))
+    # Each tick brings only one height, and those before DDS has found the listener are lost.
+    running = itertools.count(1000.0)
+    bridge.until(lambda: bridge.heights, lambda: bridge.tick(next(running)))
+    bridge.until(lambda: bridge.heights[-1].stamp < 101, lambda: bridge.tick(100.0))
+    del bridge.heights[:-1]
     stamps = [100 + step / 30 for step in range(1, 11)] + [5.0, 500.0]
     for count, stamp in enumerate(stamps, 2):
         bridge.tick(stamp)
