@@ -129,7 +129,7 @@ def test_on_simulated_time_heights_follow_the_clock_and_the_watchdog_does_not(st
     running = itertools.count(1000.0)
     bridge.until(lambda: bridge.heights, lambda: bridge.tick(next(running)))
     bridge.until(lambda: bridge.heights[-1].stamp < 101, lambda: bridge.tick(100.0))
-    del bridge.heights[:-1]
+    bridge.heights = [height for height in bridge.heights if height.stamp < 101]
     stamps = [100 + step / 30 for step in range(1, 11)] + [5.0, 500.0]
     for count, stamp in enumerate(stamps, 2):
         bridge.tick(stamp)
