@@ -17,8 +17,14 @@ from beluga_mab.common.records import Event, Health, Level, Status
 OFFLINE = ["gpu", "quic", "background-networking", "component-update", "sync"]
 PATIENCE_MS = 120_000
 PIXEL = """(canvas, [x, y]) => {
-  const place = (metres) => Math.round((0.5 + metres / (2 * 3.2 * 1.16)) * canvas.width);
-  return [...canvas.getContext("2d").getImageData(place(x), place(-y), 1, 1).data].slice(0, 3);
+  const pen = canvas.getContext("2d");
+  const place = pen.getTransform().transformPoint({ x, y });
+  return [...pen.getImageData(place.x, place.y, 1, 1).data].slice(0, 3);
+}"""
+OFFSET = """(canvas, [x, y]) => {
+  const place = canvas.getContext("2d").getTransform().transformPoint({ x, y });
+  const density = canvas.width / canvas.clientWidth;
+  return { x: place.x / density, y: place.y / density };
 }"""
 
 
@@ -54,6 +60,10 @@ def colour_at(page, selector, *place):
     return page.locator(selector).evaluate(PIXEL, list(place))
 
 
+def point_at(page, selector, *place):
+    page.hover(selector, position=page.locator(selector).evaluate(OFFSET, list(place)))
+
+
 def test_the_answer_comes_first_and_the_maps_show_it(show):
     log = make_log(script(steps=6))
     page, summary = show(log)
@@ -61,13 +71,13 @@ def test_the_answer_comes_first_and_the_maps_show_it(show):
     assert order == ["answer", "maps", "search", "tracking", "control", "events", "replay"]
     assert "maximum: x = 1.60, y = −0.80, z = 2.00 m" in page.inner_text("#answer")
     assert f"{summary['regret']:.0f}" in page.inner_text("#answer")
-    assert page.locator("svg").count() == 13
+    assert page.locator("figure > svg").count() == 13
     arms, belief = log.last(topics.ARMS), log.last(topics.BELIEF)
     expected = drawing.shade(belief.mean, drawing.span(belief.mean)) * 255
     for arm in (0, 13, 36):
         shown = colour_at(page, "[data-map=mean]", arms.x[arm], arms.y[arm])
         assert shown == pytest.approx(expected[arm].tolist(), abs=2)
-    page.hover("[data-map=visits]")
+    point_at(page, "[data-map=visits]", 0, 0)
     assert page.inner_text("#tip").startswith("Arm 18 at 0, 0, 2 m")
 
 

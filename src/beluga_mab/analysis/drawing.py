@@ -1,14 +1,16 @@
 """Colours and shapes that the report, the film and rviz share."""
 
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from beluga_mab.analysis.log import Array
 from beluga_mab.common.share import SHARE
+from beluga_mab.common.topics import vehicle_name
 
 VALUES = ("440154", "472d7b", "3b528b", "2c728e", "21918c", "28ae80", "5ec962", "addc30", "fde725")
 """Nine stops of viridis (van der Walt and Smith, CC0), for the field and the belief."""
@@ -16,6 +18,8 @@ VALUES = ("440154", "472d7b", "3b528b", "2c728e", "21918c", "28ae80", "5ec962", 
 DOUBT = ("f4f1fa", "cbc1e6", "9a88c9", "6a51a3", "3a1d73")
 COUNTS = ("fdf3e1", "fbd08f", "f59e42", "d9600f", "8c2d04")
 VEHICLES = ("e6269b", "f08a00", "2b8cf2", "7b4ddb")
+DASHES = ((), (8, 5), (0.5, 4.5), (9, 5, 0.5, 5))
+"""Lengths of stroke and gap, in pixels, that tell lines apart without their colours."""
 
 URDF = SHARE / "urdf" / "beluga.urdf"
 
@@ -32,6 +36,33 @@ def rgb(colour: str) -> tuple[int, int, int]:
 def vehicle_colour(index: int) -> str:
     """The colour that stands for a vehicle everywhere."""
     return VEHICLES[index % len(VEHICLES)]
+
+
+def vehicle_style(index: int) -> dict[str, Any]:
+    """A `vehicle` for plan.js."""
+    return {
+        "name": vehicle_name(index),
+        "number": index + 1,
+        "colour": f"#{vehicle_colour(index)}",
+        "dash": list(DASHES[index % len(DASHES)]),
+    }
+
+
+def scene(
+    tank_radius: float, points: ArrayLike, keep_out: Iterable[Sequence[float]]
+) -> dict[str, Any]:
+    """A `scene` for plan.js, from rows of each arm's x, y and z and each zone's x, y and radius."""
+    places = np.asarray(points, np.float64).reshape(-1, 3)
+    layer, heights = layers(places)
+    return {
+        "radius": float(tank_radius),
+        "cell": cell_size(places),
+        "hull": [list(corner) for corner in hull_outline()],
+        "points": places.round(3).tolist(),
+        "layer": layer.tolist(),
+        "heights": heights.tolist(),
+        "keepOut": [[float(number) for number in zone] for zone in keep_out],
+    }
 
 
 @cache

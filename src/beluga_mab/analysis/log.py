@@ -108,6 +108,15 @@ class RunLog:
         return Tank.parse(self.config.get("tank") or {}, source="the bag's config")
 
     @property
+    def keep_out(self) -> list[tuple[float, float, float]]:
+        """The x, y and radius of each keep-out zone."""
+        try:
+            zones = self.config["field"]["keep_out"]
+            return [(float(x), float(y), float(radius)) for x, y, radius in zones]
+        except (KeyError, TypeError, ValueError):  # a bag need not hold the configuration
+            return []
+
+    @property
     def samples(self) -> list[Sample]:
         """Each sample once, though a restarted planner publishes them all again."""
         unique: dict[SampleKey, Sample] = {}

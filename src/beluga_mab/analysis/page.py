@@ -38,6 +38,11 @@ def number(value: Any, unit: str = "", *, digits: int = 3) -> str:
     return f"{text} {unit}".strip()
 
 
+def asset(name: str) -> str:
+    """The text of a script or a style sheet."""
+    return (ASSETS / name).read_text("utf-8")
+
+
 def document(title: str, body: str) -> str:
     """A whole page, which can load nothing from anywhere."""
     return (
@@ -45,7 +50,7 @@ def document(title: str, body: str) -> str:
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
         f'<link rel="icon" href="data:,"><title>{escape(title)}</title>'
-        f"<style>{(ASSETS / 'report.css').read_text('utf-8')}</style></head>\n"
+        f"<style>{asset('theme.css')}{asset('report.css')}</style></head>\n"
         f"<body><main>{body}</main></body></html>\n"
     )
 

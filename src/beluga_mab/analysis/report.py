@@ -53,7 +53,7 @@ def report(log: RunLog, summary: dict[str, Any]) -> str:
         "<details><summary>Configuration</summary>",
         f"<pre>{escape(log.last(CONFIG) or 'It was not recorded.')}</pre></details>",
         f'<div id="tip" hidden></div><script id="data" type="application/json">{data}</script>',
-        f"<script>{(page.ASSETS / 'report.js').read_text('utf-8')}</script>",
+        f"<script>{page.asset('plan.js')}{page.asset('report.js')}</script>",
     ]
     return page.document("Beluga search report", "".join(body))
 
@@ -241,7 +241,6 @@ def _data(log: RunLog, sampling: Sampling, start: float) -> dict[str, Any]:
     mean, sd = (belief.mean, belief.sd) if belief else (None, None)
     first_truth = None if sampling.changed_at is None else sampling.truth_at(0.0)
     limits = drawing.span(sampling.truth, first_truth, mean)
-    layer, heights = drawing.layers(sampling.points)
     answer = sampling.answer() or {}
 
     def ground(values: Any, stops: tuple[str, ...], limits: tuple[float, float]) -> Any:
@@ -251,12 +250,7 @@ def _data(log: RunLog, sampling: Sampling, start: float) -> dict[str, Any]:
         return {"values": shown, "stops": stops, "limits": limits}
 
     return {
-        "radius": log.tank.radius,
-        "cell": drawing.cell_size(sampling.points),
-        "hull": drawing.hull_outline(),
-        "points": sampling.points.round(3).tolist(),
-        "layer": layer.tolist(),
-        "heights": heights.tolist(),
+        **drawing.scene(log.tank.radius, sampling.points, log.keep_out),
         "best": answer.get("arm"),
         "trueBest": answer.get("true_best_arm"),
         "truth": ground(sampling.truth, drawing.VALUES, limits),
@@ -293,8 +287,7 @@ def _vehicle(log: RunLog, vehicle: int, start: float) -> dict[str, Any]:
     for rows in (path, goals):
         rows["stamp"] -= start
     return {
-        "name": vehicle_name(vehicle),
-        "colour": f"#{drawing.vehicle_colour(vehicle)}",
+        **drawing.vehicle_style(vehicle),
         "path": columns(path, "stamp", "x", "y", "z", "yaw").round(3).tolist(),
         "goals": columns(goals, "stamp", "x", "y").round(3).tolist(),
     }
