@@ -33,6 +33,7 @@
   <exec_depend>visualization_msgs</exec_depend>
 
   <!-- Those that rosdep can supply. pyproject.toml has them all, and `./run colcon` installs them. -->
+  <exec_depend>python3-aiohttp</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>

@@ -105,6 +105,17 @@ TWIST = Topic(
 GOAL = Topic(
     "{vehicle}/goal_pose", "geometry_msgs/msg/PoseStamped", "stream", None, "Manual goal", False
 )
+EMERGENCY_STOP = Topic(
+    "emergency_stop", "std_msgs/msg/Bool", "stream", None, "True while a button is down", False
+)
+HOLD = Topic(
+    "{vehicle}/hold",
+    "std_msgs/msg/Float64",
+    "stream",
+    None,
+    "A height at which to hold a simulated vehicle; NaN lets go",
+    False,
+)
 IMAGE = Topic("{camera}/image_raw", "sensor_msgs/msg/Image", "camera", None, "Frames", False)
 COMPRESSED = Topic(
     "{camera}/image_raw/compressed",
