@@ -38,6 +38,7 @@ _CURES = {
     "vertical": "the vertical motor acts the wrong way: swap its two wires",
     "tail": "the tail servo acts the wrong way: reverse its direction or its linkage",
 }
+_OTHER_CURE = "or change `link.reversed`, which `./run setup` finds"
 
 
 class Controller:
@@ -115,7 +116,7 @@ class Controller:
 
     def _on_model(self, model: Model) -> None:
         if wrong := [_CURES[name] for name in model.reversed.split() if name in _CURES]:
-            self._fatal = "; ".join(wrong) + ", then launch again"
+            self._fatal = f"{'; '.join(wrong)}, {_OTHER_CURE}; then launch again"
             self.stop()
         try:
             profile = Profile.model_validate_json(model.profile)

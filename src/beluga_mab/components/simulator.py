@@ -12,10 +12,11 @@ from beluga_mab.common.files import write_atomic
 from beluga_mab.common.records import RATE, State
 from beluga_mab.common.wire import Wire
 from beluga_mab.components.settings import SimulatorNodeSettings
-from beluga_mab.perception.camera_files import load_cameras
+from beluga_mab.perception.camera import Camera
+from beluga_mab.perception.camera_files import load_cameras, read_camera
 from beluga_mab.perception.camera_monitor import CameraMonitor
 from beluga_mab.sim.board import SimulatedBoard
-from beluga_mab.sim.cameras import CameraRig, Exposure
+from beluga_mab.sim.cameras import CameraRig, Exposure, load_true_cameras
 from beluga_mab.sim.checkpoint import CHECKPOINT, read_checkpoint
 from beluga_mab.sim.ideal import IdealVision
 from beluga_mab.sim.simulated_tank import SimulatedTank
@@ -23,6 +24,16 @@ from beluga_mab.sim.world import World
 from beluga_mab.vehicle.settings import load_profile
 
 CHECKPOINT_PERIOD_S = 5.0
+
+
+def _calibrations(settings: SimulatorNodeSettings) -> list[Camera]:
+    """Those of the tracker. Where it has only the default ones, and they cannot pair with the
+    true cameras, those stand for themselves; a search refuses that before it starts.
+    """
+    true = settings.world.cameras
+    if true and not settings.tracker.cameras and len(true) != settings.cameras:
+        return list(map(read_camera, true))
+    return load_cameras(settings.tracker)
 
 
 class Simulator:
@@ -38,8 +49,9 @@ class Simulator:
         height_rate: float,
     ) -> None:
         vehicles, tank = range(settings.vehicles), settings.tank
-        calibrations = load_cameras(settings.tracker)
-        rig = CameraRig(settings.world, calibrations, settings.rng("cameras"))
+        self.calibrations = calibrations = _calibrations(settings)
+        mounted = load_true_cameras(settings.world, calibrations)
+        rig = CameraRig(settings.world, mounted, settings.rng("cameras"))
         self.cameras = cameras = rig.cameras
         true_profile = settings.world.profile
         world = World(

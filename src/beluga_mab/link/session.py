@@ -10,6 +10,7 @@ from beluga_mab.link.framing import MAX_PAYLOAD, REVISIONS, FrameParser, pack
 from beluga_mab.link.handshake import Handshake
 from beluga_mab.link.messages import COMMAND, FLOAT, HEIGHT, BoardLog, Endpoint
 from beluga_mab.link.settings import LinkSettings
+from beluga_mab.link.wiring import reverse
 
 HEIGHT_JUMP = 0.03
 """Metres between two heights beyond which a third must decide: a checksum misses some damage."""
@@ -130,7 +131,8 @@ class Session:
             self.stop(now)  # This repeats, in case noise took the last zero.
         if self._pending:
             topic = handshake.endpoints[COMMAND].id
-            data += pack(revision, topic, messages.pack_command(self._pending))
+            as_wired = reverse(self._pending, self.settings.reversed)
+            data += pack(revision, topic, messages.pack_command(as_wired))
             self._pending = None
         if silent:
             self.restart("the board has fallen silent; check its cable and power")

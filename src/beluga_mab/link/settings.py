@@ -1,6 +1,7 @@
 """Parameters of the serial link."""
 
 from beluga_mab.common.settings import Settings, param
+from beluga_mab.link.wiring import MotorNames
 
 Scalar = int | float | str
 Parameter = Scalar | list[int] | list[float] | list[str]
@@ -17,6 +18,9 @@ class LinkSettings(Settings):
         1.0, "s", "Real time without a height after which the link is renegotiated", ge=0.2, le=60
     )
     height_rate: float = param(30.0, "Hz", "How often the height is published", ge=5, le=200)
+    reversed: MotorNames = param(
+        (), "", "Those of thrust, vertical and tail that are sent with the opposite sign"
+    )
     parameters: dict[str, Parameter] = param(
         {}, "", "Values for a board that asks for parameters, by name"
     )

@@ -8,12 +8,14 @@ from beluga_mab.vehicle.settings import load_profile
 def check_files(config: Config) -> None:
     """Refuse a profile, camera, colour or background that could not be used."""
     from beluga_mab.perception.camera_files import load_cameras
+    from beluga_mab.sim.cameras import load_true_cameras
 
     for profile in filter(None, (config.profile, config.world.profile)):
         load_profile(profile)
     cameras = load_cameras(config.tracker)
+    true_cameras = load_true_cameras(config.world, cameras)
     try:
-        for camera in cameras:
+        for camera in (*cameras, *true_cameras):
             camera.at_level(config.tank.water_level)
     except InputError as error:
         raise InputError(f"tank.water_level: {error}") from None
@@ -24,7 +26,7 @@ def check_files(config: Config) -> None:
     if config.rendering.backgrounds:
         from beluga_mab.sim.scenery import load_photographs
 
-        load_photographs(config.rendering.backgrounds, cameras)
+        load_photographs(config.rendering.backgrounds, true_cameras)
 
 
 def check_faults(config: Config) -> None:

@@ -16,7 +16,6 @@ from beluga_mab.components.simulator import Simulator
 from beluga_mab.nodes.base import BelugaNode
 from beluga_mab.nodes.process import run
 from beluga_mab.nodes.transforms import broadcast_cameras
-from beluga_mab.perception.camera_files import load_cameras
 from beluga_mab.sim.board import FULL_RATE
 from beluga_mab.sim.pacer import Pacer
 from beluga_mab.sim.pseudo_terminal import PseudoTerminal
@@ -56,7 +55,7 @@ class SimulatorNode(BelugaNode[SimulatorNodeSettings]):
                 self._frames[index] = frame, self.sender(topics.IMAGE, index)
             self.listen(topics.TRACKED, 0, self._on_tracked)
         else:  # it stands in for the tracker too
-            broadcast_cameras(self, load_cameras(settings.tracker))
+            broadcast_cameras(self, self._simulator.calibrations)
         self.listen(topics.STATUS, 0, self._on_status)
 
     def stamp(self) -> float:

@@ -98,8 +98,15 @@ class Camera:
         return ahead & (u >= 0) & (u <= self.width - 1) & (v >= 0) & (v <= self.height - 1)
 
     def mistaken_for(self, other: "Camera", x: float, y: float, z: float) -> complex:
-        """Where a point's pixel lies, as x + iy, by a calibration that differs only in rotation."""
+        """Where a point's pixel lies, as x + iy, by another calibration of the same frames.
+
+        It is NaN if the other's lens has no ray for that pixel.
+        """
         a, b, c, _, _ = self._aim(x, y, z)
+        if other.lens != self.lens:
+            u, v = self.lens.project(np.array([a / c]), np.array([b / c]))
+            ray = other.lens.resized(self.width, self.height).unproject(u, v)
+            a, b, c = ray[0].item(), ray[1].item(), 1.0
         px, py, pz, r00, r01, r02, r10, r11, r12, r20, r21, r22 = other._pose
         slope = complex(r00 * a + r01 * b + r02 * c, r10 * a + r11 * b + r12 * c)
         slope /= -(r20 * a + r21 * b + r22 * c)

@@ -9,8 +9,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from beluga_mab.common.errors import InputError
 from beluga_mab.common.records import State
 from beluga_mab.perception.camera import Camera
+from beluga_mab.perception.camera_files import read_camera
 from beluga_mab.sim.world_settings import WorldSettings
 
 Decoy = tuple[float, float, float, float]
@@ -33,21 +35,39 @@ class _Delivery(NamedTuple):
     exposure: Exposure
 
 
+def load_true_cameras(settings: WorldSettings, calibrations: Sequence[Camera]) -> list[Camera]:
+    """The cameras of `world.cameras`, which must pair with the calibrations, or else those."""
+    if not settings.cameras:
+        return list(calibrations)
+    if len(settings.cameras) != len(calibrations):
+        raise InputError(
+            f"world.cameras: {len(settings.cameras)} true camera(s) for {len(calibrations)} "
+            "calibration(s); name one file for each of tracker.cameras, in the same order"
+        )
+    cameras = list(map(read_camera, settings.cameras))
+    for path, camera, calibration in zip(settings.cameras, cameras, calibrations, strict=True):
+        try:
+            calibration.resized(camera.width, camera.height)
+        except InputError as error:
+            raise InputError(f"world.cameras: {path}: {error}") from None
+    return cameras
+
+
 class CameraRig:
     """Fires the cameras in turn, and holds each frame back for its delay.
 
-    `cameras` are the true ones, each turned a little from its calibration. Times are the
+    `cameras` are the true ones, each turned a little from how it is `mounted`. Times are the
     simulator's elapsed seconds.
     """
 
     def __init__(
-        self, settings: WorldSettings, calibrations: Sequence[Camera], rng: np.random.Generator
+        self, settings: WorldSettings, mounted: Sequence[Camera], rng: np.random.Generator
     ) -> None:
-        count = len(calibrations)
+        count = len(mounted)
         turns = math.radians(settings.camera_error) * rng.standard_normal((count, 3))
         self.cameras = [
             replace(camera, rotation=camera.rotation @ cv2.Rodrigues(turn)[0])
-            for camera, turn in zip(calibrations, turns, strict=True)
+            for camera, turn in zip(mounted, turns, strict=True)
         ]
         self.clock_errors = (settings.camera_clock_error * rng.uniform(-1, 1, count)).tolist()
         self._delay = settings.camera_delay
@@ -55,7 +75,7 @@ class CameraRig:
         self._interval = 1 / (settings.camera_rate * count)
         self._rng = rng
         self._fired = 0
-        self._under_way: list[deque[_Delivery]] = [deque() for _ in calibrations]
+        self._under_way: list[deque[_Delivery]] = [deque() for _ in mounted]
 
     def skip_to(self, time: float) -> None:
         """Go on from a later time, with no frames for the time between."""

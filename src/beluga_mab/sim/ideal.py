@@ -73,6 +73,8 @@ class IdealVision:
             camera.mistaken_for(self._calibrations[index], point.real, point.imag, z)
             for point in (first, first + 0.1 * heading)
         )
+        if cmath.isnan(ahead - place):
+            return None
         dx, dy, turn = next(self._noise)
         yaw = wrap(cmath.phase(ahead - place) + yaw_sd * turn)
         place += settings.ideal_position_sd * complex(dx, dy) - anchor * cmath.rect(1.0, yaw)

@@ -9,6 +9,7 @@ import numpy as np
 from beluga_mab.common.angles import wrap
 from beluga_mab.common.records import MOTOR_LIMIT, Command, State
 from beluga_mab.common.tank import Tank
+from beluga_mab.link.wiring import reverse
 from beluga_mab.sim.world_settings import WorldSettings
 from beluga_mab.vehicle.dynamics import Motion, advance, clip, follow
 from beluga_mab.vehicle.route import Circle, nearest_free, offset
@@ -82,8 +83,7 @@ class World:
 
     def apply(self, vehicle: int, command: Command) -> None:
         """Set a vehicle's motors until the next command."""
-        wrong_way = {name: -getattr(command, name) for name in self._settings.reversed}
-        self._bodies[vehicle].command = command._replace(**wrong_way) if wrong_way else command
+        self._bodies[vehicle].command = reverse(command, self._settings.reversed)
 
     def snag(self, vehicle: int, seconds: float) -> None:
         """Hold a vehicle by its tether where it is. It can still turn."""

@@ -1,11 +1,10 @@
 """What is true in the simulator. The software that flies there is told none of it."""
 
 from pathlib import Path
-from typing import Any, Literal
-
-from pydantic import field_validator
 
 from beluga_mab.common.settings import param
+from beluga_mab.link.wiring import MotorNames
+from beluga_mab.perception.settings import MAX_CAMERAS
 from beluga_mab.sim.probe_settings import ProbeSettings
 
 
@@ -13,11 +12,17 @@ class WorldSettings(ProbeSettings):
     """What is true in the simulator, and unknown to the software that flies there."""
 
     profile: Path | None = param(None, "", "The vehicle's true model; null for that of `profile`")
-    reversed: tuple[Literal["thrust", "vertical", "tail"], ...] = param(
+    reversed: MotorNames = param(
         (), "", "Those of thrust, vertical and tail that are wired the wrong way round"
     )
+    cameras: tuple[Path, ...] = param(
+        (),
+        "",
+        "Files of the true cameras; none: those of `tracker.cameras`",
+        max_length=MAX_CAMERAS,
+    )
     camera_error: float = param(
-        1.0, "°", "SD, about each axis, between a true camera and its calibration", ge=0, le=10
+        1.0, "°", "SD, about each axis, by which a true camera is turned from its file", ge=0, le=10
     )
     camera_delay: float = param(0.08, "s", "From a frame's exposure to its arrival", ge=0, le=2)
     camera_jitter: float = param(
@@ -44,9 +49,3 @@ class WorldSettings(ProbeSettings):
     field_change: float | None = param(
         None, "s", "When a random field is drawn anew, or a table is turned half round", gt=0
     )
-
-    @field_validator("reversed", mode="before")
-    @classmethod
-    def _words(cls, value: Any) -> Any:
-        words = value.split(",") if isinstance(value, str) else value or ()
-        return [str(word).strip().lower() for word in words] if isinstance(words, list) else words
