@@ -4,13 +4,15 @@ import argparse
 import json
 import math
 import sys
-import time
-from typing import TYPE_CHECKING, Any
+import termios
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from beluga_mab.link.errors import LinkError
+from beluga_mab.link.questions import Question
 
 if TYPE_CHECKING:
     from beluga_mab.link.connection import Connection
-
-LISTEN = 1.0
 
 
 def add_port_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,43 +39,48 @@ def connect(args: argparse.Namespace) -> "Connection":
     return Connection(args.port, LinkSettings.parse({"baud": args.baud}))
 
 
+def ask_in_terminal(question: Question) -> str:
+    """A go-ahead takes Enter, and a choice its number. Keys pressed earlier count for nothing."""
+    _, text, choices = question
+    with suppress(AttributeError, OSError, termios.error):  # the input is no terminal
+        termios.tcflush(sys.stdin.fileno(), termios.TCIFLUSH)
+    if len(choices) == 1:
+        _read_line(f"{text.removesuffix('.')}, then press Enter. ")
+        return choices[0]
+    numbered = {str(number): choice for number, choice in enumerate(choices, 1)}
+    print(text, *(f"  {n}  {choice}" for n, choice in numbered.items()), sep="\n", file=sys.stderr)
+    while True:
+        if choice := numbered.get(_read_line(f"Type 1 to {len(choices)}, then press Enter. ")):
+            return choice
+
+
+def _read_line(prompt: str) -> str:
+    print(prompt, end="", file=sys.stderr, flush=True)
+    if not (line := sys.stdin.readline()):
+        raise LinkError("the input ended before the calibration did; run it again in a terminal")
+    return line.strip()
+
+
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("port", metavar="PORT", help="the serial port, such as /dev/ttyACM0")
     add_port_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    from beluga_mab.common.records import Level
-    from beluga_mab.link.calibration import watch
+    from beluga_mab.link.board_check import check_board
 
     with connect(args) as connection:
-        connection.wait(args.timeout)
-        session = connection.session
-        start, counted = time.monotonic(), session.heights
-        time.sleep(LISTEN)
-        reading = watch(connection, 0.2)
-        health = connection.health()
-        warnings = [] if health.level == Level.OK else [health.message]
-        if not reading.plausible:
-            warnings.append(f"the height is {reading.height:.2f} m; calibrate the pressure sensor")
-        result: dict[str, Any] = {
-            "protocol": session.revision,
-            "topics": sorted({name for _, name in session.endpoints}),
-            "height_m": round(reading.height, 4) if math.isfinite(reading.height) else None,
-            "height_rate_hz": round((session.heights - counted) / (time.monotonic() - start), 1),
-            "bad_frames": session.bad_frames,
-            "log": [line.text for line in session.logs],
-            "warnings": warnings,
-        }
+        result = check_board(connection, timeout=args.timeout)
     if args.json:
         print(json.dumps(result))
     else:
+        height = math.nan if result["height_m"] is None else result["height_m"]
         print(f"protocol    rosserial revision {result['protocol']}")
         print(f"topics      {', '.join(result['topics'])}")
-        print(f"height      {reading.height:.3f} m, {result['height_rate_hz']:.0f} a second")
+        print(f"height      {height:.3f} m, {result['height_rate_hz']:.0f} a second")
         print(f"bad frames  {result['bad_frames']}")
         for line in result["log"]:
             print(f"board says  {line}")
-    for warning in warnings:
+    for warning in result["warnings"]:
         print(f"warning: {warning}", file=sys.stderr)
     return 0

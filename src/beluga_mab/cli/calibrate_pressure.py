@@ -4,8 +4,7 @@ import argparse
 import json
 import sys
 
-from beluga_mab.cli.board import add_port_arguments, connect
-from beluga_mab.link.errors import LinkError
+from beluga_mab.cli.board import add_port_arguments, ask_in_terminal, connect
 
 DEFAULT_PORT = "/dev/ttyACM0"
 
@@ -26,29 +25,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_port_arguments(parser)
 
 
-def _ask(instruction: str) -> None:
-    print(f"{instruction}, then press Enter. ", end="", file=sys.stderr, flush=True)
-    if not sys.stdin.readline():
-        raise LinkError("the input ended before the calibration did; run it again in a terminal")
-
-
 def run(args: argparse.Namespace) -> int:
-    from beluga_mab.link.calibration import calibrate, check_place, flaw, store
-    from beluga_mab.link.messages import AIR, FLOOR
+    from beluga_mab.link.calibration import calibrate_pressure
 
-    hold = "Hold the vehicle still in the air"
     with connect(args) as connection:
         try:
             connection.wait(args.timeout)
-            _ask(hold)
-            if not args.force:
-                check_place(connection, AIR)
-            air = store(connection, AIR)
-            _ask("Let the vehicle rest on the floor")
-            floor = calibrate(connection, FLOOR)
-            if flaw(air, AIR):  # A bad old floor reading may have been to blame.
-                _ask(f"{hold} again")
-                air = calibrate(connection, AIR)
+            air, floor = calibrate_pressure(connection, ask_in_terminal, force=args.force)
         finally:
             for line in connection.session.logs:
                 print(f"board says: {line.text}", file=sys.stderr)

@@ -8,9 +8,10 @@ import math
 import time
 from typing import NamedTuple
 
-from beluga_mab.link.connection import Connection
+from beluga_mab.link.connection import ANSWER_TIMEOUT, Connection
 from beluga_mab.link.errors import LinkError
 from beluga_mab.link.messages import AIR, CALIBRATED_HEIGHT, FLOOR
+from beluga_mab.link.questions import Ask, Question, choose
 
 PLACES = {AIR: "in the air", FLOOR: "on the floor"}
 TOLERANCE = 0.04
@@ -89,3 +90,24 @@ def calibrate(connection: Connection, service: str) -> HeightReading:
     if problem := flaw(reading, service):
         raise LinkError(f"{problem}; check the sensor, keep the vehicle still and calibrate again")
     return reading
+
+
+def calibrate_pressure(
+    connection: Connection, ask: Ask, *, force: bool = False
+) -> tuple[HeightReading, HeightReading]:
+    """Have a person take the vehicle to the air and the floor, and return both verified readings.
+
+    With `force`, the air reading is taken even if the old calibration says that it is under water.
+    """
+    hold = "Hold the vehicle still in the air"
+    connection.wait(ANSWER_TIMEOUT)
+    choose(ask, Question("air", f"{hold}.", ("It is in the air",)))
+    if not force:
+        check_place(connection, AIR)
+    air = store(connection, AIR)
+    choose(ask, Question("floor", "Let the vehicle rest on the floor.", ("It is on the floor",)))
+    floor = calibrate(connection, FLOOR)
+    if flaw(air, AIR):  # A bad old floor reading may have been to blame.
+        choose(ask, Question("air", f"{hold} again.", ("It is in the air",)))
+        air = calibrate(connection, AIR)
+    return air, floor

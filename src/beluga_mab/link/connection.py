@@ -20,6 +20,9 @@ from beluga_mab.link.settings import LinkSettings
 TICK = 0.02
 """Longest wait for bytes, in seconds; so also how late the watchdog can be."""
 
+ANSWER_TIMEOUT = 8.0
+"""Seconds that a board may take to answer, since opening its port resets it."""
+
 BATCH, REOPEN = 0.005, 0.1
 BACKLOG = 64
 """Unsent bytes beyond which a command waits, to be replaced by a newer one rather than queue."""
