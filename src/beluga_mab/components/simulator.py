@@ -3,19 +3,22 @@
 import contextlib
 import math
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from beluga_mab.common import topics
 from beluga_mab.common.files import write_atomic
-from beluga_mab.common.records import RATE, State
+from beluga_mab.common.records import RATE, Event, State
 from beluga_mab.common.wire import Wire
 from beluga_mab.components.settings import SimulatorNodeSettings
 from beluga_mab.perception.camera import Camera
 from beluga_mab.perception.camera_files import load_cameras, read_camera
 from beluga_mab.perception.camera_monitor import CameraMonitor
 from beluga_mab.sim.board import SimulatedBoard
+from beluga_mab.sim.board_memory import BoardMemory
 from beluga_mab.sim.cameras import CameraRig, Exposure, load_true_cameras
 from beluga_mab.sim.checkpoint import CHECKPOINT, read_checkpoint
 from beluga_mab.sim.ideal import IdealVision
@@ -65,6 +68,10 @@ class Simulator:
         boards = [
             SimulatedBoard(rng=settings.rng("board", v), height_rate=height_rate) for v in vehicles
         ]
+        memory = settings.world.board_memory
+        self._memory = BoardMemory(memory) if memory else None
+        if self._memory:
+            self._memory.recall(boards)
         self.tank = SimulatedTank(
             world,
             boards,
@@ -81,6 +88,8 @@ class Simulator:
         self._on_frame = on_frame
         self._truth = [wire.sender(topics.TRUTH, vehicle) for vehicle in vehicles]
         self._event = wire.sender(topics.EVENTS)
+        for vehicle in vehicles:
+            wire.listen(topics.HOLD, vehicle, partial(self._hold, vehicle))
         rng = settings.rng("vision")
         if settings.vision == "ideal":
             self._ideal = IdealVision(
@@ -101,6 +110,7 @@ class Simulator:
         exposures = tank.step()
         for vehicle, publish in enumerate(self._truth):
             publish(tank.world.state(vehicle))
+        self._remember()
         while tank.events:
             self._event(tank.events.pop(0))
         if tank.elapsed - self._saved > CHECKPOINT_PERIOD_S:
@@ -113,6 +123,17 @@ class Simulator:
         if self._checkpoint:
             with contextlib.suppress(OSError):  # the planner reports a full disk
                 write_atomic(self._checkpoint, self.tank.checkpoint())
+
+    def _hold(self, vehicle: int, message: Any) -> None:
+        self.tank.world.hold(vehicle, message.data)
+
+    def _remember(self) -> None:
+        try:
+            if self._memory:
+                self._memory.remember(self.tank.boards)
+        except OSError as error:
+            text = f"cannot write world.board_memory ({error.strerror}); the boards will forget"
+            self._event(Event(self.tank.world.time, -1, "board_memory", text))
 
     def _render(self, exposure: Exposure) -> None:
         camera, stamp, states, decoys = exposure

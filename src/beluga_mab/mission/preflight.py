@@ -6,7 +6,7 @@ from beluga_mab.vehicle.settings import load_profile
 
 
 def check_files(config: Config) -> None:
-    """Refuse a profile, camera, colour or background that could not be used."""
+    """Refuse a profile, camera, colour, background or board memory that could not be used."""
     from beluga_mab.perception.camera_files import load_cameras
     from beluga_mab.sim.cameras import load_true_cameras
 
@@ -23,6 +23,10 @@ def check_files(config: Config) -> None:
         from beluga_mab.perception.colour.hull_colour import HullColour
 
         HullColour.read(config.tracker.colour)
+    if config.world.board_memory:
+        from beluga_mab.sim.board_memory import BoardMemory
+
+        BoardMemory(config.world.board_memory)
     if config.rendering.backgrounds:
         from beluga_mab.sim.scenery import load_photographs
 

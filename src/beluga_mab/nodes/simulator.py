@@ -5,7 +5,7 @@ from array import array
 
 import numpy as np
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
 from beluga_mab.bringup.scratch import Scratch
@@ -16,9 +16,12 @@ from beluga_mab.components.simulator import Simulator
 from beluga_mab.nodes.base import BelugaNode
 from beluga_mab.nodes.process import run
 from beluga_mab.nodes.transforms import broadcast_cameras
+from beluga_mab.perception.camera_info import describe_lens
 from beluga_mab.sim.board import FULL_RATE
 from beluga_mab.sim.pacer import Pacer
 from beluga_mab.sim.pseudo_terminal import PseudoTerminal
+
+CAMERA_INFO_PERIOD_S = 1.0
 
 
 class SimulatorNode(BelugaNode[SimulatorNodeSettings]):
@@ -56,6 +59,12 @@ class SimulatorNode(BelugaNode[SimulatorNodeSettings]):
             self.listen(topics.TRACKED, 0, self._on_tracked)
         else:  # it stands in for the tracker too
             broadcast_cameras(self, self._simulator.calibrations)
+        self._infos = []
+        for index, camera in enumerate(self._simulator.cameras):
+            info = describe_lens(camera.lens, CameraInfo())
+            info.header.frame_id = topics.camera_frame(index)
+            self._infos.append((info, self.sender(topics.CAMERA_INFO, index)))
+        self.every(CAMERA_INFO_PERIOD_S, self._publish_infos)
         self.listen(topics.STATUS, 0, self._on_status)
 
     def stamp(self) -> float:
@@ -93,6 +102,11 @@ class SimulatorNode(BelugaNode[SimulatorNodeSettings]):
         codec.set_time(frame.header.stamp, stamp)
         np.frombuffer(frame.data, np.uint8)[:] = pixels.ravel()
         publish(frame)
+
+    def _publish_infos(self) -> None:
+        for info, publish in self._infos:
+            codec.set_time(info.header.stamp, self.stamp())
+            publish(info)
 
     def _on_tracked(self, header: Header) -> None:
         self._pacer.answered(self.settings.vehicles, codec.to_seconds(header.stamp))

@@ -46,6 +46,15 @@ def is_same_lens(lens: Lens, info: Any) -> bool:
         return False
 
 
+def describe_lens(lens: Lens, info: Any) -> Any:
+    """Fill in a CameraInfo as the driver of a camera with this lens would."""
+    info.width, info.height = lens.width, lens.height
+    info.distortion_model, info.d = lens.model, list(lens.coefficients)
+    info.k, info.r = lens.matrix, np.eye(3).ravel().tolist()
+    info.p = np.pad(np.reshape(lens.matrix, (3, 3)), ((0, 0), (0, 1))).ravel().tolist()
+    return info
+
+
 def _stated(lens: Lens, info: Any) -> Lens:
     """The CameraInfo's own lens. Where it leaves the model open, the file's settles that."""
     model = info.distortion_model or (lens.model if len(info.d) == 4 else "")

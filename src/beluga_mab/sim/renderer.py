@@ -17,6 +17,7 @@ from beluga_mab.common.tank import Tank
 from beluga_mab.perception.camera import Camera
 from beluga_mab.perception.colour.hull_shape import airfoil
 from beluga_mab.perception.images import Image
+from beluga_mab.sim.marks import draw_marks
 from beluga_mab.sim.ripple import Ripple
 from beluga_mab.sim.scenery import WATER, draw_tank, load_photographs
 from beluga_mab.sim.vision_settings import VisionSettings
@@ -64,6 +65,7 @@ class Renderer:
         self._lamps = []
         for index, camera in enumerate(self._cameras):
             scene = photographs[index] if photographs else draw_tank(camera, tank.radius)
+            draw_marks(scene, camera, settings.marks)
             self._pools.append(
                 [cv2.addWeighted(scene, 1, self._grain(scene), 1, -128) for _ in range(_POOL)]
             )

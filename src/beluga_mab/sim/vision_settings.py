@@ -28,5 +28,8 @@ class VisionSettings(Settings):
     backgrounds: tuple[Path, ...] = param(
         (), "", "A photograph of the empty tank for each camera; none: a drawn tank"
     )
+    marks: tuple[tuple[float, float, float], ...] = param(
+        (), "m", "Each x, y and z of a survey mark, which is drawn with its number", max_length=999
+    )
     ideal_position_sd: float = param(0.004, "m", "Noise of `vision:=ideal`", gt=0, le=0.5)
     ideal_yaw_sd: float = param(0.015, "rad", "Heading noise of `vision:=ideal`", gt=0, le=0.5)

@@ -18,6 +18,7 @@ from beluga_mab.vehicle.settings import Profile
 _MAX_STEP = 0.04  # s
 _DRAUGHT = 0.05  # m below the surface at which a floating vehicle's height stops
 _CLEAR_OF_WALL = 0.02  # m; a hull that slides along the wall is one contact
+_ARMS_REACH = 1.0  # m above the surface to which a person can lift a vehicle
 _LEASH = 0.1  # m of movement left to a snagged vehicle
 _LEASH_STIFFNESS = 200.0  # N/m
 _FRICTION_RANGE = (0.5, 1.5)  # of the usual pull, drawn afresh for each metre of dragging
@@ -36,13 +37,15 @@ class _Body:
         self.snag_point = state.position
         self.snag_left = 0.0
         self.touching = False
+        self.held = False
 
 
 class World:
     """Vehicles that obey `dynamics.advance`, on tethers, between wall, floor and surface.
 
-    One vehicle starts at the centre, and several evenly round a circle of half the tank's radius.
-    One whose place is in a `keep_out` zone starts at the nearest place that is not.
+    One vehicle starts at the centre, and several evenly round a circle of half the tank's radius,
+    unless `start_places` lists them. One whose place is in a `keep_out` zone, or at the wall,
+    starts at the nearest place that is not.
     """
 
     def __init__(
@@ -62,16 +65,20 @@ class World:
         self.model = _perturbed(profile, settings)
         self._reach = tank.radius - settings.hull_radius
         self._ceiling = tank.water_level - _DRAUGHT
+        self._highest_hold = tank.water_level + _ARMS_REACH
         height = clip(settings.start_height, settings.floor_height, self._ceiling)
         ring = 0.0 if vehicles == 1 else tank.radius / 2
-        self._bodies = []
+        self._starts: list[State] = []
         taken = [(x, y, radius + settings.hull_radius) for x, y, radius in keep_out]
         for index in range(vehicles):
             bearing = math.pi / 4 + math.tau * index / vehicles
             place = ring * math.cos(bearing), ring * math.sin(bearing)
+            if index < len(settings.start_places):
+                place = settings.start_places[index]
             x, y = nearest_free(place, taken, self._reach - settings.hull_radius / 2) or place
             taken.append((x, y, 2.5 * settings.hull_radius))
-            self._bodies.append(_Body(State(0.0, x, y, height, rng.uniform(-math.pi, math.pi))))
+            self._starts.append(State(0.0, x, y, height, rng.uniform(-math.pi, math.pi)))
+        self._bodies = list(map(_Body, self._starts))
 
     def state(self, vehicle: int) -> State:
         """A vehicle's true state now."""
@@ -80,6 +87,19 @@ class World:
     def place(self, vehicle: int, state: State) -> None:
         """Put a vehicle somewhere, with its motors off and its tether slack."""
         self._bodies[vehicle] = _Body(state)
+
+    def hold(self, vehicle: int, height: float) -> None:
+        """Hold a vehicle still at a height, from the floor to an arm's reach above the water.
+
+        NaN puts it at rest at its starting place, and lets go.
+        """
+        if math.isnan(height):
+            self.place(vehicle, self._starts[vehicle])
+            return
+        now = self.state(vehicle)
+        z = clip(height, self._settings.floor_height, self._highest_hold)
+        self.place(vehicle, State(self.time, now.x, now.y, z, now.yaw))
+        self._bodies[vehicle].held = True
 
     def apply(self, vehicle: int, command: Command) -> None:
         """Set a vehicle's motors until the next command."""
@@ -95,7 +115,8 @@ class World:
         parts = math.ceil(dt / _MAX_STEP)
         for _ in range(parts):
             for body in self._bodies:
-                self._move(body, dt / parts)
+                if not body.held:
+                    self._move(body, dt / parts)
         self.time += dt
 
     def _move(self, body: _Body, dt: float) -> None:

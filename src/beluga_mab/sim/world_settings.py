@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from beluga_mab.common.settings import param
+from beluga_mab.common.tank import MAX_VEHICLES
 from beluga_mab.link.wiring import MotorNames
 from beluga_mab.perception.settings import MAX_CAMERAS
 from beluga_mab.sim.probe_settings import ProbeSettings
@@ -46,6 +47,15 @@ class WorldSettings(ProbeSettings):
     hull_radius: float = param(0.35, "m", "Distance from the wall that is contact", ge=0, le=0.9)
     floor_height: float = param(0.381, "m", "Height when resting on the floor", ge=0, le=0.45)
     start_height: float = param(2.0, "m", "Height at the start", ge=0, le=20)
+    start_places: tuple[tuple[float, float], ...] = param(
+        (),
+        "m",
+        "Each vehicle's x and y at the start; none: the centre, or a ring for a team",
+        max_length=MAX_VEHICLES,
+    )
+    board_memory: Path | None = param(
+        None, "", "A file that keeps the boards' pressure calibrations; null: they are calibrated"
+    )
     field_change: float | None = param(
         None, "s", "When a random field is drawn anew, or a table is turned half round", gt=0
     )
