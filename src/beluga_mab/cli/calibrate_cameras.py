@@ -21,11 +21,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """Write the camera file and print each point's residual."""
+    """Write the camera file and print each point's residual and a verdict."""
     from beluga_mab.common.errors import InputError
     from beluga_mab.common.tank import Tank
     from beluga_mab.perception.camera_files import dump_camera, read_lens
     from beluga_mab.perception.survey import fit_camera, read_survey
+    from beluga_mab.perception.survey_verdict import judge_survey
 
     level = Tank.parse({"water_level": args.water_level}).water_level
     lens, survey = read_lens(args.intrinsics, args.camera_name), read_survey(args.survey)
@@ -40,10 +41,12 @@ def run(args: argparse.Namespace) -> int:
     points = [dict(zip(keys, row, strict=True)) for row in rows]
     x, y, z = position = fit.camera.position.round(5).tolist()
     tilt = math.degrees(math.acos(min(-fit.camera.rotation[2, 2], 1.0)))
+    grade, verdict = judge_survey(survey, fit)
     if args.json:
         outliers = [number for number, point in enumerate(points, 1) if point["outlier"]]
         result = {"rms_m": round(fit.rms, 6), "position": position, "tilt_deg": round(tilt, 3)}
-        print(json.dumps(result | {"outliers": outliers, "points": points}))
+        judged = {"grade": grade, "verdict": verdict, "outliers": outliers, "points": points}
+        print(json.dumps(result | judged))
         return 0
     print("point        u        v        x        y        z  residual")
     for number, point in enumerate(points, 1):
@@ -53,4 +56,5 @@ def run(args: argparse.Namespace) -> int:
     print(f"RMS residual {100 * fit.rms:.1f} cm over {fit.used.sum()} of {len(points)} points")
     print(f"camera at ({x:.3f}, {y:.3f}, {z:.3f}) m, {tilt:.1f} degrees from straight down")
     print(f"wrote {args.out}")
+    print(verdict)
     return 0

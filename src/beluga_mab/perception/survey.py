@@ -21,12 +21,15 @@ from beluga_mab.perception.lens import Array, Lens
 from beluga_mab.vehicle.columns import XY, Z
 
 MIN_POINTS, MAX_POINTS = 4, 100_000
+MIN_KEPT = 6
+"""With fewer points than this, none can be shown to be wrong."""
+
+PINHOLE = Lens(width=1, height=1, fx=1, fy=1, cx=0, cy=0)
+"""The lens whose pixels are optical directions."""
 
 _OUTLIER_MEDIANS, _OUTLIER_METRES = 4.5, 0.05  # an outlier's residual exceeds both
 _BLUNDER_MEDIANS, _BLUNDER_METRES = 20.0, 0.35  # an outlier beyond either is a blunder
-_MIN_KEPT = 6  # with fewer points than this, none can be shown to be wrong
 _MAX_ERROR = 0.1  # RMS residual over the camera's height, beyond which no pose fits
-_PINHOLE = Lens(width=1, height=1, fx=1, fy=1, cx=0, cy=0)
 _PIXEL = [
     Wanted(("u", "px", "pixelx", "xpx", "xpixel", "imagex", "col", "column"), ("pixel",)),
     Wanted(("v", "py", "pixely", "ypx", "ypixel", "imagey", "row"), ("pixel",)),
@@ -90,7 +93,7 @@ def fit_camera(
     outliers = residuals > max(_OUTLIER_MEDIANS * median, _OUTLIER_METRES)
     blunders = residuals > min(_BLUNDER_MEDIANS * median, _BLUNDER_METRES)
     used = ~(outliers & (blunders | strict))
-    used |= np.count_nonzero(used) < _MIN_KEPT
+    used |= np.count_nonzero(used) < MIN_KEPT
     camera = _refine(camera, survey, 1.0 * used, steps=30)
     calibration = Calibration(
         replace(camera, lens=lens), np.hypot(*_misses(camera, survey).T), outliers, used
@@ -101,6 +104,13 @@ def fit_camera(
             "each pixel is beside its own point and that the intrinsics are this camera's"
         )
     return calibration
+
+
+def moved(camera: Camera, step: NDArray[np.floating]) -> Camera:
+    """The camera after a step of six numbers: a shift and a rotation vector in the tank's frame."""
+    shift, turn = np.split(step, 2)
+    rotation = cv2.Rodrigues(turn)[0] @ camera.rotation
+    return replace(camera, position=camera.position + shift, rotation=rotation)
 
 
 def _directions(lens: Lens, survey: Survey) -> Array:
@@ -144,7 +154,7 @@ def _first_guess(survey: Survey, water_level: float) -> Camera:
         position = -rotation @ shift.ravel()
         if position[Z] > max(water_level, points[:, Z].max()):
             return Camera(
-                lens=_PINHOLE, position=position, rotation=rotation, water_level=water_level
+                lens=PINHOLE, position=position, rotation=rotation, water_level=water_level
             )
     raise InputError(
         "no camera above the water fits the survey; check the water level, that u and v are not "
@@ -162,21 +172,17 @@ def _misses(camera: Camera, survey: Survey) -> Array:
 def _refine(camera: Camera, survey: Survey, weights: Array, *, steps: int) -> Camera:
     """Weighted Gauss-Newton on position and rotation, halving any step that does harm."""
 
-    def moved(step: NDArray[np.floating]) -> Camera:
-        shift, turn = np.split(step, 2)
-        rotation = cv2.Rodrigues(turn)[0] @ camera.rotation
-        return replace(camera, position=camera.position + shift, rotation=rotation)
-
     def errors(candidate: Camera) -> Array:
         return np.ravel(_misses(candidate, survey) * np.sqrt(weights)[:, None])
 
     for _ in range(steps):
         now = errors(camera)
-        jacobian = np.column_stack([errors(moved(1e-6 * unit)) - now for unit in np.eye(6)]) / 1e-6
+        nudged = [errors(moved(camera, 1e-6 * unit)) for unit in np.eye(6)]
+        jacobian = (np.array(nudged) - now).T / 1e-6
         step = np.linalg.lstsq(jacobian, -now, rcond=None)[0]
-        while np.abs(step).max() > 1e-6 and np.sum(errors(moved(step)) ** 2) > now @ now:
+        while np.abs(step).max() > 1e-6 and np.sum(errors(moved(camera, step)) ** 2) > now @ now:
             step /= 2
         if np.abs(step).max() <= 1e-6:
             break
-        camera = moved(step)
+        camera = moved(camera, step)
     return camera
