@@ -1,0 +1,1 @@
+"""Adjusts the poses of all cameras together, from a recorded drive."""

@@ -1,0 +1,137 @@
+"""Chooses the cameras that a drive can correct, adjusts them, and says whether that helped."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from beluga_mab.common.errors import InputError
+from beluga_mab.common.tank import Tank
+from beluga_mab.common.topics import camera_name
+from beluga_mab.perception.camera import Camera
+from beluga_mab.perception.lens import Array
+from beluga_mab.perception.refinement.adjustment import Adjustment
+from beluga_mab.perception.refinement.corrections import POSE, turn_between
+from beluga_mab.perception.refinement.disagreement import disagreements, find_meetings
+from beluga_mab.perception.refinement.drive import MAX_SECONDS, Drive
+from beluga_mab.perception.survey import moved
+
+_LEAST_SIGHTINGS, _LEAST_SPREAD = 60, 0.2  # and RMS metres about their middle, of a camera
+_LEAST_MEETINGS = 3  # of a camera with the others
+_LEAST_CLIMB = 0.3  # m
+_BETTER = 0.8  # share of the disagreement that may be left, if the new cameras are to be used
+_STILL_APART = 0.03  # m
+_OUTLIER_TRUST, _MANY_OUTLIERS = 0.1, 0.2
+_FAR_SHIFT, _FAR_TURN = 0.7, np.radians(8.0)
+
+
+class Refinement(NamedTuple):
+    """The cameras, and their RMS disagreement in metres. Those not `refined` are as they were."""
+
+    cameras: list[Camera]
+    sightings: list[int]
+    refined: list[int]
+    before: float
+    after: float
+    meetings: int
+    improved: bool
+    verdict: str
+    warnings: list[str]
+
+
+def refine(drive: Drive, cameras: Sequence[Camera], tank: Tank) -> Refinement:
+    """Adjust the `cameras` that the drive was flown with."""
+    owners = drive.sightings.camera
+    if not 0 <= owners.min() <= owners.max() < len(cameras):
+        raise InputError(f"the sightings are not those of the run's {len(cameras)} camera(s)")
+    counts = np.bincount(owners.astype(int), minlength=len(cameras)).tolist()
+    if len(cameras) == 1:
+        verdict = "A single camera has no other to disagree with, so keep its file as it is."
+        return Refinement(list(cameras), counts, [], 0.0, 0.0, 0, False, verdict, [])
+    chosen, warnings = _choose(drive, len(cameras))
+    fit = Adjustment(drive, {n: cameras[n].at_level(tank.water_level) for n in chosen}, tank)
+    refined = list(cameras)
+    for number, correction in zip(chosen, fit.corrections, strict=True):
+        refined[number] = moved(cameras[number], correction[POSE])
+    pairs, before, after = disagreements(fit)
+    if not len(pairs):
+        raise InputError(
+            "no two cameras agree on where the hull was; check that their files are in the order "
+            "of their topics"
+        )
+    warnings += _about_the_drive(fit.drive)
+    for own, number in enumerate(chosen):
+        left = after[(pairs == number).any(axis=1)]
+        trust = fit.linearised.trust[fit.owner == own]
+        doubts = _about_a_camera(cameras[number], refined[number], trust, left)
+        warnings += [f"{camera_name(number)} {doubt}." for doubt in doubts]
+    was, now = _rms(before), _rms(after)
+    improved = now < _BETTER * was
+    verdict = (
+        f"The cameras' disagreement fell from {100 * was:.1f} cm to {100 * now:.1f} cm, "
+        "so use the new files."
+        if improved
+        else f"The cameras disagreed by {100 * was:.1f} cm and would now by {100 * now:.1f} cm, "
+        "which is no clear gain, so keep the files that you have."
+    )
+    return Refinement(refined, counts, chosen, was, now, len(pairs), improved, verdict, warnings)
+
+
+def _choose(drive: Drive, count: int) -> tuple[list[int], list[str]]:
+    """The largest group of cameras that saw enough and are tied together, and why others aren't."""
+    reasons = {}
+    for number in range(count):
+        seen = drive.of_cameras([number]).sightings
+        if len(seen) < _LEAST_SIGHTINGS or np.std(seen.x + 1j * seen.y) < _LEAST_SPREAD:
+            reasons[number] = f"saw too little of the drive ({len(seen)} sightings)"
+    while chosen := [number for number in range(count) if number not in reasons]:
+        pairs = find_meetings(drive.of_cameras(chosen)).rows[:, 1:]
+        links = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(count, count))
+        groups = connected_components(links, directed=False)[1]
+        tied = np.bincount(pairs.ravel(), minlength=count) >= _LEAST_MEETINGS
+        tied &= groups == np.bincount(groups[chosen]).argmax()
+        if tied[chosen].all():
+            return chosen, [
+                f"{camera_name(number)} {reason}, and is left as it was."
+                for number, reason in sorted(reasons.items())
+            ]
+        reasons |= {
+            n: "shared too little of the drive with the others" for n in chosen if not tied[n]
+        }
+    raise InputError(
+        "the vehicle hardly passed from one camera's view to another's, so they cannot be "
+        "compared; drive it across every seam, several times"
+    )
+
+
+def _about_the_drive(drive: Drive) -> list[str]:
+    found = []
+    if drive.shortened:
+        found.append(f"Only about the first {MAX_SECONDS / 60:g} minutes of the run were used.")
+    if np.ptp(np.percentile(drive.sightings.z, [5, 95])) < _LEAST_CLIMB:
+        found.append("The vehicle kept to one height, so the cameras may still disagree at others.")
+    return found
+
+
+def _about_a_camera(old: Camera, new: Camera, trust: Array, left: Array) -> list[str]:
+    found = []
+    if (share := np.mean(trust < _OUTLIER_TRUST)) > _MANY_OUTLIERS:
+        found.append(
+            f"has {share:.0%} of its sightings far from the vehicle's path; check its lens, and "
+            "that nothing else in its view has the hull's colour"
+        )
+    if len(left) and _rms(left) > _STILL_APART:
+        found.append(
+            f"still disagrees with the others by {100 * _rms(left):.1f} cm; check its lens, the "
+            "water level and the pressure sensor"
+        )
+    shift, turn = np.linalg.norm(new.position - old.position), turn_between(old, new)
+    if shift > _FAR_SHIFT or turn > _FAR_TURN:
+        found.append(f"moved by {shift:.2f} m and {np.degrees(turn):.1f}°; survey it again")
+    return found
+
+
+def _rms(values: Array) -> float:
+    return float(np.sqrt(np.mean(np.square(values))))
