@@ -35,9 +35,10 @@ HARD = [
 CASES = {
     "Surveyed": [],
     "Surveyed, in a hard world": HARD,
-    "0.3° out": ["world.camera_error:=0.3", "vision:=ideal"],
+    "Surveyed, flown above 1.7 m": ["safety.min_height:=1.7"],
+    "0.3° out, ideal vision": ["world.camera_error:=0.3", "vision:=ideal"],
     "1° out": ["world.camera_error:=1"],
-    "1.5° out": ["world.camera_error:=1.5", "vision:=ideal"],
+    "1.5° out, ideal vision": ["world.camera_error:=1.5", "vision:=ideal"],
 }
 
 
@@ -89,7 +90,12 @@ def measure(mission):
 
 def change(pairs):
     """The medians before and after, in millimetres."""
-    return "{:.0f} to {:.0f}".format(*1e3 * np.median(pairs, axis=0))
+    return "{:.0f} to {:.1f}".format(*1e3 * np.median(pairs, axis=0))
+
+
+def worst(pairs):
+    """The largest ratio of after to before."""
+    return f"{max(after / before for before, after in pairs):.2f}"
 
 
 def main():
@@ -98,7 +104,7 @@ def main():
     args = parser.parse_args()
     heading(
         *("Calibration", "Cameras", "True disagreement (mm)", "Worst ratio", "As stated (mm)"),
-        *("True position error (mm)", "`improved`", "`identify` trusts"),
+        *("True position error (mm)", "Worst ratio", "`improved`", "`identify` trusts"),
     )
     everything = []
     with ProcessPoolExecutor(args.jobs) as pool:
@@ -109,9 +115,9 @@ def main():
                 everything += (results := list(pool.map(measure, missions)))
                 apart, off = np.transpose([each["true"] for each in results], (2, 0, 1))
                 row(
-                    *(case, cameras, change(apart), f"{max(apart[:, 1] / apart[:, 0]):.2f}"),
+                    *(case, cameras, change(apart), worst(apart)),
                     change([(each["before_m"], each["after_m"]) for each in results]),
-                    change(off),
+                    *(change(off), worst(off)),
                     *(sum(each[key] for each in results) for key in ("improved", "trusted")),
                 )
     flown, seconds = ([each[key] for each in everything] for key in ("flown", "seconds"))

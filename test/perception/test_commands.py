@@ -47,6 +47,8 @@ def test_calibrate_then_locate_needs_no_second_mention_of_the_water_level(run):
     fit = run(f"{CALIBRATE} new/camera.yaml --json")
     assert (len(fit["points"]), fit["outliers"]) == (9, [])
     assert fit["rms_m"] < 1e-4
+    assert fit["grade"] == "good"
+    assert run(f"{CALIBRATE} new/camera.yaml").endswith(fit["verdict"] + "\n")
     assert is_the_hull(run("locate hull.png --camera new/camera.yaml --height 0.9 --json"))
     assert run("locate empty.png --camera new/camera.yaml --height 0.9 --json")["detections"] == []
 

@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 from beluga_mab.common.errors import InputError
 from beluga_mab.perception.camera_files import read_lens
 from beluga_mab.perception.survey import Survey, fit_camera, read_survey
+from beluga_mab.perception.survey_verdict import judge_survey
 
 
-def survey_of(camera, *, count=12, noise=0.0, heights=(0, 0, 0, 2.46)):
+def survey_of(camera, *, count=12, noise=0.0, heights=(0, 0, 0, 2.46), corner=(610, 450)):
     rng = np.random.default_rng(3)
-    pixels, z = rng.uniform((30, 30), (610, 450), (count, 2)), np.resize(heights, count) * 1.0
+    pixels, z = rng.uniform((30, 30), corner, (count, 2)), np.resize(heights, count) * 1.0
     points = np.column_stack([camera.unproject(*pixels.T, z), z])
     return Survey(pixels + rng.normal(0, noise, pixels.shape), points)
 
@@ -66,6 +67,28 @@ def test_a_mild_outlier_is_named_and_left_out_only_on_request(cameras, strict):
 def test_a_useless_survey_is_refused_with_the_cause(cameras, damage, cause):
     with pytest.raises(InputError, match=cause):
         fit_camera(cameras[0].lens, Survey(*damage(*survey_of(cameras[0]))), water_level=2.38)
+
+
+@pytest.mark.parametrize(
+    ("options", "blunders", "grade", "cause"),
+    [
+        ({"noise": 1.5}, 0, "good", "12 well-spread points"),
+        ({"count": 5}, 0, "usable", "5 points are too few"),
+        ({"count": 4}, 0, "poor", "4 points are too few"),
+        ({"corner": (300, 250)}, 0, "usable", "bunched"),
+        ({"corner": (150, 130)}, 0, "poor", "bunched"),
+        ({"noise": 0.5}, 1, "usable", "point 1 disagrees"),
+        ({"noise": 0.5}, 4, "poor", "points 1, 2, 3, 4 disagree"),
+        ({"noise": 6, "count": 30}, 0, "usable", "miss their rays"),
+        ({"noise": 11, "count": 30}, 0, "poor", "miss their rays"),
+    ],
+)
+def test_the_verdict_names_the_cause(cameras, options, blunders, grade, cause):
+    survey = survey_of(cameras[0], **options)
+    survey.points[:blunders, 0] += 0.8
+    verdict = judge_survey(survey, fit_camera(cameras[0].lens, survey, water_level=2.38))
+    assert verdict.grade == grade
+    assert cause in verdict.sentence
 
 
 @pytest.mark.parametrize(("number", "centimetres"), [(1, 5.6), (2, 10.5), (3, 9.1)])

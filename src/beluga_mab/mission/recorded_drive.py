@@ -8,6 +8,7 @@ from beluga_mab.analysis.log import RunLog
 from beluga_mab.common import topics
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import parse_yaml
+from beluga_mab.common.migration import migrate
 from beluga_mab.common.tank import Tank
 from beluga_mab.mission.config import CONFIG
 from beluga_mab.perception.camera import Camera
@@ -48,8 +49,8 @@ def _vehicle(log: RunLog, index: int, profile: Profile | None) -> VehicleRecords
 def _cameras(path: Path, log: RunLog) -> list[Camera]:
     configs = [parse_yaml(text, source="the bag's config") for text in log.records(topics.CONFIG)]
     try:
-        named = {tuple(map(Path, config["tracker"]["cameras"])) for config in configs}
-    except (KeyError, TypeError):
+        named = {tuple(map(Path, migrate(config)["tracker"]["cameras"])) for config in configs}
+    except (AttributeError, KeyError, TypeError):
         named = set()
     if not named:
         raise InputError(f"{path}: the bag does not say which cameras it was flown with")

@@ -16,7 +16,7 @@ from beluga_mab.common.tank import Tank
 from beluga_mab.perception.camera import Camera
 from beluga_mab.perception.lens import Array
 from beluga_mab.perception.refinement import trajectory as spline
-from beluga_mab.perception.refinement.corrections import LAG, POSE, SIZE, freedoms
+from beluga_mab.perception.refinement.corrections import LAG, POSE, SIZE, Freedoms
 from beluga_mab.perception.refinement.drive import STEP, Drive
 from beluga_mab.perception.survey import PINHOLE, moved
 
@@ -69,8 +69,8 @@ class Adjustment:
         position_sd = np.hypot(seen.position_sd, _PART_SD * np.abs(self._anchor))
         sds = np.column_stack([position_sd, position_sd, seen.yaw_sd])
         self._sds = _ALIKE * np.hypot(sds, _LEAST_SD)
-        self._freedoms = freedoms(list(cameras.values()), tank)
-        self._free: Array = np.zeros(self._freedoms.shape[1])
+        self._freedoms = Freedoms(list(cameras.values()), tank)
+        self._free: Array = np.zeros(self._freedoms.matrix.shape[1])
         self._trajectory = spline.first_guess(drive)
         for scale in _SCALES:
             change, self._free = self._step(self._linearise(scale))
@@ -80,11 +80,11 @@ class Adjustment:
     @property
     def corrections(self) -> Array:
         """Those that the whole drive gives."""
-        return self._corrections(self._free)
+        return self._freedoms.corrections(self._free)
 
     def without(self, left_out: NDArray[np.bool_]) -> Array:
         """The corrections that the drive gives without some of its sightings."""
-        return self._corrections(self._step(self.linearised, ~left_out)[1])
+        return self._freedoms.corrections(self._step(self.linearised, ~left_out)[1])
 
     def misses(self, corrections: Array) -> Array:
         """For each sighting, the x, y and yaw by which these cameras put it off the trajectory."""
@@ -116,9 +116,6 @@ class Adjustment:
             )
         ]
         return np.array(rays).T
-
-    def _corrections(self, free: Array) -> Array:
-        return np.reshape(self._freedoms @ free, (-1, SIZE))
 
     def _times(self, corrections: Array) -> Array:
         return np.asarray(self.drive.sightings.stamp - corrections[self.owner, LAG])
@@ -157,7 +154,7 @@ class Adjustment:
         """The change of the trajectory, and the cameras' new free numbers."""
         size = self._trajectory.size
         normal, gradient = at.normal_equations(at.errors, at.by_cameras, kept)
-        reduce = sparse.block_diag([sparse.identity(size), self._freedoms], format="csr")
+        reduce = sparse.block_diag([sparse.identity(size), self._freedoms.matrix], format="csr")
         gradient = reduce.T @ gradient
         gradient[size:] += self._free
         step = solve(reduce.T @ normal @ reduce, gradient)

@@ -20,30 +20,41 @@ from beluga_mab.perception.survey import PINHOLE, moved
 SIZE = 7
 POSE, LAG = slice(0, 6), 6
 
-_SURVEY_SD = 0.03  # m, of what a survey says about the floor, in each of a pose's six directions
+_SURVEY_SD = 0.03  # m, the RMS error on the floor that a survey leaves
 _KNOCK_SD = math.radians(1.0)  # about each axis, of a camera that has turned since its survey
 _LAG_SD = 0.05  # s
+_LEAST_POINTS = 25
 _NUDGE = 1e-6
 
 
-def freedoms(cameras: Sequence[Camera], tank: Tank) -> Array:
-    """A matrix that takes independent unit normal numbers to the corrections of all the cameras.
+class Freedoms:
+    """The corrections that neither shift, turn nor scale the floor, on the mean over all views.
 
-    No correction in its range shifts, turns or scales the floor, on the mean over all the views.
+    They are given by free numbers, whose prior is the unit normal. `matrix` is their derivative.
     """
-    roots, motions, places = [], [], []
-    for camera in cameras:
-        floor, motion = _floor_motion(camera, tank)
-        flat = np.vstack([motion.real, motion.imag])
-        covariance = _SURVEY_SD**2 * np.linalg.inv(flat.T @ flat / len(floor)) / 6
-        covariance[3:, 3:] += _KNOCK_SD**2 * np.eye(3)
-        roots.append(block_diag(np.linalg.cholesky(covariance), _LAG_SD))
-        motions.append(np.pad(motion, ((0, 0), (0, 1))))
-        places.append(floor)
-    root, floor = block_diag(*roots), np.concatenate(places)
-    # As complex numbers, a shift is a constant, and a turn with a scale is a multiple of the place.
-    common = np.array([np.ones_like(floor), floor.conj()]) @ block_diag(*motions) @ root
-    return np.asarray(root @ null_space(np.vstack([common.real, common.imag])))
+
+    def __init__(self, cameras: Sequence[Camera], tank: Tank) -> None:
+        self._views = [_FloorView(camera, tank) for camera in cameras]
+        root = block_diag(*(block_diag(view.prior_root(), _LAG_SD) for view in self._views))
+        self._floor = np.concatenate([view.floor for view in self._views])
+        slopes = block_diag(*(np.pad(view.slopes, ((0, 0), (0, 1))) for view in self._views))
+        common = self._common(slopes @ root)
+        self.matrix: Array = root @ null_space(common)
+        self._undo = root @ np.linalg.pinv(common)
+
+    def corrections(self, free: Array) -> Array:
+        """A row for each camera. Newton's method takes out what a large turn leaves in common."""
+        rows = np.reshape(self.matrix @ free, (-1, SIZE))
+        for _ in range(3):
+            places = [view.after(row[POSE]) for view, row in zip(self._views, rows, strict=True)]
+            motion = np.nan_to_num(np.concatenate(places) - self._floor)
+            rows = rows - np.reshape(self._undo @ self._common(motion), (-1, SIZE))
+        return rows
+
+    def _common(self, motion: Array) -> Array:
+        """As x + iy, a shift is a constant, and a turn with a scale is a multiple of the place."""
+        parts = np.array([np.ones_like(self._floor), self._floor.conj()]) @ motion
+        return np.concatenate([parts.real, parts.imag])
 
 
 def turn_between(one: Camera, other: Camera) -> float:
@@ -51,19 +62,30 @@ def turn_between(one: Camera, other: Camera) -> float:
     return float(np.linalg.norm(cv2.Rodrigues(one.rotation @ other.rotation.T)[0]))
 
 
-def _floor_motion(camera: Camera, tank: Tank) -> tuple[Array, Array]:
-    """Points x + iy of the floor in view, and their derivatives by the camera's pose."""
-    axis = np.linspace(-tank.radius, tank.radius, 81)
-    x, y = (each.ravel() for each in np.meshgrid(axis, axis))
-    seen = camera.sees(x, y, 0.0)
-    if np.count_nonzero(inside := seen & (np.hypot(x, y) <= tank.radius)) > 50:
-        x, y = x[inside], y[inside]
-        u, v = replace(camera, lens=PINHOLE).project(x, y, 0.0)
-    else:  # it looks across the tank, or sees very little of it
-        u, v = (each.ravel() for each in np.meshgrid(*[np.linspace(-0.1, 0.1, 7)] * 2))
-    pinhole = replace(camera, lens=PINHOLE)
-    floor, *nudged = (
-        moved(pinhole, step).unproject(u, v, 0.0) @ np.array([1, 1j])
-        for step in _NUDGE * np.eye(7, 6, -1)
-    )
-    return floor, (np.transpose(nudged) - floor[:, None]) / _NUDGE
+class _FloorView:
+    """Points x + iy of the `floor` in a camera's view, and their `slopes` by its pose."""
+
+    def __init__(self, camera: Camera, tank: Tank) -> None:
+        self._camera = replace(camera, lens=PINHOLE)
+        axis = np.linspace(-tank.radius, tank.radius, 41)
+        x, y = (each.ravel() for each in np.meshgrid(axis, axis))
+        inside = camera.sees(x, y, 0.0) & (np.hypot(x, y) <= tank.radius)
+        if np.count_nonzero(inside) >= _LEAST_POINTS:
+            self._rays = self._camera.project(x[inside], y[inside], 0.0)
+        else:  # it sees very little of the floor, so the middle of its frame stands in
+            across, down = np.meshgrid(*[np.linspace(-0.1, 0.1, 5)] * 2)
+            self._rays = across.ravel(), down.ravel()
+        self.floor = self.after(np.zeros(6))
+        nudged = np.array([self.after(step) for step in _NUDGE * np.eye(6)])
+        self.slopes = (nudged - self.floor).T / _NUDGE
+
+    def after(self, step: Array) -> Array:
+        """Where the camera puts those points once it has been moved."""
+        return np.asarray(moved(self._camera, step).unproject(*self._rays, 0.0) @ np.array([1, 1j]))
+
+    def prior_root(self) -> Array:
+        """The root of the pose's covariance: that of a survey of the floor, and of a knock."""
+        flat = np.vstack([self.slopes.real, self.slopes.imag])
+        covariance = _SURVEY_SD**2 * np.linalg.inv(flat.T @ flat / len(self.floor)) / 6
+        covariance[3:, 3:] += _KNOCK_SD**2 * np.eye(3)
+        return np.asarray(np.linalg.cholesky(covariance), float)

@@ -20,11 +20,12 @@ from beluga_mab.perception.survey import moved
 
 _LEAST_SIGHTINGS, _LEAST_SPREAD = 60, 0.2  # and RMS metres about their middle, of a camera
 _LEAST_MEETINGS = 3  # of a camera with the others
+_FEW_MEETINGS = 25  # of all cameras
 _LEAST_CLIMB = 0.3  # m
 _BETTER = 0.8  # share of the disagreement that may be left, if the new cameras are to be used
 _STILL_APART = 0.03  # m
-_OUTLIER_TRUST, _MANY_OUTLIERS = 0.1, 0.2
-_FAR_SHIFT, _FAR_TURN = 0.7, np.radians(8.0)
+_OUTLIER_TRUST, _MANY_OUTLIERS = 0.1, 0.4
+_FAR_SHIFT, _FAR_TURN = 1.5, np.radians(15.0)
 
 
 class Refinement(NamedTuple):
@@ -61,22 +62,36 @@ def refine(drive: Drive, cameras: Sequence[Camera], tank: Tank) -> Refinement:
             "no two cameras agree on where the hull was; check that their files are in the order "
             "of their topics"
         )
-    warnings += _about_the_drive(fit.drive)
+    warnings += _about_the_drive(fit.drive, len(pairs))
+    suspects = []
     for own, number in enumerate(chosen):
-        left = after[(pairs == number).any(axis=1)]
-        trust = fit.linearised.trust[fit.owner == own]
-        doubts = _about_a_camera(cameras[number], refined[number], trust, left)
-        warnings += [f"{camera_name(number)} {doubt}." for doubt in doubts]
+        name, trust = camera_name(number), fit.linearised.trust[fit.owner == own]
+        if faults := _faults(cameras[number], refined[number], trust):
+            suspects.append(name)
+            warnings += [f"{name} {fault}." for fault in faults]
+        elif len(left := after[(pairs == number).any(axis=1)]) and _rms(left) > _STILL_APART:
+            warnings.append(
+                f"{name} still disagrees with the others by {100 * _rms(left):.1f} cm; check its "
+                "lens, the water level and the pressure sensor."
+            )
     was, now = _rms(before), _rms(after)
-    improved = now < _BETTER * was
-    verdict = (
-        f"The cameras' disagreement fell from {100 * was:.1f} cm to {100 * now:.1f} cm, "
-        "so use the new files."
-        if improved
-        else f"The cameras disagreed by {100 * was:.1f} cm and would now by {100 * now:.1f} cm, "
-        "which is no clear gain, so keep the files that you have."
-    )
+    improved, verdict = _verdict(was, now, suspects)
     return Refinement(refined, counts, chosen, was, now, len(pairs), improved, verdict, warnings)
+
+
+def _verdict(before: float, after: float, suspects: list[str]) -> tuple[bool, str]:
+    was, now = f"{100 * before:.1f} cm", f"{100 * after:.1f} cm"
+    if suspects:
+        return False, (
+            f"The drive does not fit the calibration of {', '.join(suspects)}, so do not use the "
+            "new files; see the warnings."
+        )
+    if after < _BETTER * before:
+        return True, f"The cameras' disagreement fell from {was} to {now}, so use the new files."
+    return False, (
+        f"The cameras disagreed by {was} and would now by {now}, which is no clear gain, so keep "
+        "the files that you have."
+    )
 
 
 def _choose(drive: Drive, count: int) -> tuple[list[int], list[str]]:
@@ -106,8 +121,13 @@ def _choose(drive: Drive, count: int) -> tuple[list[int], list[str]]:
     )
 
 
-def _about_the_drive(drive: Drive) -> list[str]:
+def _about_the_drive(drive: Drive, meetings: int) -> list[str]:
     found = []
+    if meetings < _FEW_MEETINGS:
+        found.append(
+            f"The cameras could be compared only {meetings} times, so they may still disagree "
+            "elsewhere; a longer drive across their seams would help."
+        )
     if drive.shortened:
         found.append(f"Only about the first {MAX_SECONDS / 60:g} minutes of the run were used.")
     if np.ptp(np.percentile(drive.sightings.z, [5, 95])) < _LEAST_CLIMB:
@@ -115,17 +135,13 @@ def _about_the_drive(drive: Drive) -> list[str]:
     return found
 
 
-def _about_a_camera(old: Camera, new: Camera, trust: Array, left: Array) -> list[str]:
+def _faults(old: Camera, new: Camera, trust: Array) -> list[str]:
+    """Signs that a camera is more wrong than a refinement can put right."""
     found = []
     if (share := np.mean(trust < _OUTLIER_TRUST)) > _MANY_OUTLIERS:
         found.append(
-            f"has {share:.0%} of its sightings far from the vehicle's path; check its lens, and "
-            "that nothing else in its view has the hull's colour"
-        )
-    if len(left) and _rms(left) > _STILL_APART:
-        found.append(
-            f"still disagrees with the others by {100 * _rms(left):.1f} cm; check its lens, the "
-            "water level and the pressure sensor"
+            f"has {share:.0%} of its sightings far from the vehicle's path; check its lens, that "
+            "its file is its own, and that nothing else in its view has the hull's colour"
         )
     shift, turn = np.linalg.norm(new.position - old.position), turn_between(old, new)
     if shift > _FAR_SHIFT or turn > _FAR_TURN:
