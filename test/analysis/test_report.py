@@ -1,79 +1,28 @@
 """report.html in a real browser."""
 
-import shutil
-
 import numpy as np
 import pytest
+from analysis.browsing import PATIENCE_MS, colour_at, colours_near, point_at
 from analysis.made_up import make_log, script
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from beluga_mab.analysis import drawing
+from beluga_mab.analysis.line_chart import Axis, Line, chart
 from beluga_mab.analysis.log import RunLog
-from beluga_mab.analysis.outputs import write_outputs
-from beluga_mab.analysis.page import Line, chart
 from beluga_mab.common import topics
 from beluga_mab.common.records import Event, Health, Level, Status
-
-OFFLINE = ["gpu", "quic", "background-networking", "component-update", "sync"]
-PATIENCE_MS = 120_000
-PIXEL = """(canvas, [x, y]) => {
-  const pen = canvas.getContext("2d");
-  const place = pen.getTransform().transformPoint({ x, y });
-  return [...pen.getImageData(place.x, place.y, 1, 1).data].slice(0, 3);
-}"""
-OFFSET = """(canvas, [x, y]) => {
-  const place = canvas.getContext("2d").getTransform().transformPoint({ x, y });
-  const density = canvas.width / canvas.clientWidth;
-  return { x: place.x / density, y: place.y / density };
-}"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("/usr/bin/chromium")  # or else Playwright's own, as on Ubuntu
-    flags = ["--no-first-run", *(f"--disable-{name}" for name in OFFLINE)]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=flags)
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    """Opens a log's report, and fails if the page complains or asks for any other file."""
-    page, problems = browser.new_page(offline=True), []
-    page.set_default_timeout(PATIENCE_MS)
-    address = (tmp_path / "report.html").as_uri()
-    page.on("pageerror", problems.append)
-    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-    page.on("request", lambda request: request.url != address and problems.append(request.url))
-
-    def open_report(log):
-        summary = write_outputs(log, tmp_path)
-        page.goto(address)
-        return page, summary
-
-    yield open_report
-    page.close()
-    assert not problems
-
-
-def colour_at(page, selector, *place):
-    return page.locator(selector).evaluate(PIXEL, list(place))
-
-
-def point_at(page, selector, *place):
-    page.hover(selector, position=page.locator(selector).evaluate(OFFSET, list(place)))
 
 
 def test_the_answer_comes_first_and_the_maps_show_it(show):
     log = make_log(script(steps=6))
     page, summary = show(log)
     order = page.locator("section").evaluate_all("all => all.map((section) => section.id)")
-    assert order == ["answer", "maps", "search", "tracking", "control", "events", "replay"]
+    assert order == ["answer", "maps", "search", "tracking", "control", "events", "replay", "words"]
     assert "maximum: x = 1.60, y = −0.80, z = 2.00 m" in page.inner_text("#answer")
     assert f"{summary['regret']:.0f}" in page.inner_text("#answer")
-    assert page.locator("figure > svg").count() == 13
+    assert page.locator(".chart").count() == 13
     arms, belief = log.last(topics.ARMS), log.last(topics.BELIEF)
-    expected = drawing.shade(belief.mean, drawing.span(belief.mean)) * 255
+    expected = drawing.shade(belief.mean, drawing.span(arms.value, belief.mean)) * 255
     for arm in (0, 13, 36):
         shown = colour_at(page, "[data-map=mean]", arms.x[arm], arms.y[arm])
         assert shown == pytest.approx(expected[arm].tolist(), abs=2)
@@ -159,5 +108,78 @@ def test_an_empty_run_says_so(show):
 def test_a_long_series_keeps_its_one_spike():
     rows = np.column_stack([np.arange(100_000.0), np.zeros(100_000)])
     rows[54_321, 1] = 5
-    drawn = chart("", "", [Line("", rows, "000000")])
-    assert len(drawn) < 20_000 and " 10.0L" in drawn
+    drawn = chart("", Axis(""), [Line("", rows, "000000")])
+    assert len(drawn) < 20_000 and " 0.0L" in drawn
+
+
+def test_zones_are_drawn_and_named_and_so_is_a_search_for_the_lowest(show):
+    log = make_log(script(steps=2, minimise=True))
+    page, _ = show(log)
+    assert "keep-out" not in page.inner_text("main")
+    before = colours_near(page, "[data-map=mean]", -1.6, 1.6, 0.2)
+    log.add(topics.CONFIG, 0, "field: {keep_out: [[-1.6, 1.6, 0.5]]}")
+    page, _ = show(log)
+    for canvas in ("[data-map=field]", "[data-map=mean]", "#film"):
+        colours = colours_near(page, canvas, -1.6, 1.6, 0.2)
+        assert (255, 255, 255) in colours and not colours & before
+    for part in ("#maps", "#replay"):
+        assert "a keep-out zone" in page.inner_text(part)
+        assert "the lowest (dark) is best" in page.inner_text(part)
+    assert "seeking the lowest value" in page.inner_text("header")
+
+
+def two_layers():
+    """The vehicle stays at 2 m, and the answer lies at 1 m."""
+    log = make_log(script(steps=3))
+    arms = log.last(topics.ARMS)
+    log.add(topics.ARMS, 0, arms._replace(z=tuple(2.0 if x < 1 else 1.0 for x in arms.x)))
+    return log
+
+
+def test_the_replay_shows_the_layer_that_the_hull_is_in(show):
+    log = two_layers()
+    page, _ = show(log)
+    assert "at a height of 1.00 m" in page.inner_text("#maps figcaption")
+    assert "1.00 m, with the answer and the true best" in page.inner_text("#layer")
+    page.fill("#time", "1")
+    state, own = log.records(topics.TRUTH)[29], list(drawing.rgb(drawing.vehicle_colour(0)))
+    beside = state.x - 0.05 * np.sin(state.yaw), state.y + 0.05 * np.cos(state.yaw)
+    assert "at a height of 2.00 m" in page.inner_text("#replay figcaption")
+    assert colour_at(page, "#film", *beside) == own
+    page.select_option("#depth", "1.00 m")
+    assert "at a height of 1.00 m" in page.inner_text("#replay figcaption")
+    assert colour_at(page, "#film", *beside) != own
+
+
+def test_after_the_back_button_the_pictures_are_what_the_controls_say(show, visit, tmp_path):
+    def state():
+        pictures = page.locator("canvas").evaluate_all("all => all.map((c) => c.toDataURL())")
+        return pictures, page.inner_text("#moment"), page.inner_text("#maps figcaption")
+
+    page, _ = show(two_layers())
+    page.select_option("#layer", "2.00 m")
+    page.select_option("#ground", "the true field")
+    page.fill("#time", "4")
+    (tmp_path / "other.html").write_text('<link rel="icon" href="data:,">')
+    visit(tmp_path / "other.html")
+    page.go_back()
+    page.wait_for_timeout(200)  # a browser puts the controls back after the page has loaded
+    returned = state()
+    assert f"{float(page.input_value('#time')):.1f} s" in returned[1]
+    assert page.input_value("#layer") in returned[2]
+    page.dispatch_event("#layer", "change")
+    page.dispatch_event("#time", "input")
+    assert state() == returned
+
+
+@pytest.mark.parametrize(("steps", "virtual"), [(1, True), (9, True), (3, False)])
+def test_the_replay_ends_on_the_belief_s_map_in_its_colours_and_scale(show, steps, virtual):
+    log = make_log(script(steps=steps, virtual=virtual))
+    page, _ = show(log)
+    assert page.inner_text("#film + .scale") == page.inner_text("[data-map=mean] + .scale") != ""
+    arms = log.last(topics.ARMS)
+    gaps = [
+        np.abs(np.subtract(*(colour_at(page, c, x + 0.2, y) for c in ("#film", "[data-map=mean]"))))
+        for x, y in zip(arms.x, arms.y, strict=True)
+    ]
+    assert np.sum(np.max(gaps, axis=1) <= 3) >= 33  # the trail and the marks cover a few

@@ -144,7 +144,7 @@ def test_a_simulated_search_s_bag_gives_its_live_outputs_exactly(tmp_path, vehic
         mission.step()
     assert write_outputs(mission.close(), tmp_path)["outcome"] == "completed"
     write_outputs(read_bag(tmp_path), tmp_path / "again")
-    for name in FILES.keys() - {"report.html"}:
+    for name in set(FILES) - {"report.html"}:
         assert (tmp_path / "again" / name).read_text() == (tmp_path / name).read_text()
 
 

@@ -17,14 +17,18 @@ VALUES = ("440154", "472d7b", "3b528b", "2c728e", "21918c", "28ae80", "5ec962", 
 
 DOUBT = ("f4f1fa", "cbc1e6", "9a88c9", "6a51a3", "3a1d73")
 COUNTS = ("fdf3e1", "fbd08f", "f59e42", "d9600f", "8c2d04")
-VEHICLES = ("e6269b", "f08a00", "2b8cf2", "7b4ddb")
-DASHES = ((), (8, 5), (0.5, 4.5), (9, 5, 0.5, 5))
+VEHICLES = ("d81b60", "e6a800", "00b0f5", "8038ff")
+"""These stay apart for readers who lack any one kind of cone."""
+
+DASHES = ((), (8, 5), (1.5, 4), (9, 5, 1, 5))
 """Lengths of stroke and gap, in pixels, that tell lines apart without their colours."""
 
 URDF = SHARE / "urdf" / "beluga.urdf"
 
 MAX_LAYERS = 8
 _PROBES = 64
+
+Limits = tuple[float, float]
 
 
 def rgb(colour: str) -> tuple[int, int, int]:
@@ -78,22 +82,22 @@ def hull_outline() -> tuple[tuple[float, float], ...]:
     return (round(nose, 3), 0), *left, (round(tail, 3), 0), *((x, -y) for x, y in left[::-1])
 
 
-def span(*arrays: Any) -> tuple[float, float]:
+def span(*arrays: Any) -> Limits:
     """The range of the finite values in some arrays, widened if it would be empty."""
     values = np.concatenate([np.empty(0), *(np.ravel(a) for a in arrays if a is not None)])
     values = values[np.isfinite(values)]
     low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
-    margin = 0.0 if high - low > 1e-9 * abs(high) else max(abs(high) / 100, not high)
+    margin = 0.0 if high - low > 1e-13 * abs(high) else max(abs(high) / 100, not high)
     return low - margin, high + margin
 
 
-def shares(values: Any, limits: tuple[float, float]) -> Array:
+def shares(values: Any, limits: Limits) -> Array:
     """Where values lie between two limits, from 0 to 1."""
     scaled = (np.asarray(values, np.float64) - limits[0]) / (limits[1] - limits[0])
     return np.asarray(np.nan_to_num(scaled).clip(0, 1))
 
 
-def shade(values: Any, limits: tuple[float, float], stops: tuple[str, ...] = VALUES) -> Array:
+def shade(values: Any, limits: Limits, stops: tuple[str, ...] = VALUES) -> Array:
     """A row of red, green and blue, from 0 to 1, for each value."""
     places = shares(values, limits) * (len(stops) - 1)
     channels = np.array([rgb(stop) for stop in stops]).T / 255

@@ -49,16 +49,17 @@ def map_csv(sampling: Sampling) -> str:
     """A row for each arm: the final belief, the visits and the true value where it is known."""
     blank = [None] * len(sampling.points)
     belief = sampling.maps[-1] if sampling.maps else None
-    arms = range(len(blank))
+    arms, answer, masked = range(len(blank)), sampling.answer(), set(sampling.masked)
     columns = {
         "arm": arms,
         **dict(zip("xyz", sampling.points.T.tolist(), strict=True)),
         "mean": belief.mean if belief else blank,
         "sd": belief.sd if belief else blank,
         "visits": sampling.visits.tolist(),
-        "best": [arm == belief.best for arm in arms] if belief else blank,
+        "best": [arm == answer["arm"] for arm in arms] if answer else blank,
         "true_value": blank if sampling.truth is None else sampling.truth.tolist(),
         **sampling.file_places,
+        "masked": [arm in masked for arm in arms],
     }
     return to_csv(list(columns), zip(*columns.values(), strict=True))
 

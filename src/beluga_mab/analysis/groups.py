@@ -12,8 +12,8 @@ METRICS = {
     "time_s": "Time (s)",
     "distance_m": "Distance (m)",
     "regret": "Regret",
-    "shortfall": "Shortfall",
-    "probability": "Probability",
+    "shortfall": "Answer's shortfall",
+    "probability": "Stated probability",
 }
 
 _INCIDENTAL = {

@@ -127,8 +127,15 @@ class RunLog:
     @property
     def masked(self) -> list[int]:
         """The arms that were left out at the end."""
-        words = getattr(self.last(MASKED), "arms", "").split()
-        return [int(word) for word in words if word.isdecimal()]
+        return self.masks[-1][1] if self.records(MASKED) else []
+
+    @property
+    def masks(self) -> list[tuple[float, list[int]]]:
+        """Each stamp at which the arms that are left out changed, and those arms from then on."""
+        return [
+            (record.stamp, [int(word) for word in record.arms.split() if word.isdecimal()])
+            for record in self.records(MASKED)
+        ]
 
     @property
     def events(self) -> list[Event]:

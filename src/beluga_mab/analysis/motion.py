@@ -6,8 +6,9 @@ from itertools import combinations
 import numpy as np
 
 from beluga_mab.analysis.log import Array, Rows, RunLog, as_rows, columns, stored
+from beluga_mab.analysis.timeline import NO_CLOCK_YET_S, Timeline
 from beluga_mab.common.records import MOTOR_LIMIT, Sample
-from beluga_mab.common.topics import COMMAND, ODOMETRY, TRUTH, Topic
+from beluga_mab.common.topics import BELIEF, COMMAND, ODOMETRY, SAMPLES, STATUS, TRUTH, Topic
 
 PATH_STEP = 0.2
 """Seconds between the points of a path, so that an estimate's jitter is not counted as travel."""
@@ -32,10 +33,20 @@ def track(log: RunLog, vehicle: int) -> Rows:
     return truth if len(truth) else poses(log, ODOMETRY, vehicle)
 
 
-def start(log: RunLog) -> float:
-    """The stamp of the first pose, from which the report and the film count time."""
-    stamps = np.concatenate([track(log, vehicle)["stamp"] for vehicle in range(log.vehicles)])
-    return float(stamps.min() if len(stamps) else min((s.arrived for s in log.samples), default=0))
+def extent(log: RunLog) -> tuple[float, float]:
+    """The first and the last stamp of a run. The report and the film count time from the first.
+
+    The wait for a first pose is part of it only if no sample followed.
+    """
+    stamps = [track(log, vehicle)["stamp"] for vehicle in range(log.vehicles)]
+    stamps.append(np.ravel(Timeline(log).parts))
+    if not log.records(SAMPLES):
+        waited = log.rows(STATUS, 0)["stamp"]
+        stamps.append(waited[waited > NO_CLOCK_YET_S])
+    known = np.concatenate([*stamps, log.rows(SAMPLES, 0)["stamp"]])
+    if not len(known):
+        return 0.0, 0.0
+    return float(known.min()), float(log.rows(BELIEF, 0)["stamp"].max(initial=known.max()))
 
 
 def thinned(rows: Rows, step: float) -> Rows:
@@ -64,10 +75,15 @@ def travelled(tracks: Sequence[Rows], first: float, last: float) -> float:
     return float(sum(odometer(rows, first, last)["distance"].max(initial=0) for rows in tracks))
 
 
+def twists(rows: Rows) -> Array:
+    """The net turns, either way, that are in the tether at each pose of a track."""
+    heading = np.unwrap(rows["yaw"])
+    return np.asarray(np.abs(heading - heading[:1]) / (2 * np.pi))
+
+
 def twist(rows: Rows) -> float:
     """The most turns, net and either way, that a track ever puts in its tether."""
-    heading = np.unwrap(rows["yaw"])
-    return float(np.abs(heading - heading[:1]).max(initial=0.0) / (2 * np.pi))
+    return float(twists(rows).max(initial=0.0))
 
 
 def speeds(log: RunLog, vehicle: int) -> Array:

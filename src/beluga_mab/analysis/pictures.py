@@ -119,7 +119,7 @@ class Pictures:
                 self._pictures[topics.MAP].changed = True
                 if before != self._has_changed():
                     self._lay_out()
-            case Arms() if _is_whole(record):
+            case Arms() if is_whole(record):
                 self._arms = record
                 self._lay_out()
             case str():
@@ -179,6 +179,7 @@ class Pictures:
         return glyphs
 
 
-def _is_whole(arms: Arms) -> bool:
+def is_whole(arms: Arms) -> bool:
+    """Whether every arm has a place that can be drawn."""
     places = arms.x, arms.y, arms.z
     return len(set(map(len, places))) == 1 and math.isfinite(sum(map(sum, places)))

@@ -5,9 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from beluga_mab.analysis.drawing import Limits, span
 from beluga_mab.analysis.log import Array, RunLog
 from beluga_mab.common.records import Arms, Belief, Sample
 from beluga_mab.common.topics import ARMS, BELIEF
+
+_SHARED_SCALE = 3
+"""A map shares its colour scale with another if that stretches it by no more than this."""
 
 
 class Sampling:
@@ -38,6 +42,10 @@ class Sampling:
             if 0 <= belief.best < len(self.points) and len(belief.mean) in (0, len(self.points))
         ]
         self.maps = [belief for belief in self.beliefs if len(belief.mean)]
+        first = min((sample.stamp for sample in self.samples), default=np.inf)
+        self.answers = [b for b in self.beliefs if b.step or b.stamp >= first]
+        """The beliefs that rest on a sample. The best arm of any other is merely the first."""
+        self.masked = log.masked
 
     @property
     def window(self) -> tuple[float, float]:
@@ -58,6 +66,11 @@ class Sampling:
     def shortfall(self) -> Array | None:
         """How much worse than the best arm each arm truly is; None with a real sensor."""
         return None if self.truth is None else self._gaps(self.truth)
+
+    @property
+    def true_best(self) -> int | None:
+        """The arm that truly is the best; None with a real sensor."""
+        return None if self.shortfall is None else int(self.shortfall.argmin())
 
     @property
     def regrets(self) -> Array | None:
@@ -85,9 +98,19 @@ class Sampling:
         offsets = self.places - self.places[np.array(origins, np.int64)]
         return np.asarray(np.linalg.norm(offsets, axis=1))
 
+    def colour_limits(self) -> tuple[Limits, Limits]:
+        """The ends of the colour scales of the true field and of the belief, for all pictures."""
+        means = [belief.mean for belief in self.maps[-1:] if self.answers]
+        truths = [] if self.truth is None else [self.truth_at(0.0), self.truth]
+        true, believed, both = span(*truths), span(*means), span(*truths, *means)
+        narrower = min(high - low for low, high in (true, believed))
+        if not (truths and means) or both[1] - both[0] <= _SHARED_SCALE * narrower:
+            return both, both
+        return true, believed
+
     def answer(self) -> dict[str, Any] | None:
-        """The recommended arm, with the truth about it where that is known."""
-        if not self.maps:
+        """The recommended arm, with any known truth about it; None without a sample."""
+        if not (self.maps and self.answers):
             return None
         belief, shortfall = self.maps[-1], self.shortfall
         arm = int(belief.best)
@@ -100,6 +123,6 @@ class Sampling:
             "length_scale_m": belief.length_scale or None,
             "true_value": None if self.truth is None else self.truth[arm],
             "shortfall": None if shortfall is None else shortfall[arm],
-            "true_best_arm": None if shortfall is None else int(shortfall.argmin()),
+            "true_best_arm": self.true_best,
             **{name: axis[arm] for name, axis in self.file_places.items()},
         }

@@ -10,7 +10,7 @@ from beluga_mab.analysis import motion
 from beluga_mab.analysis.log import Array, RunLog
 from beluga_mab.analysis.sampling import Sampling
 from beluga_mab.analysis.timeline import Timeline
-from beluga_mab.analysis.warnings import list_warnings
+from beluga_mab.analysis.warnings import list_troubles
 from beluga_mab.common.records import OUTCOMES, Phase, Status
 from beluga_mab.common.topics import ODOMETRY, STATUS, TRUTH, vehicle_name
 
@@ -46,9 +46,10 @@ def summarise(log: RunLog) -> dict[str, Any]:
         "minimise": sampling.minimise,
         "unit": sampling.source.unit or None,
         "answer": sampling.answer(),
-        "time_s": float(timeline.within_parts(*sampling.window)),
+        "time_s": float(timeline.within_parts(*_window(sampling, timeline))),
         "elapsed_s": timeline.elapsed if status else None,
         "wall_s": timeline.wall if status else None,
+        "manual_s": sum(last - first for first, last in timeline.spells(Phase.MANUAL)) + 0.0,
         **_figures(log, sampling, timeline, fleet),
     }
     if len(fleet) > 1:
@@ -68,8 +69,14 @@ def summarise(log: RunLog) -> dict[str, Any]:
             "notes": list(source.notes),
         }
     summary["sequence"] = sampling.sequence.tolist()
-    summary["warnings"] = list_warnings(log, summary)
+    summary["warnings"] = [trouble.text for trouble in list_troubles(log, summary)]
     return dict(_plain(summary))
+
+
+def _window(sampling: Sampling, timeline: Timeline) -> tuple[float, float]:
+    """From the first arrival to the last; without a sample, the whole run."""
+    parts = timeline.parts
+    return sampling.window if sampling.steps or not parts else (parts[0][0], parts[-1][1])
 
 
 def _unwatched(log: RunLog, sampling: Sampling) -> int:
@@ -96,8 +103,13 @@ def _figures(
     own = np.array([sample.vehicle in fleet for sample in sampling.steps], bool)
     tracks = [motion.track(log, vehicle) for vehicle in fleet]
     rows = np.concatenate(tracks)
-    distance = motion.travelled(tracks, *sampling.window)
-    seconds = float(timeline.within_parts(*sampling.window)) * len(fleet)
+
+    def flown(spells: Sequence[tuple[float, float]]) -> float | None:
+        return sum((motion.travelled(tracks, *s) for s in spells), 0.0) if len(rows) else None
+
+    window = _window(sampling, timeline)
+    distance = motion.travelled(tracks, *window)
+    seconds = float(timeline.within_parts(*window)) * len(fleet)
     regrets, dwells = sampling.regrets, [s for s in sampling.steps if not s.en_route]
     station = [
         motion.station_errors(t, [s for s in dwells if s.vehicle == v], sampling.points)
@@ -110,6 +122,8 @@ def _figures(
         "steps": own.sum(),
         "regret": None if regrets is None else regrets[own].sum(),
         "distance_m": distance if len(rows) else None,
+        "total_distance_m": flown(timeline.parts),
+        "manual_distance_m": flown(timeline.spells(Phase.MANUAL)),
         "straight_distance_m": sampling.legs()[own].sum(),
         "mean_speed_mps": (distance / seconds if seconds > 0 else 0.0) if len(rows) else None,
         "max_speed_mps": speeds.max() if len(speeds) else None,

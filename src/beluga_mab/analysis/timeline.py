@@ -1,6 +1,6 @@
 """The parts of a run, one for each launch that worked on it, and the time within and between."""
 
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +9,7 @@ from beluga_mab.analysis.log import Array, RunLog, stored
 from beluga_mab.common.records import OUTCOMES, Phase, Status
 from beluga_mab.common.topics import STATUS
 
-_NO_CLOCK_YET_S = 1e-3
+NO_CLOCK_YET_S = 1e-3
 
 
 class Timeline:
@@ -21,7 +21,7 @@ class Timeline:
         for status in log.records(STATUS):
             if status.phase == Phase.WAITING:
                 before = None
-            elif status.stamp > _NO_CLOCK_YET_S:
+            elif status.stamp > NO_CLOCK_YET_S:
                 if before is None or before.session != status.session:
                     self._parts.append([])
                 elif before.phase in OUTCOMES:  # the planner repeats it until it is shut down
@@ -33,6 +33,24 @@ class Timeline:
     def end(self) -> float | None:
         """The stamp at which the search ended; None if it never started."""
         return float(self._stamps[-1][-1]) if self._stamps else None
+
+    @property
+    def parts(self) -> list[tuple[float, float]]:
+        """The first and the last stamp of each part."""
+        return [(float(stamps.min()), float(stamps.max())) for stamps in self._stamps]
+
+    def spells(self, phase: Phase) -> list[tuple[float, float]]:
+        """The first and the last stamp of each stretch that was spent in a phase."""
+        found = []
+        for part, stamps in zip(self._parts, self._stamps, strict=True):
+            first = 0
+            for own, statuses in groupby(status.phase for status in part):
+                after = first + len(list(statuses))
+                if own == phase:
+                    spell = stamps[first : after + 1]
+                    found.append((float(spell.min()), float(spell.max())))
+                first = after
+        return found
 
     @property
     def elapsed(self) -> float:

@@ -74,13 +74,15 @@ def run(args: argparse.Namespace) -> int:
 def _analyse(args: argparse.Namespace, names: list[str], folders: list[Path], out: Path) -> str:
     """Write the results, and return what is to be printed."""
     from beluga_mab.analysis import comparison
+    from beluga_mab.analysis.origin import origin_of
     from beluga_mab.analysis.outputs import write_outputs
 
     several = len(folders) > 1
     entries, summaries = [], []
     for bag, name, folder in zip(args.bags, names, folders, strict=True):
         log = _read(bag, args.namespace)
-        summary = write_outputs(log, folder)
+        origin = origin_of(log, bag)
+        summary = write_outputs(log, folder, origin)
         if summary["partial"]:
             print(f"warning: {bag} is partial: {'; '.join(summary['notes'])}", file=sys.stderr)
         for warning in summary["warnings"]:
@@ -88,7 +90,7 @@ def _analyse(args: argparse.Namespace, names: list[str], folders: list[Path], ou
                 print(f"warning: {bag}: {warning}", file=sys.stderr)
         _extras(bag, log, folder, args)
         summaries.append(summary)
-        entries.append(comparison.entry(name, log, summary))
+        entries.append(comparison.entry(name, log, summary, origin.date))
     if several:
         comparison.write_comparison(entries, out)
     if args.json:
@@ -99,10 +101,11 @@ def _analyse(args: argparse.Namespace, names: list[str], folders: list[Path], ou
 
 def _read(bag: Path, namespace: str | None) -> "RunLog":
     from beluga_mab.analysis.bag_reader import missing, read_bag
-    from beluga_mab.common.topics import ARMS
+    from beluga_mab.common.topics import ARMS, SAMPLES, STATUS
 
     log = read_bag(bag, namespace=namespace)
-    if absent := missing(log):
+    unsampled = log.records(STATUS) and not log.last(STATUS).step
+    if absent := [name for name in missing(log) if not (unsampled and name == SAMPLES.name())]:
         problem = f"{bag}: missing topics under /{log.namespace}: {', '.join(absent)}"
         if ARMS.name() in absent:
             raise InputError("; ".join([problem, *log.damage]))
@@ -118,6 +121,7 @@ def _extras(bag: Path, log: "RunLog", folder: Path, args: argparse.Namespace) ->
     if args.video:
         from beluga_mab.analysis.film import Film, write_film
         from beluga_mab.analysis.footage import Footage
+        from beluga_mab.analysis.origin import origin_of
         from beluga_mab.common.progress import progress_bar
 
         try:
@@ -125,7 +129,7 @@ def _extras(bag: Path, log: "RunLog", folder: Path, args: argparse.Namespace) ->
         except InputError as error:
             print(f"warning: the film is drawn without the cameras: {error}", file=sys.stderr)
             footage = None
-        film = Film(log, speed=args.video_speed, footage=footage)
+        film = Film(log, speed=args.video_speed, footage=footage, origin=origin_of(log, bag))
         with progress_bar() as bar:
             frames = bar.track(film, description="Filming")
             write_film(frames, folder / f"search.{args.video_format}")
@@ -133,14 +137,11 @@ def _extras(bag: Path, log: "RunLog", folder: Path, args: argparse.Namespace) ->
 
 def _names(bags: list[Path]) -> list[str]:
     """A different name for each run: its folder's, where the bag has the usual name."""
+    from beluga_mab.analysis.origin import run_name
+
     names: list[str] = []
     for bag in bags:
-        path = bag.resolve()
-        if path.name == "metadata.yaml":
-            path = path.parent
-        folder = path.parent if path.name == "bag" else path
-        stem = path.stem if path.is_file() else folder.name
-        names.append(next(name for name in _numbered(stem) if name not in names))
+        names.append(next(name for name in _numbered(run_name(bag)) if name not in names))
     return names
 
 

@@ -34,21 +34,37 @@ def write_results(folder: Path, config: Config, status: Status, log: RunLog | No
     summary = write_outputs(log, folder)
     for warning in summary["warnings"][status.phase != Phase.COMPLETED :]:  # that one is above
         print(f"warning: {warning}")
-    if summary["steps"] and (answer := summary["answer"]):
-        print(
-            "answer: arm {arm} at ({x:.2f}, {y:.2f}, {z:.2f}) m, "
-            "the best with probability {probability:.2f}".format(**answer)
-        )
-        if summary["unit"]:
-            print(f"the field there: {answer['mean']:.4g} ± {answer['sd']:.2g} {summary['unit']}")
-        if place := log.source.describe(answer["arm"]):
-            print(f"that is {place}")
+    for line in _findings(log, summary):
+        print(line)
     print(f"report: {folder / 'report.html'}", flush=True)
     if status.phase == Phase.COMPLETED:
         return 0
     spent = config.time_budget and (summary["elapsed_s"] or 0.0) >= config.time_budget
     print(f"to go on: resume:={folder}" + ", with a larger time_budget" * bool(spent), flush=True)
     return NOT_COMPLETED
+
+
+def _findings(log: RunLog, summary: dict[str, Any]) -> Iterator[str]:
+    from beluga_mab.analysis.answer_section import describe_drive
+    from beluga_mab.analysis.numerals import with_sd
+    from beluga_mab.analysis.sampling import Sampling
+
+    if summary["manual_s"]:
+        yield describe_drive(summary)
+    if not (answer := Sampling(log).answer()):
+        yield "no answer: " + (
+            "no belief was recorded" if summary["steps"] else "no sample was taken"
+        )
+        return
+    yield (
+        "answer: arm {arm} at ({x:z.2f}, {y:z.2f}, {z:.2f}) m, ".format(**answer)
+        + f"the {'lowest' if summary['minimise'] else 'best'} "
+        f"with probability {answer['probability']:.2f}"
+    )
+    if summary["unit"]:
+        yield f"the field there: {with_sd(answer['mean'], answer['sd'], summary['unit'])}"
+    if place := log.source.describe(answer["arm"]):
+        yield f"that is {place}"
 
 
 def salvage(folder: Path, config: Config, phase: Phase, reason: str) -> None:

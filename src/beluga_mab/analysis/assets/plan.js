@@ -211,7 +211,7 @@ class Plan {
       pen.beginPath();
       rows.forEach(([, x, y, z], k) => (k && this.reaches(z) === here ? pen.lineTo(x, y) : pen.moveTo(x, y)));
       pen.globalAlpha = here ? 1 : 0.3;
-      if (here) this.paint(null, "#fffc", width + 1.5);
+      if (here) this.paint(null, `${Plan.INK}b0`, width + 1.6);
       this.paint(null, vehicle.colour, here ? width : 1, vehicle.dash);
     }
   }
@@ -221,6 +221,7 @@ class Plan {
     const [cos, sin, here] = [Math.cos(yaw), Math.sin(yaw), this.reaches(z)];
     this.line(this.scene.hull.map(([a, b]) => [x + a * cos - b * sin, y + a * sin + b * cos]));
     this.pen.closePath();
+    this.paint(null, Plan.INK, 4.5);
     this.paint(null, "#fff", 3);
     this.paint(here ? vehicle.colour : null, vehicle.colour, here ? 0.5 : 1.5);
     const label = here ? vehicle.number : `${vehicle.number} at ${z.toFixed(1)} m`;
@@ -254,6 +255,16 @@ class Plan {
       return [x + radius * Math.sin((k * Math.PI) / 5), y + radius * Math.cos((k * Math.PI) / 5)];
     }));
     this.paint("#fff", Plan.INK, 1);
+  }
+
+  // A label, such as a warning's number, on a pin that points at a place.
+  flag(x, y, label) {
+    const { dot } = this;
+    const [half, up] = [(4 + 4 * String(label).length) * dot, y > 0 ? -dot : dot];
+    const corners = [[0, 0], [3 * dot, 5], [half, 5], [half, 21], [-half, 21], [-half, 5], [-3 * dot, 5], [0, 0]];
+    this.line(corners.map(([a, b]) => [x + a, y + b * up]));
+    this.paint("#b3261e", "#fff", 1.2);
+    this.text(label, x, y + 13 * up - dot, "#fff", { weight: 700 });
   }
 
   // An arm that is left out.
