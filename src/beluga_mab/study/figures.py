@@ -16,6 +16,7 @@ from matplotlib.transforms import Bbox
 from beluga_mab.common.kernels import Floats
 from beluga_mab.common.statistics import Estimate
 from beluga_mab.study.results import Result
+from beluga_mab.study.titles import axis_title, in_words
 
 AXIS = {
     "regret": "Cumulative regret",
@@ -43,15 +44,20 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.titley": 1.0,
     "axes.titlesize": 12,
-    "axes.formatter.limits": (-4, 6),
+    "axes.formatter.limits": (-4, 7),
+    "axes.formatter.useoffset": False,
     "legend.frameon": False,
-    "legend.fontsize": 11,
+    "legend.fontsize": 12,
     "pdf.fonttype": 42,  # journals refuse Type 3
     "svg.fonttype": "none",
     "svg.hashsalt": "beluga_mab",
 }
 _MAX_LEGEND = 16
 _LINE_INCHES, _LETTERS_AN_INCH = 0.24, 11
+_WIDTH = 5.0
+"""In inches: narrow enough that the letters can be read on a phone, or in a paper's column."""
+
+_DASHES = ("-", "--", "-.", (0, (1, 1)), (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2)), (0, (2, 2)))
 
 
 class Picture(NamedTuple):
@@ -66,9 +72,9 @@ class Picture(NamedTuple):
         files = {}
         with rc_context(_STYLE), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # the SVG keeps such letters
-            figure = Figure(figsize=(7.6, 4.0), dpi=100)
+            figure = Figure(figsize=(_WIDTH, 4.0), dpi=100)
             self.draw(figure)
-            page = _add_heading(figure, title, self.caption)
+            page = _add_heading(figure, title, in_words(self.caption))
             for suffix, options in FORMATS.items():
                 stream = io.BytesIO()
                 figure.savefig(stream, format=suffix, bbox_inches=page, **options)
@@ -121,7 +127,11 @@ def lines(
     """
 
     def draw(figure: Figure) -> None:
-        axes = _axes(figure, labels, legend=len(series) > 1)
+        named = series[:_MAX_LEGEND] if len(series) > 1 else []
+        columns = 2 if all(len(line.label) <= 21 for line in named) else 1
+        names = ["\n".join(_wrapped(in_words(line.label), 48, 2)) for line in named]
+        rows = -(-sum(name.count("\n") + 1 for name in names) // columns)
+        axes = _axes(figure, labels, below=rows * _LINE_INCHES + 0.1)
         colours = colormaps["tab10" if len(series) <= 10 else "tab20"]
         handles: list[Any] = []
         for index, (_, x, (mean, ci95)) in enumerate(series):
@@ -130,7 +140,8 @@ def lines(
                 style = "os^Dv"[index % 5] + "-"
                 handles.append(axes.errorbar(x, mean, ci95, fmt=style, ms=4, lw=1.2, color=colour))
             else:
-                handles += axes.plot(x, mean, ".-" if len(x) <= 20 else "-", color=colour)
+                marker, dash = "." if len(x) <= 20 else "", _DASHES[index % len(_DASHES)]
+                handles += axes.plot(x, mean, marker=marker, linestyle=dash, color=colour)
                 axes.fill_between(x, mean - ci95, mean + ci95, color=colour, alpha=0.25, lw=0)
         if ideal:
             axes.plot(*ideal, ":", color="0.3", lw=1, zorder=0)
@@ -144,9 +155,11 @@ def lines(
                 axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 1e4 * low else (1,)))
                 axis.set_major_formatter("{x:g}")
                 axis.set_minor_locator(NullLocator())
-        if len(series) > 1:
-            names = ["\n".join(_wrapped(line.label, 26, 3)) for line in series[:_MAX_LEGEND]]
-            axes.legend(handles[:_MAX_LEGEND], names, loc="upper left", bbox_to_anchor=(1, 1))
+                if axis is axes.xaxis and high > 300 * low:
+                    axis.set_major_locator(LogLocator())
+        if names:
+            figure.legend(handles[: len(names)], names, loc="lower center", ncols=columns)
+        _fit_y_label(figure, axes)
 
     return Picture(name, title, draw)
 
@@ -162,13 +175,14 @@ def maps(
     """Values on a level grid of arms, one panel each, with any path drawn over it."""
 
     def draw(figure: Figure) -> None:
-        columns = 2 if len(panels) == 4 else min(len(panels), 3)
+        columns = min(len(panels), 2)
         rows = -(-len(panels) // columns)
-        figure.set_size_inches(3.2 * columns, 2.7 * rows)
-        figure.subplots_adjust(0.07, 0.12 / rows, 0.92, 1 - 0.12 / rows, 0.32, 0.3)
+        figure.set_size_inches(_WIDTH, 4.6 / columns * rows)
+        figure.subplots_adjust(0.11, 0.2 / rows, 0.9, 1 - 0.14 / rows, 0.62, 0.5)
         (xs, column), (ys, row) = (np.unique(points[:, k], return_inverse=True) for k in (0, 1))
         for index, (label, values) in enumerate(panels.items()):
-            axes = figure.add_subplot(rows, columns, index + 1, title=label)
+            axes = figure.add_subplot(rows, columns, index + 1, title=label, xlabel="x (m)")
+            axes.set_ylabel("" if index % columns else "y (m)", labelpad=1)
             image = np.full((len(ys), len(xs)), np.nan)
             image[row, column] = values
             shown = axes.imshow(
@@ -191,7 +205,7 @@ def _add_heading(figure: Figure, title: str, caption: str) -> Bbox:
     width, height = figure.get_size_inches()
     top = height + 0.05
     for text, size in ((caption, 12), (title, 14)):
-        for line in reversed(_wrapped(text, int(_LETTERS_AN_INCH * (width - 0.4)), 5)):
+        for line in reversed(_wrapped(text, int(_LETTERS_AN_INCH * (width - 0.4)), 7)):
             figure.text(0.2 / width, top / height, line, size=size)
             top += _LINE_INCHES
     return Bbox.from_bounds(0, 0, width, top + 0.05)
@@ -202,11 +216,25 @@ def _wrapped(text: str, width: int, lines: int) -> list[str]:
     return textwrap.wrap(printable, width, max_lines=lines, placeholder="…")
 
 
-def _axes(figure: Figure, labels: tuple[str, str], *, legend: bool) -> Axes:
-    axes = figure.add_axes((0.11, 0.12, 0.6 if legend else 0.85, 0.85))
-    x_label, y_label = labels
+def _axes(figure: Figure, labels: tuple[str, str], *, below: float) -> Axes:
+    """Axes with so many inches of room under their label."""
+    x_label, y_label = axis_title(labels[0]), labels[1]
+    x_label = "\n".join(part for line in x_label.split("\n") for part in _wrapped(line, 52, 2))
+    below += 0.6 + 0.2 * x_label.count("\n")
+    height = below + 3.2
+    figure.set_size_inches(_WIDTH, height)
+    axes = figure.add_axes((0.15, below / height, 0.81, 3.0 / height))
     axes.set(xlabel=x_label, ylabel=y_label)
-    axes.xaxis.set_label_coords(0.5, -0.09)
-    axes.yaxis.set_label_coords(-0.125 if legend else -0.09, 0.5)
+    axes.xaxis.set_label_coords(0.5, -0.1)
     axes.grid(alpha=0.25)
     return axes
+
+
+def _fit_y_label(figure: Figure, axes: Axes) -> None:
+    """Make room for the longest tick label, at far less cost than a layout engine."""
+    axis = axes.yaxis
+    labels = axis.get_major_formatter().format_ticks(list(axis.get_majorticklocs()))
+    left = 0.45 + 0.085 * max(map(len, labels), default=0)
+    _, bottom, _, height = axes.get_position().bounds
+    axes.set_position((left / _WIDTH, bottom, 0.96 - left / _WIDTH, height))
+    axis.set_label_coords(0.27 / _WIDTH, bottom + height / 2, transform=figure.transFigure)

@@ -3,27 +3,30 @@
 from base64 import b64encode
 from html import escape
 from typing import Any
-from urllib.parse import quote
 
+from beluga_mab.analysis import page as parts
+from beluga_mab.analysis.origin import date
 from beluga_mab.common.notes import Notes, legible
 from beluga_mab.common.statistics import with_interval
+from beluga_mab.study import titles
 from beluga_mab.study.tables import Row, header
 
-_STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; color: #1c2430; max-width: 100rem; margin: 2rem auto;
-  padding: 0 1rem }
-figure { display: inline-block; max-width: 100%; margin: 0 0 1rem; vertical-align: top }
-figcaption { font-size: .8rem; text-align: right }
-img { max-width: 100%; vertical-align: top }
-.warning { background: #fff4d6; border-left: 4px solid #c98a00; padding: .4rem .7rem }
-.glossary { font-size: .85rem; max-width: 70rem }
-nav a { margin-right: 1rem }
-.table { overflow: auto; max-height: 40rem; margin: 1rem 0 }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-caption { text-align: left; font-weight: 600 }
-th, td { padding: .2rem .7rem; border-bottom: 1px solid #d8dde3; text-align: right;
-  white-space: nowrap }
-"""
+_FILES = {
+    "results.csv": "the totals",
+    "curves.csv": "the curves",
+    "differences.csv": "the paired differences",
+    "calibration.csv": "stated and true probabilities",
+    "trials.csv": "every trial",
+}
+_TERMS = (
+    *("Field", "Arm", "Step", "Policy", "Trial", "Answer", "Shortfall", "Regret"),
+    *("Length scale, λ", "True length scale, λ*", "SD", "RMS"),
+)
+_INTERVALS = (
+    "Bands, bars and ± are 95% confidence intervals of the mean over trials. Within a trial every "
+    "policy meets the same field and noise, so differences between policies are paired by trial."
+)
+_UNFINISHED = '<p class="warning unfinished">'
 
 
 def page(
@@ -32,56 +35,57 @@ def page(
     """A page of sections, each a title, a line of text and pieces of HTML, and links to files."""
     links = "".join(f'<a href="#s{k}">{escape(s[0])}</a>' for k, s in enumerate(sections))
     body = "".join(
-        f'<h2 id="s{k}">{escape(name)}</h2>' * (name != title)
-        + "\n".join([f"<p>{escape(text)}</p>", *pieces])
-        for k, (name, text, pieces) in enumerate(sections)
+        parts.section(
+            f"s{k}", "Results" if name == title else name, parts.note(text, "plain"), *own
+        )
+        for k, (name, text, own) in enumerate(sections)
     )
+    unfinished = [
+        f"{name}: some flights did not complete, and their figures count. Its first table has them."
+        for name, _, pieces in sections
+        if any(_UNFINISHED in piece for piece in pieces)
+    ]
     told = "".join(
-        f'<p class="{style}">{escape(legible(sentence))}</p>'
-        for style, sentences in (("warning", notes.warnings), ("remark", notes.remarks))
+        parts.note(legible(sentence), style)
+        for style, sentences in (("warning", notes.warnings + unfinished), ("note", notes.remarks))
         for sentence in dict.fromkeys(sentences)
     )
-    return (
-        '<!doctype html><html lang="en"><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>{escape(title)}</title><style>{_STYLE}</style><h1>{escape(title)}</h1>{told}"
-        "<p>Bands, bars and ± are 95% confidence intervals of the mean over trials. "
-        "Within a trial every policy meets the same field and noise, so differences between "
-        "policies are paired by trial.</p>"
-        f"<nav>{links if len(sections) > 1 else ''}</nav>{body}"
-        f"<p>{'All of it as CSV: ' * bool(files)}{', '.join(map(_link, files))}</p></html>\n"
+    top = (
+        f"<header><h1>{escape(title)}</h1>{told}"
+        f"{parts.note(f'A study by simulation, written {date()}. {_INTERVALS}')}"
+        f"{parts.links({name: _FILES.get(name, 'a table') for name in files})}"
+        f"<nav>{links if len(sections) > 1 else ''}</nav></header>"
     )
+    return parts.document(title, f'{top}<div class="study">{body}</div>{parts.glossary(_TERMS)}')
 
 
 def image(png: bytes, caption: str, files: list[str]) -> str:
     """A figure, with links to its files."""
-    links = " ".join(_link(name, name.rpartition(".")[2].upper()) for name in files)
+    links = " ".join(parts.link(name, name.rpartition(".")[2].upper()) for name in files)
     source = f"data:image/png;base64,{b64encode(png).decode()}"
     return (
-        f'<figure><img alt="{escape(caption)}" src="{source}">'
+        f'<figure><img alt="{escape(titles.in_words(caption))}" src="{source}">'
         f"<figcaption>{links}</figcaption></figure>"
     )
 
 
-def _link(file: str, text: str = "") -> str:
-    return f'<a href="{quote(file)}">{escape(text or file)}</a>'
-
-
 def table(rows: list[Row], caption: str) -> str:
-    """A table."""
+    """A table, under a warning for the policies whose flights did not all complete."""
     names, *body = as_text(rows)
-    head = "".join(f"<th>{escape(name)}" for name in names)
-    lines = "".join("<tr>" + "".join(f"<td>{escape(cell)}" for cell in row) for row in body)
-    return (
-        f'<div class="table"><table><caption>{escape(caption)}</caption>'
-        f"<tr>{head}{lines}</table></div>"
-    )
+    short = [row for row in rows if "minus" not in row and row.get("completed", 1) < 1]
+    policies = escape("; ".join(dict.fromkeys(str(row.get("policy")) for row in short)))
+    warning = f"{_UNFINISHED}Some flights did not complete: {policies}.</p>" * bool(short)
+    return f"<h3>{escape(caption)}</h3>{warning}{parts.table([*map(titles.title, names)], body)}"
 
 
 def glossary(meanings: dict[str, str]) -> str:
     """What the tables' columns mean."""
-    entries = (f"<code>{escape(name)}</code> is {escape(text)}." for name, text in meanings.items())
-    return f'<p class="glossary">{" ".join(entries)}</p>'
+    return parts.definitions(
+        {
+            titles.title(key): f"{text[0].upper()}{text[1:].replace('_s ', ' ').replace('_', ' ')}."
+            for key, text in meanings.items()
+        }
+    )
 
 
 def as_text(rows: list[Row]) -> list[list[str]]:
