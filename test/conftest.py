@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -18,6 +19,9 @@ ROOT = Path(__file__).parents[1]
 # docs/tank.md asks of real ones. Fast DDS reads it only once, for whichever node comes first.
 for prefix in ("FASTRTPS", "FASTDDS"):
     os.environ[f"{prefix}_DEFAULT_PROFILES_FILE"] = str(ROOT / "config" / "fastdds.xml")
+os.environ["BROWSER"] = "true"  # on a machine with a screen, no launch opens a window
+
+OFFLINE = ["gpu", "quic", "background-networking", "component-update", "sync"]
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -35,6 +39,16 @@ def data():
     if not folder.is_dir():
         pytest.skip("the lab's data is not here; point BELUGA_MAB_DATA at it")
     return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("/usr/bin/chromium")  # or else Playwright's own, as on Ubuntu
+    flags = ["--no-first-run", *(f"--disable-{name}" for name in OFFLINE)]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=flags)
 
 
 @pytest.fixture

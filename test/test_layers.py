@@ -16,6 +16,7 @@ LAYERS = [
     {"components"},
     {"mission"},
     {"study", "bringup"},
+    {"console"},
     {"nodes"},
     {"cli"},
 ]

@@ -2,7 +2,7 @@
 
 BELUGA_MAB_SEEDS=FIRST:LAST tries other seeds. Every port is a file of the test's own, `call` looks
 in a domain of its own, and a launch that passes every check is stopped by the last: it asks for an
-rviz that is not there.
+rviz that is not there, or for a port that cannot be.
 """
 
 import os
@@ -50,6 +50,9 @@ GOOD = {
     "study": "study.yaml --out out --trials 2 --seed 1 --workers 1",
     "analyze": "run run --out out --namespace sim --video-speed 8 --video-format mp4",
     "replay": "run",
+    "setup": "lab --rehearse seed:=1",
+    "calibrate motors": "empty --baud 57600 --timeout 0.1",
+    "calibrate refine": "run --out out",
     "board": "empty --baud 57600 --timeout 0.1",
     "calibrate cameras": "--intrinsics camera.yaml --survey survey.csv --water-level 2.38 --out c",
     "calibrate pressure": "empty --baud 57600 --timeout 0.1",
@@ -59,6 +62,8 @@ GOOD = {
     "identify": "survey.csv --out out",
 }
 """A line for each command, of which the test spoils one or two words."""
+
+LAST_CHECK = {"search": "rviz:=true", "replay": "rviz:=true", "setup": "console_port:=-1"}
 
 MORE = {
     "analyze": ["--force", "--csv", "--json"],
@@ -96,7 +101,7 @@ def odd_line(command, rng):
             words[rng.choice(values)] = odd
         else:
             words.append(rng.choice([odd, "--nonsense", "--out", "-"]))
-    return [*command.split(), *words, *["rviz:=true"] * (command in ("search", "replay"))]
+    return [*command.split(), *words, *LAST_CHECK.get(command, "").split()]
 
 
 @pytest.fixture(scope="module")

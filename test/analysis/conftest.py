@@ -1,21 +1,7 @@
-import shutil
-
 import pytest
 from analysis.browsing import PATIENCE_MS
 
 from beluga_mab.analysis.outputs import write_outputs
-
-OFFLINE = ["gpu", "quic", "background-networking", "component-update", "sync"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    program = shutil.which("/usr/bin/chromium")  # or else Playwright's own, as on Ubuntu
-    flags = ["--no-first-run", *(f"--disable-{name}" for name in OFFLINE)]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=flags)
 
 
 @pytest.fixture

@@ -16,6 +16,9 @@ PACKAGE = "beluga_mab"
 LAUNCH_VARIABLES = "BELUGA_MAB_SESSION", "BELUGA_MAB_SCRATCH", "BELUGA_MAB_RUN"
 """In a node's environment: its launch's id, that launch's temporary folder, and the run's."""
 
+CONSOLE_VARIABLE = "BELUGA_MAB_CONSOLE"
+"""The console's port and token. A ROS parameter would show the token to all, and enter the bag."""
+
 CAUSE = "cause"
 """The file, in the scratch folder, that tells the nodes why they are being shut down."""
 

@@ -9,8 +9,16 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from beluga_mab.bringup.console_address import ConsoleAddress
 from beluga_mab.bringup.dds import Domain
-from beluga_mab.bringup.graph import CAUSE, LAUNCH_VARIABLES, Graph, NodeSpec, Role
+from beluga_mab.bringup.graph import (
+    CAUSE,
+    CONSOLE_VARIABLE,
+    LAUNCH_VARIABLES,
+    Graph,
+    NodeSpec,
+    Role,
+)
 from beluga_mab.bringup.parameter_values import to_ros
 from beluga_mab.bringup.scratch import Scratch, clear_leftovers
 from beluga_mab.common.errors import InputError
@@ -54,7 +62,8 @@ class LaunchPlan:
         if vehicle is not None:
             config, namespace = config.of_vehicle(vehicle), f"{namespace}/{vehicle_name(vehicle)}"
         if kind := SETTINGS_OF.get(executable):
-            parameters |= {name_of(kind, key): value for key, value in config.values(kind).items()}
+            own = {name_of(kind, key): value for key, value in config.values(kind).items()}
+            parameters = own | parameters
         self._add(executable, namespace, parameters, frames, role=role)
 
     def add_rviz(self) -> None:
@@ -62,11 +71,17 @@ class LaunchPlan:
         installed = shutil.which("rviz2") is not None
         if self.config.rviz and not installed:
             raise InputError("rviz: rviz2 is not on PATH; source a ROS 2 install that has it")
-        screen = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
-        if self.config.rviz or (self.config.rviz is None and installed and screen):
+        if self.config.rviz or (self.config.rviz is None and installed and has_screen()):
             arguments = ["-d", str(SHARE / "config" / "search.rviz")]
             options = {"role": "viewer", "package": "rviz2", "arguments": arguments}
             self._add("rviz2", self.config.root, {}, True, **options)
+
+    def add_console(self, address: ConsoleAddress, **options: Any) -> None:
+        """Add the console. By default it opens a browser where rviz does not open."""
+        rviz = any(node.role == "viewer" for node in self.graph.nodes)
+        browser = has_screen() and not rviz if self.config.browser is None else self.config.browser
+        self.add("console", **dict[str, Any](role="optional", browser=browser) | options)
+        self.graph.nodes[-1].environment[CONSOLE_VARIABLE] = address.as_text()
 
     def _add(
         self, name: str, namespace: str, parameters: dict[str, Any], frames: bool, **options: Any
@@ -92,6 +107,11 @@ class LaunchPlan:
         self.held.close()
         self.domain.release()
         self._scratch.release()
+
+
+def has_screen() -> bool:
+    """Whether a window can be shown."""
+    return bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
 
 
 def interruption(scratch: Path) -> tuple[Phase, str]:

@@ -1,4 +1,4 @@
-"""The graph of a replay: a player, the visualizer and rviz, in a namespace of their own."""
+"""The graph of a replay: a player and the viewers, in a namespace of their own."""
 
 import copy
 import json
@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from beluga_mab.analysis.bag_reader import read_bag
 from beluga_mab.analysis.log import RunLog
 from beluga_mab.analysis.storage import run_folder
+from beluga_mab.bringup.console_address import ConsoleAddress
 from beluga_mab.bringup.launch_plan import LaunchPlan
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.files import absolute_path
@@ -22,7 +23,7 @@ NAMESPACE = "replay"
 FIRST_MESSAGES = 1000
 """How far into a bag to look for its configuration."""
 
-_OF_THE_LAUNCH = ("speed", "rviz", "network", "log_level")
+_OF_THE_LAUNCH = ("speed", "rviz", "console", "console_port", "browser", "network", "log_level")
 OF_PERCEPTION = ("tracker", "estimator", "tank", "profile")
 _OF_THE_RUN = ("vehicles", *OF_PERCEPTION)
 
@@ -135,6 +136,7 @@ def settle_player(given: dict[str, Any]) -> PlayerNodeSettings:
 def replay_graph(arguments: Iterable[str], within: str = "") -> LaunchPlan:
     """Check `name:=value` arguments and describe the nodes."""
     settings, config = prepare_replay(arguments, within)
+    console = ConsoleAddress.fresh(config.console_port) if config.console else None
     plan = LaunchPlan(config)
     try:
         plan.add_rviz()
@@ -144,4 +146,6 @@ def replay_graph(arguments: Iterable[str], within: str = "") -> LaunchPlan:
     parameters = _player_values(settings, config)
     plan.add("player", role="main", frames=True, **parameters, hold=bool(plan.graph.nodes))
     plan.add("visualizer", role="optional")
+    if console:
+        plan.add_console(console, frames=True, stage="replay")
     return plan

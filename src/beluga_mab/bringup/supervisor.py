@@ -38,7 +38,7 @@ def require_ros(alternative: str) -> None:
         )
 
 
-def supervise(plan: "LaunchPlan") -> int:
+def supervise(plan: "LaunchPlan") -> Lifecycle:
     """Start every node, and end them when the run ends or a signal comes."""
     lifecycle = Lifecycle(plan.graph, plan.finish)
     processes: Processes = {}
@@ -50,7 +50,7 @@ def supervise(plan: "LaunchPlan") -> int:
         finally:
             for process in processes.values():
                 process.terminate()
-    return lifecycle.status
+    return lifecycle
 
 
 def _watch(graph: Graph, lifecycle: Lifecycle, processes: Processes, signals: list[int]) -> None:

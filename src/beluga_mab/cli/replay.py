@@ -12,6 +12,7 @@ _ARGUMENTS = """\
   out:=DIR             A new folder for a rerun's comparison, report and CSV
   namespace:=NAME      Play under NAME/replay, in place of /replay
   source:=NAMESPACE    The search to play, if the bag holds several
+  console:=false       Serve no page; console_port and browser are as for `search`
   network, log_level   As for `search`"""
 
 
@@ -28,4 +29,5 @@ def run(args: argparse.Namespace) -> int:
     from beluga_mab.bringup.supervisor import require_ros, supervise
 
     require_ros("the report from `analyze` has a replay that needs neither")
-    return supervise(replay_graph([f"bag:={args.bag.removeprefix('bag:=')}", *args.arguments]))
+    bag = args.bag.removeprefix("bag:=")
+    return supervise(replay_graph([f"bag:={bag}", *args.arguments])).status

@@ -12,4 +12,4 @@ def run(args: argparse.Namespace) -> int:
     from beluga_mab.mission.arguments import load_config
 
     require_ros("`simulate` needs neither")
-    return supervise(search_graph(load_config(args.arguments)))
+    return supervise(search_graph(load_config(args.arguments))).status

@@ -61,7 +61,7 @@ def encode(
     record: Any, message: Any, *, vehicle: int = 0, array: Callable[[Any], Any] = list
 ) -> Any:
     """Fill `message` from `record`. `array` makes the message's kind of float sequence."""
-    if isinstance(record, str):
+    if isinstance(record, str | bool):
         message.data = record
         return message
     set_time(message.header.stamp, record.stamp)
@@ -78,7 +78,7 @@ def encode(
 
 def decode(kind: Any, message: Any) -> Any:
     """The record of class `kind` that `message` carries. A field that it lacks has its default."""
-    if kind is str:
+    if kind in (str, bool):
         return message.data
     if kind is State:
         return _read_odometry(message)

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from beluga_mab.common import records
 
-Qos = Literal["stream", "latched", "history", "camera", "heartbeat"]
+Qos = Literal["stream", "latched", "history", "camera", "heartbeat", "button"]
 
 
 class Topic(NamedTuple):
@@ -96,7 +96,7 @@ MOTORS = Topic(
     COMMAND.type,
     "stream",
     records.Command,
-    "What the simulated board gives the motors",
+    "What the simulated board gives the motors; in a replay, the commands",
     False,
 )
 TWIST = Topic(
@@ -106,7 +106,7 @@ GOAL = Topic(
     "{vehicle}/goal_pose", "geometry_msgs/msg/PoseStamped", "stream", None, "Manual goal", False
 )
 EMERGENCY_STOP = Topic(
-    "emergency_stop", "std_msgs/msg/Bool", "stream", None, "True while a button is down", False
+    "emergency_stop", "std_msgs/msg/Bool", "button", bool, "True while a button is down", False
 )
 HOLD = Topic(
     "{vehicle}/hold",
@@ -129,6 +129,14 @@ CAMERA_INFO = Topic(
     "{camera}/camera_info", "sensor_msgs/msg/CameraInfo", "camera", None, "Intrinsics", False
 )
 OVERLAY = Topic("overlay", "sensor_msgs/msg/Image", "stream", None, "What the tracker sees", False)
+CAMERA_OVERLAY = Topic(
+    "{camera}/overlay/compressed",
+    COMPRESSED.type,
+    "heartbeat",
+    None,
+    "What the tracker sees in one camera, as JPEG",
+    False,
+)
 TRACKED = Topic(
     "tracked", "std_msgs/msg/Header", "stream", None, "The tracker's progress, for pacing", False
 )
@@ -146,6 +154,9 @@ TF_STATIC = Topic("/tf_static", "tf2_msgs/msg/TFMessage", "latched", None, "Came
 CLOCK = Topic("/clock", "rosgraph_msgs/msg/Clock", "stream", None, "Simulated time", False)
 DIAGNOSTICS = Topic(
     "/diagnostics", "diagnostic_msgs/msg/DiagnosticArray", "stream", None, "Health, for people"
+)
+REPLAYED_DIAGNOSTICS = Topic(
+    "diagnostics", DIAGNOSTICS.type, "stream", None, "In a replay, the run's /diagnostics", False
 )
 
 SERVICES = ("start", "pause", "resume", "manual", "stop", "emergency_stop", "reset")

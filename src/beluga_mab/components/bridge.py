@@ -18,6 +18,9 @@ from beluga_mab.common.records import (
 from beluga_mab.common.wire import Wire
 from beluga_mab.components.settings import BridgeNodeSettings
 
+RELAY_AFTER_S = 0.5
+"""How long the planner has to show that it has heard an emergency stop too."""
+
 
 class Link(Protocol):
     """The way to a board: a serial port, or the simulated one of a single process."""
@@ -36,7 +39,8 @@ class Bridge[AnyLink: Link]:
     """Stamps and thins the heights, and passes commands on only while the planner lets it.
 
     That rule is here, so that it binds a controller of someone else's too. A bridge that runs
-    `alone`, outside a launch, is free of it until it first hears a planner.
+    `alone`, outside a launch, is free of it until it first hears a planner. The emergency stop's
+    topic acts here at once, without waiting for the planner.
 
     `connect` makes the link, given the function to call with each height, from any thread.
     """
@@ -53,12 +57,16 @@ class Bridge[AnyLink: Link]:
         self._wire = wire
         self._allowed_until = math.inf if alone else -math.inf
         self._held_until = self._due = -math.inf
+        self._pressed: float | None = None
+        self._in_emergency = False
+        self._relay = wire.sender(topics.EMERGENCY_STOP)
         self._period = 1 / settings.link.height_rate
         self._waiting: float | None = None
         self._height_lock = threading.Lock()
         self._publish_height = wire.sender(topics.HEIGHT, vehicle)
         self.link = connect(self.offer_height)
         wire.listen(topics.STATUS, 0, self._on_status)
+        wire.listen(topics.EMERGENCY_STOP, 0, self._on_button)
         wire.listen(topics.COMMAND, vehicle, self._on_command)
         wire.report(lambda: [self.link.health()], vehicle=vehicle)
 
@@ -81,10 +89,19 @@ class Bridge[AnyLink: Link]:
             self._waiting = None
 
     def _on_status(self, status: Status) -> None:
-        moving = status.phase in MOVING
-        self._allowed_until = self._wire.steady() + PLANNER_TIMEOUT_S if moving else -math.inf
-        if status.phase == Phase.EMERGENCY:
+        now, self._in_emergency = self._wire.steady(), status.phase == Phase.EMERGENCY
+        if self._in_emergency:
+            self._pressed = None
             self.link.stop()
+        elif self._pressed is not None and now - self._pressed > RELAY_AFTER_S:
+            self._relay(True)
+        moving = status.phase in MOVING and self._pressed is None
+        self._allowed_until = now + PLANNER_TIMEOUT_S if moving else -math.inf
+
+    def _on_button(self, down: bool) -> None:
+        if down and self._pressed is None and not self._in_emergency:
+            self.link.stop()
+            self._pressed, self._allowed_until = self._wire.steady(), -math.inf
 
     def _on_command(self, command: Command) -> None:
         allowed = self._held_until <= self._wire.steady() < self._allowed_until

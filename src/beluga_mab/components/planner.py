@@ -1,11 +1,16 @@
 """The planner: the operator's requests, on top of the search's state machine."""
 
 import math
+from typing import Any
 
 from beluga_mab.common import topics
 from beluga_mab.common.errors import BelugaError
 from beluga_mab.common.records import OUTCOMES, Phase
+from beluga_mab.common.wire import Wire
 from beluga_mab.planning.state_machine import StateMachine
+
+HELD_DOWN_S = 1.5
+"""How long a stop button counts as down after it has said so, unless it says that it is up."""
 
 
 class RefusalError(BelugaError):
@@ -14,6 +19,11 @@ class RefusalError(BelugaError):
 
 class Planner(StateMachine):
     """Each of `topics.SERVICES` is a method, which changes the mode or says why it cannot."""
+
+    def __init__(self, wire: Wire, *args: Any, **options: Any) -> None:
+        super().__init__(wire, *args, **options)
+        self._down_until = -math.inf
+        wire.listen(topics.EMERGENCY_STOP, 0, self._on_button)
 
     def serve(self, request: str) -> tuple[bool, str]:
         """Whether one of `topics.SERVICES` is granted, and the new phase or else the reason."""
@@ -61,6 +71,7 @@ class Planner(StateMachine):
     def reset(self) -> None:
         """Release an emergency stop. The vehicles stay still until `resume` or `start`."""
         self._require(self._mode == Phase.EMERGENCY, "there is no emergency stop to reset")
+        self._require(self._wire.steady() > self._down_until, "the stop button is still down")
         self._set(Phase.PAUSED, "emergency stop released")
 
     def go_to(self, vehicle: int, x: float, y: float) -> None:
@@ -72,6 +83,11 @@ class Planner(StateMachine):
         for *centre, radius in settings.field.keep_out:
             self._require(math.dist(centre, (x, y)) > radius, f"{here} is in a keep-out zone")
         self.dispatcher.send_to(vehicle, x, y)
+
+    def _on_button(self, down: bool) -> None:
+        self._down_until = self._wire.steady() + HELD_DOWN_S if down else -math.inf
+        if down and self._mode != Phase.EMERGENCY:
+            self.emergency_stop()
 
     def _require(self, condition: bool, otherwise: str) -> None:
         if self._mode in OUTCOMES:

@@ -127,6 +127,17 @@ class RecorderNodeSettings(VisualizerNodeSettings):
     sensor: SensorSettings = section(SensorSettings, "topic")
 
 
+class ConsoleNodeSettings(_WithCameras):
+    """Where the page is served, and what there is to show."""
+
+    console_port: int = param(0, "", "The console's TCP port; 0 for any free one", ge=0, le=65535)
+    browser: bool | None = param(
+        None, "", "Open the console in a browser; by default if there is a screen and no rviz"
+    )
+    field: FieldSettings = section(FieldSettings, "heights", "keep_out")
+    sensor: SensorSettings = section(SensorSettings, "topic")
+
+
 SETTINGS_OF: dict[str, type[NodeSettings]] = {
     "tracker": TrackerNodeSettings,
     "estimator": EstimatorNodeSettings,
@@ -137,6 +148,7 @@ SETTINGS_OF: dict[str, type[NodeSettings]] = {
     "simulator": SimulatorNodeSettings,
     "recorder": RecorderNodeSettings,
     "visualizer": VisualizerNodeSettings,
+    "console": ConsoleNodeSettings,
 }
 
 OF_EACH_VEHICLE = ("estimator", "controller", "bridge")

@@ -30,6 +30,8 @@ class TrackerComponent:
         )
         self.monitor = CameraMonitor(wire, cameras=len(self.cameras), vehicles=settings.vehicles)
         self.frames = 0
+        self.stamps: dict[int, float] = {}
+        """That of each camera's latest frame."""
         self._raw_heard = [-math.inf] * len(self.cameras)
         self._latest: dict[int, np.ndarray] = {}
         self._infos: dict[int, tuple[object, ...]] = {}
@@ -68,16 +70,17 @@ class TrackerComponent:
             )
             self._event(Event(self._wire.stamp(), -1, "camera_info", text))
 
-    def overlays(self) -> dict[int, np.ndarray]:
-        """Each camera's latest frame, with what the tracker saw in it."""
-        return {camera: self.tracker.overlay(camera, im) for camera, im in self._latest.items()}
+    def overlay(self, camera: int) -> np.ndarray:
+        """The latest frame of a camera in `stamps`, with what the tracker saw in it."""
+        return self.tracker.overlay(camera, self._latest[camera])
 
     def see(self, camera: int, stamp: float, image: np.ndarray) -> None:
         """Look for the vehicles in a frame that has just arrived, stamped by its camera's clock."""
         self.frames += 1
         if (corrected := self.monitor.correct(camera, stamp)) is not None:
             self.monitor.publish(camera, self.tracker.process(camera, corrected, image))
-            self._latest[camera], self._stamp = image, corrected
+            self._latest[camera] = image
+            self.stamps[camera] = self._stamp = corrected
 
     def _on_status(self, status: Status) -> None:
         if status.calling != self._calling:

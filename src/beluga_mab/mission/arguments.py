@@ -26,7 +26,7 @@ FREE_ON_RESUME = {
     *("steps", "time_budget", "stop_probability", "patience", "port", "speed", "rviz", "network"),
     *("namespace", "autostart", "respawn", "log_level", "params_file", "record_images", "resume"),
     *("control", "safety", "tracker", "estimator", "link", "faults", "vision", "pass_radius"),
-    *("without", "per_vehicle"),
+    *("without", "per_vehicle", "console", "console_port", "browser"),
 }
 """What may differ when a run goes on. The rest defines the experiment."""
 

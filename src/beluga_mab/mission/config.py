@@ -12,6 +12,7 @@ from beluga_mab.common.settings import nested, param, section
 from beluga_mab.common.topics import vehicle_name
 from beluga_mab.components.settings import (
     BridgeNodeSettings,
+    ConsoleNodeSettings,
     ControllerNodeSettings,
     PerceptionSettings,
     RecorderNodeSettings,
@@ -43,6 +44,7 @@ def split_per_vehicle(path: object) -> tuple[str, str, str]:
 
 
 class Config(
+    ConsoleNodeSettings,
     RecorderNodeSettings,
     SimulatorNodeSettings,
     BridgeNodeSettings,
@@ -54,6 +56,7 @@ class Config(
 
     format: Literal[3] = param(3, "", "Version of this file's format")
     rviz: bool | None = param(None, "", "Open rviz; by default if it is installed and can be shown")
+    console: bool = param(True, "", "Serve the console, a live page with the controls")
     network: Literal["localhost", "subnet"] = param("localhost", "", "Who can reach the graph")
     namespace: str | None = param(
         None,

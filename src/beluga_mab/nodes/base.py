@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from rclpy.clock import Clock, ClockType
+from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
@@ -155,14 +156,20 @@ class BelugaNode[AnySettings: NodeSettings](Node):
         name, camera = self.resolve(topic, index), topic.qos == "camera"
         if topic.record:
             handler = partial(_decoding, topic.record, handler)
+        stamped = topic.record not in (None, str, bool)
         # The tank's cameras have clocks of their own, which the tracker judges.
-        if topic.record not in (None, str) or topic.sign_of_life or (camera and self.simulated):
+        if stamped or topic.sign_of_life or (camera and self.simulated):
             kept = "stream" if topic.sign_of_life else topic.qos
             handler = partial(self.provenance.screen_message, name, kept, handler)
         if camera:
             handler = self._unless_behind(handler)
         profile = qos.profile(topic.qos, depth=1 if camera else QUEUE)
-        self.create_subscription(message_class(topic.type), name, handler, profile)
+        subscribe = partial(self.create_subscription, message_class(topic.type), name, handler)
+        if topic.qos == "button":  # one reader loses no message, and one matches any publisher
+            quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
+            subscribe(profile, event_callbacks=quiet)
+            profile = qos.profile("heartbeat")
+        subscribe(profile)
 
     def _screen_clock(self, replaced: Any) -> None:
         """rclpy queues only one tick, so that a played bag's would push out the simulation's."""

@@ -1,16 +1,19 @@
-"""The tracker's view of every camera, as one image for rviz."""
+"""The tracker's view of every camera, as one image for rviz and as a JPEG each for the console."""
 
+import itertools
 import math
 from array import array
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import cv2
 import numpy as np
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CompressedImage, Image
 
 from beluga_mab.common import codec, topics
+from beluga_mab.components.tracker import TrackerComponent
 from beluga_mab.nodes.base import BelugaNode
+from beluga_mab.perception.images import encode_image
 
 PERIOD_S = 0.4
 MAX_WIDTH, MAX_HEIGHT = 1280, 960
@@ -19,13 +22,36 @@ MAX_WIDTH, MAX_HEIGHT = 1280, 960
 Views = Mapping[int, np.ndarray]
 
 
-def publish_overlay(node: BelugaNode[Any], draw: Callable[[], Views]) -> None:
-    """Keep publishing the views that `draw` returns by camera, but only while anyone is looking."""
+def publish_overlay(node: BelugaNode[Any], tracker: TrackerComponent) -> None:
+    """Keep publishing what the tracker sees, but only while anyone is looking."""
+    _publish_mosaic(node, tracker)
+    _publish_each(node, tracker)
+
+
+def _publish_each(node: BelugaNode[Any], tracker: TrackerComponent) -> None:
+    """The cameras take turns, so that no frame waits for more than one picture to be made."""
+    publishers = [node.advertise(topics.CAMERA_OVERLAY, n) for n in range(len(tracker.cameras))]
+    turns, shown = itertools.cycle(enumerate(publishers)), dict(tracker.stamps)
+
+    def show() -> None:
+        camera, publisher = next(turns)
+        if publisher.get_subscription_count() and tracker.stamps.get(camera) != shown.get(camera):
+            shown[camera] = tracker.stamps[camera]
+            jpeg = encode_image(tracker.overlay(camera), ".jpg")
+            image = CompressedImage(format="jpeg", data=array("B", jpeg))
+            image.header.frame_id = topics.camera_frame(camera)
+            codec.set_time(image.header.stamp, shown[camera])
+            publisher.publish(image)
+
+    node.every(PERIOD_S / len(publishers), show)
+
+
+def _publish_mosaic(node: BelugaNode[Any], tracker: TrackerComponent) -> None:
     publisher = node.advertise(topics.OVERLAY)
 
     def show() -> None:
-        if publisher.get_subscription_count() and (views := draw()):
-            tiles = mosaic(views)
+        if publisher.get_subscription_count() and tracker.stamps:
+            tiles = mosaic({camera: tracker.overlay(camera) for camera in tracker.stamps})
             height, width, _ = tiles.shape
             image = Image(height=height, width=width, step=3 * width, encoding="rgb8")
             image.data, image.header.frame_id = array("B", tiles.tobytes()), topics.MAP_FRAME

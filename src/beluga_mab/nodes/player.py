@@ -37,6 +37,8 @@ PLAYED = {
     for topic in topics.TOPICS
     if topic.qos == "camera" or (topic.recorded and topic.record not in (None, Command))
 }
+RENAMED = {topics.COMMAND: topics.MOTORS, topics.DIAGNOSTICS: topics.REPLAYED_DIAGNOSTICS}
+"""What is played only for show, under a name that no bridge obeys and no monitor takes for live."""
 
 
 class PlayerNode(BelugaNode[PlayerNodeSettings]):
@@ -52,7 +54,11 @@ class PlayerNode(BelugaNode[PlayerNodeSettings]):
         self._stamp = self._shift = 0.0
         self._publish_frames()
         self._rerun = self._make_rerun() if self.settings.rerun else None
-        for topic in PLAYED - {topics.IMAGE, topics.COMPRESSED, topics.CAMERA_INFO}:
+        for topic in {*PLAYED, *RENAMED.values()} - {
+            topics.IMAGE,
+            topics.COMPRESSED,
+            topics.CAMERA_INFO,
+        }:
             for index in range(self.settings.vehicles if "{vehicle}" in topic.pattern else 1):
                 self._outlet(topic, index)
         self._bar = progress_bar()
@@ -157,13 +163,14 @@ class PlayerNode(BelugaNode[PlayerNodeSettings]):
                 self._rerun.feed(message)
                 if topic in (topics.SIGHTING, topics.ODOMETRY):
                     continue
-            if topic in PLAYED and not (skipping and topic.qos in ("stream", "camera")):
+            wanted = topic in PLAYED or topic in RENAMED
+            if wanted and not (skipping and topic.qos in ("stream", "camera")):
                 try:
                     item = message.decode() if topic.record else message.data
                 except UNREADABLE:
                     continue
                 self._check_is_past(getattr(item, "stamp", logged))
-                self._outlet(topic, message.number)(item)
+                self._outlet(RENAMED.get(topic, topic), message.number)(item)
 
     def _check_is_past(self, stamp: float) -> None:
         """Alone, the player may be in a live search's namespace, where a fresh message counts."""
@@ -196,7 +203,7 @@ class PlayerNode(BelugaNode[PlayerNodeSettings]):
         for topic in REMADE:
             for vehicle in range(self.settings.vehicles):
                 rerun.bus.listen(topic, vehicle, self._outlet(topic, vehicle))
-        publish_overlay(self, rerun.tracker.overlays)
+        publish_overlay(self, rerun.tracker)
         return rerun
 
     def _conclude(self, rerun: "Rerun") -> None:

@@ -12,7 +12,7 @@ def profile(kind: Qos, *, depth: int = 1) -> QoSProfile:
     """The profile for a kind of topic, with room to queue at least `depth` messages."""
     kept = DurabilityPolicy.TRANSIENT_LOCAL
     match kind:
-        case "stream":
+        case "stream" | "button":
             return QoSProfile(depth=max(depth, 20))
         case "latched":
             return QoSProfile(depth=depth, durability=kept)

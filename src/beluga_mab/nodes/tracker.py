@@ -33,7 +33,7 @@ class TrackerNode(BelugaNode[TrackerNodeSettings]):
             ):
                 self.listen(topic, camera, partial(self._take, use, camera))
         broadcast_cameras(self, self._tracker.cameras)
-        publish_overlay(self, self._tracker.overlays)
+        publish_overlay(self, self._tracker)
 
     def work(self) -> float:
         """In a hurried simulation, say how far the tracker has got."""

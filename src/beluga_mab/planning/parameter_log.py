@@ -17,7 +17,7 @@ _MAY_DIFFER = ("control.", "out")
 """Gains change in flight and from vehicle to vehicle. Whatever else two nodes take must agree."""
 
 _NEWS_S = 5.0
-_ONLOOKERS = ("visualizer", "player")
+_ONLOOKERS = ("visualizer", "console", "player")
 
 
 class ParameterLog:
