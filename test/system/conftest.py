@@ -3,7 +3,8 @@
 from contextlib import ExitStack, closing
 
 import pytest
-from system.launches import Launch, Watcher
+from playwright.sync_api import expect
+from system.launches import PATIENCE_S, Launch, Watcher
 
 
 @pytest.fixture
@@ -17,6 +18,25 @@ def launch(tmp_path):
     yield start
     for each in launches:
         each.close()
+
+
+@pytest.fixture
+def console(browser):
+    """Opens a launch's console, and fails if the page breaks or asks anything of another host."""
+    page, problems = browser.new_page(viewport={"width": 1400, "height": 900}), []
+    page.set_default_timeout(1000 * PATIENCE_S)
+    expect.set_options(timeout=1000 * PATIENCE_S)
+    page.on("pageerror", problems.append)
+    page.on("request", lambda r: r.url.startswith("http://127.0.0.1:") or problems.append(r.url))
+
+    def open_console(run):
+        page.goto(run.console_address())
+        return page
+
+    yield open_console
+    expect.set_options(timeout=None)
+    page.close()
+    assert not problems
 
 
 @pytest.fixture

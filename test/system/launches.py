@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -78,6 +79,7 @@ class Watcher:
             process = subprocess.Popen(
                 command,
                 env=environment | {"ROS_DOMAIN_ID": str(self.domain)},
+                stdin=options.pop("stdin", subprocess.DEVNULL),
                 stdout=output,
                 stderr=subprocess.STDOUT,
                 start_new_session=True,
@@ -178,6 +180,10 @@ class Watcher:
         return subprocess.run(
             [*CALL, *words], env=os.environ | domain, capture_output=True, text=True
         )
+
+    def console_address(self):
+        self.until(lambda: "console: http" in self.output)
+        return re.search(r"console: (http://127\.0\.0\.1:\d+/\?token=\S+)", self.output)[1]
 
     def under_thrust(self):
         self.until(lambda: (m := self.latest(topics.MOTORS)) and abs(m.thrust) > 20)

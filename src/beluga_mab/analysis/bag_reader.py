@@ -84,9 +84,10 @@ def read_all(path: Path, damage: list[str]) -> Iterator[StoredMessage]:
 
 
 def read_search(path: Path, namespace: str) -> Iterator[SearchMessage]:
-    """Each message on our topics under one namespace."""
+    """Each message on our topics under one namespace, and on /diagnostics."""
     for stored, time, data in read_all(path, []):
-        if (known := locate(stored)) and known.namespace == namespace:
+        known = locate(stored)
+        if known and (known.namespace == namespace or known.topic is topics.DIAGNOSTICS):
             yield SearchMessage(known.topic, known.number, time / 1e9, data, stored.definition)
 
 

@@ -85,16 +85,17 @@ class CameraSteps:
         table = lab.write(f"surveys/{name}.csv", "".join(",".join(row) + "\n" for row in rows))
         level = lab.config().tank.water_level
         options = "--intrinsics", lens, "--survey", table, "--water-level", level
-        found = self._job.command("calibrate", "cameras", *options, "--out", self._camera(camera))
-        fit = {key: found[key] for key in ("grade", "verdict", "rms_m")}
+        out = lab.fresh(f"cameras/{name}", ".yaml")
+        found = self._job.command("calibrate", "cameras", *options, "--out", out)
+        fit = {key: found[key] for key in ("grade", "verdict")} | {"file": out.name}
         fit["points"] = dict(zip(pixels, found["points"], strict=True))
-        lab.note(fits=lab.notes.get("fits", {}) | {str(camera): fit})
+        lab.note(fits=lab.notes["fits"] | {str(camera): fit})
         self._judge_surveys()
 
     def colour(self, camera: CameraIndex, u: int, v: int) -> None:
         """Learn the hull's colour from a pixel on it."""
         lab, file = self._lab, self._lab.files / "colour.yaml"
-        if not self._camera(camera).exists():
+        if str(camera) not in lab.notes["fits"]:
             raise InputError(f"survey {camera_name(camera)} first")
         tank = lab.config().tank
         options = "--camera", self._camera(camera), "--pixel", u, v, "--radius", tank.radius
@@ -108,23 +109,22 @@ class CameraSteps:
         """Draw what the cameras see, and name the arms that they do not."""
         lab = self._lab
         require_cameras(lab)
-        picture = lab.fresh("coverage") / "coverage.png"
+        picture = lab.fresh("coverage", ".png")
         found = self._job.command("coverage", f"config:={lab.file}", "--out", picture)
         text = f"The cameras can follow a vehicle to all {found['arms']} arms."
         if unseen := [each["arm"] for each in found["left_out"]]:
             text = f"Of {found['arms']} arms, no camera sees {name_arms(unseen)}."
-        shown = str(picture.relative_to(lab.files))
-        lab.conclude("coverage", text, "usable" if unseen else "good", picture=shown)
+        lab.conclude("coverage", text, "usable" if unseen else "good", picture=picture.name)
 
     def _camera(self, camera: int) -> Path:
-        return self._lab.files / "cameras" / f"{camera_name(camera)}.yaml"
+        return Path(self._lab.files, "cameras", self._lab.notes["fits"][str(camera)]["file"])
 
     def _lens(self, camera: int) -> Path | None:
         files = (self._lab.files / name for name in (_given_lens(camera), _stated_lens(camera)))
         return next((file for file in files if file.exists()), None)
 
     def _judge_frames(self) -> None:
-        count = self._lab.notes.get("cameras", 0)
+        count = self._lab.notes["cameras"]
         text, grade = f"There is a frame and a lens for {counted(count, 'camera')}.", "good"
         if lacking := [camera_name(n) for n in range(count) if not self._lens(n)]:
             text = f"No driver states the lens of {', '.join(lacking)}; choose a calibration file."
@@ -139,7 +139,10 @@ class CameraSteps:
             lab.conclude("survey", f"Still to do: {', '.join(left)}.", "begun")
             return
         lab.change({"tracker.cameras": [*map(self._camera, cameras)]})
-        lab.note(steps={step: it for step, it in lab.notes["steps"].items() if step != "fit"})
+        outdated = "coverage", "drive", "fit"
+        lab.note(
+            steps={step: it for step, it in lab.notes["steps"].items() if step not in outdated}
+        )
         lab.conclude("survey", "Every camera has a pose.", min(grades, key=_GRADES.index))
 
 

@@ -4,6 +4,7 @@ import io
 import itertools
 import json
 import shutil
+import threading
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -32,7 +33,9 @@ class Lab:
     def __init__(self, folder: Path) -> None:
         self.file, self.files = folder / "lab.yaml", folder / "setup"
         self._notes_file = self.files / "progress.json"
-        self.notes: dict[str, Any] = {"format": 1, "steps": {}, "marks": [], "clicks": {}}
+        self._lock = threading.Lock()
+        self.notes: dict[str, Any] = {"format": 1, "steps": {}, "cameras": 0, "marks": []}
+        self.notes |= {"clicks": {}, "fits": {}}
         if self._notes_file.exists():
             try:
                 self.notes |= json.loads(self._notes_file.read_bytes())
@@ -91,8 +94,9 @@ class Lab:
 
     def note(self, **notes: Any) -> None:
         """Add to the notes, and save them."""
-        self.notes = self.notes | notes
-        self.write(self._notes_file.name, json.dumps(self.notes))
+        with self._lock:
+            self.notes = self.notes | notes
+            self.write(self._notes_file.name, json.dumps(self.notes))
 
     def conclude(self, step: str, text: str, grade: str = "good", **details: Any) -> None:
         """Note how a step came out. `grade` is good, usable or poor."""
@@ -104,9 +108,9 @@ class Lab:
         write_atomic(path, content)
         return path
 
-    def fresh(self, stem: str) -> Path:
+    def fresh(self, stem: str, suffix: str = "") -> Path:
         """A numbered name that nothing has yet."""
-        names = (self.files / f"{stem}_{number}" for number in itertools.count(1))
+        names = (self.files / f"{stem}_{number}{suffix}" for number in itertools.count(1))
         return next(name for name in names if not name.exists())
 
     def find_file(self, name: str) -> Path | None:

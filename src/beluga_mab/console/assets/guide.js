@@ -45,7 +45,7 @@ const STEPS = {
     tankControls, "The simulated tank's figures are filled in."],
   board: ["Check the board", "Plug the board in. This listens to it for a moment, with the motors off.", oneButton("Check the board", "board")],
   motors: ["Motor directions", "Put the vehicle in the water and turn on the motors' supply. Each motor will run for a second, when you say so, and you tell which way the vehicle went.",
-    oneButton("Check the motors", "motors"), "Watch the vehicle in the tank from above, where its blunt end is the nose, and watch its height."],
+    oneButton("Check the motors", "motors"), "Each question also says what you would have seen at the tank."],
   pressure: ["Pressure sensor", "The board turns pressure into height by two readings, one in the air and one on the floor. Repeat this each day.",
     oneButton("Calibrate the pressure", "pressure"), "The simulator lifts and lowers the vehicle for you."],
   frames: ["Frames and lenses", "Start a driver for each camera, and float a vehicle under one of them. Each lens is taken from the driver's camera_info, so calibrate it first with ROS's camera_calibration.",
@@ -84,8 +84,23 @@ function jobNodes(question) {
   const cancel = make("button", { className: "plain", onclick: () => link.ask("cancel") }, "Cancel");
   if (!question) return [row("Working…", cancel)];
   const choices = question.choices.map((choice) => make("button", { onclick: (event) => event.detail > 1 || link.ask("answer", { number: question.number, choice }) }, choice));
-  return [make("div", { className: "question" }, element("p", question.text), row(...choices, cancel))];
+  const seen = state.launch.simulated && question.name.startsWith("way") ? [make("p", { className: "note" }, byEye.text)] : [];
+  return [make("div", { className: "question" }, ...seen, element("p", question.text), row(...choices, cancel))];
 }
+
+// In a rehearsal, how the simulated vehicle has moved since it was last at rest before a pulse.
+const byEye = { from: null, text: "" };
+link.on("now guide", () => {
+  const { pose } = state.now.vehicles[0];
+  if (state.guide.question?.name.startsWith("ready")) byEye.from = pose;
+  if (!pose || !byEye.from) return;
+  const [, dx, dy, dz, turn] = pose.map((value, k) => value - byEye.from[k]);
+  const ahead = dx * Math.cos(byEye.from[4]) + dy * Math.sin(byEye.from[4]);
+  const degrees = (Math.atan2(Math.sin(turn), Math.cos(turn)) * 180) / Math.PI;
+  const way = (amount, unit, ...words) => `${Math.abs(amount).toFixed(0)}${unit} ${words[Number(amount < 0)]}`;
+  byEye.text = `You saw it go ${way(100 * ahead, " cm", "forwards", "backwards")} and ${way(100 * dz, " cm", "up", "down")}, `
+    + `and turn ${way(degrees, "°", "anticlockwise", "clockwise")}.`;
+});
 
 function resultNodes(name, { text, grade, warnings = [], picture, run }) {
   const nodes = [make("p", { className: grade === "poor" ? "failure" : "advice" }, sentence(text))];
@@ -103,12 +118,13 @@ link.on("guide launch", () => {
   if (shownSteps.session !== state.launch.session) buildSteps();
   say($("guide-file"), `Each step is saved at once, in ${file}. You can stop, and go on another day.`);
   for (const [name, part] of Object.entries(shownSteps.parts)) {
-    const [result, failure] = [steps[name], failed?.step === name && failed.text];
+    const [result, failure] = [steps[name], !busy && failed?.step === name && failed.text];
     const shown = JSON.stringify([result, failure, busy === name && [question]]);
     part.update?.();
     if (shown === part.shown) continue;
     part.shown = shown;
     Object.assign(part.badge, { className: `badge ${result?.grade}`, hidden: !result, textContent: GRADES[result?.grade] });
+    if (failure) $(`step-${name}`).open = true;
     if (busy === name) part.outcome.replaceChildren(...jobNodes(question));
     else if (failure) part.outcome.replaceChildren(make("p", { className: "failure" }, sentence(failure)));
     else part.outcome.replaceChildren(...(result ? resultNodes(name, result) : []));

@@ -16,7 +16,7 @@ class ClickableFrame {
   }
 
   get camera() {
-    return this.select.selectedIndex;
+    return Math.max(this.select.selectedIndex, 0);
   }
 
   update() {
