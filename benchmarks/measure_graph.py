@@ -31,6 +31,19 @@ def control_steps(folder, vehicles):
     return min(((begin < s) & (s <= end)).sum() for s in stamps) / ((end - begin) * RATE)
 
 
+def frame_share(reports):
+    """The share of four cameras' frames that were tracked, by the diagnostics that were heard."""
+    counts = [
+        (codec.to_seconds(report.header.stamp), int(pair.value))
+        for _, report in reports
+        for part in report.status
+        for pair in part.values
+        if pair.key == "frames"
+    ]
+    seconds, count = np.subtract(counts[-1], counts[0])
+    return count / (4 * RATE * seconds)
+
+
 def flights(scratch):
     print("| Search of 120 steps | Speed | Frames | Control steps | Position | Heading |")
     for name, arguments in {
@@ -46,17 +59,7 @@ def flights(scratch):
         ended, status = run.watch(topics.STATUS)[-1]
         run.wait()
         run.close()
-        counts = [
-            (codec.to_seconds(report.header.stamp), int(pair.value))
-            for _, report in reports
-            for part in report.status
-            for pair in part.values
-            if pair.key == "frames"
-        ]
-        frames = ""
-        if counts:
-            seconds, count = np.subtract(counts[-1], counts[0])
-            frames = f"{count / (4 * RATE * seconds):.1%}"
+        frames = "" if "vision:=ideal" in arguments else f"{frame_share(reports):.1%}"
         summary = run.summary
         print(
             f"| {name} | {(status.stamp - begun.stamp) / (ended - wall):.2f}x | {frames} "

@@ -29,6 +29,13 @@ def encoder(topic: Topic, index: int) -> Callable[[Any], bytes]:
     return lambda record: serialise(codec.encode(record, message, vehicle=index, array=_FLOATS))
 
 
+def message_reader(message_type: str) -> Callable[[bytes], Any]:
+    """The function that turns a message's bytes into one with the attributes of rclpy's."""
+    store = typestore(message_type)
+    store.get_msgdef(message_type)  # makes its code now, and not at the first message
+    return partial(store.deserialize_cdr, typename=message_type)
+
+
 @lru_cache(maxsize=100)
 def decoder(topic: Topic, definition: str = "") -> Callable[[bytes], Any]:
     """The function that reads a topic's bytes by the definition stored with them, or by today's.

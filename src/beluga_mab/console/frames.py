@@ -15,11 +15,18 @@ WANTED_S = 3.0
 """How long a camera's pictures are still taken in after the last request for one."""
 
 
-class Jpeg(NamedTuple):
-    """A picture for the page. `name` tells it from the next."""
+class Frame(NamedTuple):
+    """When a frame came, and a function that gives its Image or CompressedImage."""
 
-    name: str
-    data: bytes
+    arrived: float
+    read: Callable[[], Any]
+
+    def as_jpeg(self) -> bytes:
+        """The picture for the page."""
+        message = self.read()
+        if is_raw(message) or message.format != "jpeg":
+            return encode_image(pixels(message), ".jpg")
+        return bytes(message.data)
 
 
 class Frames:
@@ -31,39 +38,31 @@ class Frames:
     def __init__(self) -> None:
         self.present: list[int] = []
         self.infos: dict[int, Any] = {}
-        self._latest: dict[int, tuple[float, Callable[[], Any]]] = {}
+        self._latest: dict[int, Frame] = {}
         self._asked = [-math.inf] * MAX_CAMERAS
 
     def put(self, camera: int, message: Callable[[], Any]) -> None:
         """Keep a function that gives an Image or a CompressedImage."""
-        self._latest[camera] = time.monotonic(), message
+        self._latest[camera] = Frame(time.monotonic(), message)
 
     def is_wanted(self, camera: int) -> bool:
         """Whether anybody has lately asked for this camera."""
         return time.monotonic() - self._asked[camera] < WANTED_S
 
-    def jpeg(self, camera: int, *, unless: str) -> Jpeg | None:
-        """The latest picture, unless there is none of late or it has that name."""
-        if not 0 <= camera < MAX_CAMERAS:
-            raise InputError(f"there are at most {MAX_CAMERAS} cameras")
-        self._asked[camera] = now = time.monotonic()
-        arrived, read = self._latest.get(camera, (-math.inf, None))
-        if not read or now - arrived > WANTED_S or repr(arrived) == unless:
-            return None
-        message = read()
-        ready = not is_raw(message) and message.format == "jpeg"
-        data = bytes(message.data) if ready else encode_image(pixels(message), ".jpg")
-        return Jpeg(repr(arrived), data)
+    def newer(self, camera: int, than: float) -> Frame | None:
+        """The camera's latest frame, if it arrived after a time. Asking keeps the frames coming."""
+        self._asked[camera] = time.monotonic()
+        frame = self._latest.get(camera)
+        return frame if frame and frame.arrived > than else None
 
     def grab(self, camera: int, *, within: float = 8.0) -> Image:
         """Wait for the camera's next frame."""
         began = time.monotonic()
-        while (latest := self._latest.get(camera)) is None or latest[0] < began:
-            self._asked[camera] = time.monotonic()
+        while not (frame := self.newer(camera, began)):
             if time.monotonic() - began > within:
                 raise InputError(
                     f"{camera_name(camera)} has a driver, but sends no frames that arrive; "
                     "give the driver the DDS profile in config/fastdds.xml"
                 )
             time.sleep(0.05)
-        return pixels(latest[1]())
+        return pixels(frame.read())

@@ -3,18 +3,23 @@
 import asyncio
 import secrets
 import threading
+import time
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from aiohttp import web
 
 from beluga_mab.analysis.page import asset
+from beluga_mab.analysis.serialisation import UNREADABLE
 from beluga_mab.bringup.console_address import LOOPBACK, ConsoleAddress, listen
 from beluga_mab.common.errors import BelugaError
-from beluga_mab.console.frames import Frames
+from beluga_mab.console.frames import Frame, Frames
 from beluga_mab.console.requests import Requests
 from beluga_mab.console.visitor import Visitor
+from beluga_mab.perception.settings import MAX_CAMERAS
 
+NO_FRAMES_S = 2.0
 MAX_PAGES = 16
 MAX_REQUEST_BYTES = 4_200_000
 """Enough for a lens's file of 1 MB, as a list of numbers."""
@@ -126,22 +131,38 @@ class Server:
             self._visitors.remove(visitor)
         return socket
 
-    async def _camera(self, request: web.Request) -> web.Response:
-        camera, shown = int(request.match_info["number"]) - 1, request.query.get("shown", "")
-        try:
-            news = await asyncio.to_thread(self._frames.jpeg, camera, unless=shown)
-        except BelugaError as error:
-            return web.Response(text=str(error), headers=_HEADERS)
-        if not news:
-            return web.Response(status=204, headers=_HEADERS)
-        headers = _HEADERS | {"X-Frame": news.name}
-        return web.Response(body=news.data, content_type="image/jpeg", headers=headers)
+    async def _camera(self, request: web.Request) -> web.WebSocketResponse:
+        """Each message is answered with the next picture, or with the reason why there is none."""
+        if not 0 <= (camera := int(request.match_info["number"]) - 1) < MAX_CAMERAS:
+            raise web.HTTPNotFound
+        socket, shown = web.WebSocketResponse(max_msg_size=100, compress=False), time.monotonic()
+        await socket.prepare(request)
+        with suppress(ConnectionError):
+            async for _ in socket:
+                asked = time.monotonic()
+                shown = max(shown, asked - NO_FRAMES_S)
+                while not (frame := self._frames.newer(camera, shown)):
+                    if time.monotonic() - asked > NO_FRAMES_S:
+                        await socket.send_str("no frames")
+                        break
+                    await asyncio.sleep(0.1)
+                else:
+                    shown = frame.arrived
+                    await _send_picture(socket, frame)
+        return socket
 
     async def _file(self, request: web.Request) -> web.FileResponse:
         if not (path := self._find_file(request.match_info["name"])):
             raise web.HTTPNotFound
         sandbox = {"Content-Security-Policy": "sandbox allow-scripts"}
         return web.FileResponse(path, headers=_HEADERS | sandbox)
+
+
+async def _send_picture(socket: web.WebSocketResponse, frame: Frame) -> None:
+    try:
+        await socket.send_bytes(await asyncio.to_thread(frame.as_jpeg))
+    except (BelugaError, *UNREADABLE) as error:
+        await socket.send_str(str(error))
 
 
 def _own(name: str) -> str:

@@ -15,6 +15,7 @@ from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
+from beluga_mab.analysis.serialisation import UNREADABLE, message_reader
 from beluga_mab.bringup.graph import LAUNCH_VARIABLES
 from beluga_mab.bringup.scratch import IN_USE, Scratch, meeting_place
 from beluga_mab.common import codec, topics
@@ -164,7 +165,10 @@ class BelugaNode[AnySettings: NodeSettings](Node):
         if camera:
             handler = self._unless_behind(handler)
         profile = qos.profile(topic.qos, depth=1 if camera else QUEUE)
-        subscribe = partial(self.create_subscription, message_class(topic.type), name, handler)
+        if raw := stamped and topic.qos == "stream":
+            handler = partial(deserialising, message_reader(topic.type), handler)
+        kind = message_class(topic.type)
+        subscribe = partial(self.create_subscription, kind, name, handler, raw=raw)
         if topic.qos == "button":  # one reader loses no message, and one matches any publisher
             quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
             subscribe(profile, event_callbacks=quiet)
@@ -239,6 +243,15 @@ class BelugaNode[AnySettings: NodeSettings](Node):
 
     def close(self) -> None:
         """Called once before the process ends, after an exception too, while ROS still works."""
+
+
+def deserialising(read: Callable[[bytes], Any], handler: Handler, data: bytes) -> None:
+    """Hand on a raw message as rosbags reads it, which takes a fraction of rclpy's time."""
+    try:
+        message = read(data)
+    except UNREADABLE:
+        return
+    handler(message)
 
 
 def _decoding(record: type, handler: Handler, message: Any) -> None:

@@ -30,7 +30,7 @@ from beluga_mab.perception.camera import Camera
 from beluga_mab.perception.camera_files import load_cameras
 from beluga_mab.perception.settings import MAX_CAMERAS
 
-PERIOD_S, SEEK_PERIOD_S = 0.07, 0.25
+PERIOD_S, SEEK_PERIOD_S = 0.08, 0.5
 LINGER_S = 10.0
 """How long the streams are still followed once no page is open, so that a reload loses no path."""
 

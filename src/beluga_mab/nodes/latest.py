@@ -1,11 +1,11 @@
 """A subscription that costs nothing while nobody looks, and little while somebody does."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from rclpy.serialization import deserialize_message
-
+from beluga_mab.analysis.serialisation import UNREADABLE, message_reader
 from beluga_mab.common import codec
 from beluga_mab.common.topics import Topic
 from beluga_mab.nodes import qos
@@ -37,17 +37,17 @@ class Latest:
     def take(self) -> Callable[[], Any] | None:
         """If a message has come since the last call, a function that decodes it."""
         data, self._data = self._data, None
-        return partial(deserialize_message, data, self._kind) if data else None
+        return partial(message_reader(self._topic.type), data) if data else None
 
     def take_record(self, handler: Callable[[int, Any], None]) -> None:
         """Hand on the index and the record of such a message, if it is of this search."""
-        if read := self.take():
-            self._node.provenance.screen_message(
-                self.name, "stream", self._decoding(handler), read()
-            )
 
-    def _decoding(self, handler: Callable[[int, Any], None]) -> Callable[[Any], None]:
-        return lambda message: handler(self.index, codec.decode(self._topic.record, message))
+        def decode(message: Any) -> None:
+            handler(self.index, codec.decode(self._topic.record, message))
+
+        if read := self.take():
+            with suppress(*UNREADABLE):
+                self._node.provenance.screen_message(self.name, "stream", decode, read())
 
     def _keep(self, data: bytes) -> None:
         self._data = data

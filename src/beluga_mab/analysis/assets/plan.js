@@ -82,9 +82,9 @@ class Plan {
     return heights.reduce((best, height, k) => (Math.abs(height - z) < Math.abs(heights[best] - z) ? k : best), 0);
   }
 
-  constructor(canvas, scene, layer = 0) {
+  constructor(canvas, scene, layer = 0, sharpness = Math.max(devicePixelRatio, 2)) {
     const width = canvas.clientWidth || 300;
-    const pixels = Math.round(width * Math.max(devicePixelRatio, 2));
+    const pixels = Math.round(width * sharpness);
     if (canvas.width !== pixels || canvas.height !== pixels) canvas.width = canvas.height = pixels;
     const { x, y, side, dot } = Plan.frame(width, scene);
     const [pen, density] = [canvas.getContext("2d"), pixels / width];

@@ -1,44 +1,46 @@
 // Each camera's picture. Only those in view are fetched, since making them costs the tracker time.
-const POLL_MS = 200;
-const STALE_MS = 2500;
+const REST_MS = 200;
 const inView = new Set();
 const viewport = new IntersectionObserver((entries) => {
   for (const { target, isIntersecting } of entries) inView[isIntersecting ? "add" : "delete"](target);
 });
 
-async function keepShowing(figure, number) {
+function keepShowing(figure, number) {
   const [canvas, caption] = figure.children;
-  let [shown, problem, heard] = ["", "", performance.now()];
-  while (figure.isConnected) {
-    if (link.isUp && inView.has(figure) && !document.hidden) {
-      try {
-        const response = await fetch(`/camera/${number}?${TOKEN}&shown=${shown}`);
-        if (response.headers.has("X-Frame")) {
-          const picture = await createImageBitmap(await response.blob());
-          if (canvas.width !== picture.width) canvas.width = picture.width;
-          if (canvas.height !== picture.height) canvas.height = picture.height;
-          canvas.getContext("2d").drawImage(picture, 0, 0);
-          picture.close();
-          [shown, problem, heard] = [response.headers.get("X-Frame"), "", performance.now()];
-        } else problem = (await response.text()) || problem;
-      } catch {
-        problem = "";
-      }
-      const stale = performance.now() - heard > STALE_MS;
-      figure.classList.toggle("stale", stale);
-      say(caption, `camera${number}${stale ? `: ${problem || "no frames"}` : ""}`);
-    } else heard = Math.max(heard, performance.now() - STALE_MS / 2);
-    await new Promise((wake) => setTimeout(wake, POLL_MS));
+  const socket = new WebSocket(`ws://${location.host}/camera/${number}?${TOKEN}`);
+  const askLater = () => setTimeout(ask, REST_MS);
+  function ask() {
+    if (!figure.isConnected || socket.readyState !== WebSocket.OPEN) socket.close();
+    else if (inView.has(figure) && !document.hidden) socket.send("");
+    else askLater();
   }
-  viewport.unobserve(figure);
-  inView.delete(figure);
+  function show(problem) {
+    figure.classList.toggle("stale", Boolean(problem));
+    say(caption, `camera${number}${problem && `: ${problem}`}`);
+    askLater();
+  }
+  socket.onopen = ask;
+  socket.onmessage = async ({ data }) => {
+    if (typeof data === "string") return show(data);
+    const picture = await createImageBitmap(data).catch(() => null);
+    if (picture) {
+      if (canvas.width !== picture.width) canvas.width = picture.width;
+      if (canvas.height !== picture.height) canvas.height = picture.height;
+      canvas.getContext("2d", { alpha: false }).drawImage(picture, 0, 0);
+      picture.close();
+    }
+    show(picture ? "" : "a frame is damaged");
+  };
 }
 
 link.on("launch", () => {
   const { cameras, stage, ended } = state.launch;
-  if (ended || $("pictures").dataset.cameras === cameras.join()) return;
-  $("pictures").dataset.cameras = cameras.join();
+  const source = `${link.connections} ${cameras}`;
+  if (ended || $("pictures").dataset.source === source) return;
+  $("pictures").dataset.source = source;
   $("pictures").replaceChildren();
+  viewport.disconnect();
+  inView.clear();
   for (const camera of cameras) {
     const canvas = make("canvas", { width: 640, height: 480, role: "img", ariaLabel: `camera${camera + 1}` });
     const figure = make("figure", {}, canvas, element("figcaption", `camera${camera + 1}`));

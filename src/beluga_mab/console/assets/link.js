@@ -22,6 +22,7 @@ const link = {
   socket: null,
   watchers: [],
   count: 0,
+  connections: 0,
 
   // Call `draw` whenever one of these sections changes. "link" stands for the connection itself.
   on(names, draw) {
@@ -43,6 +44,7 @@ const link = {
 
   connect() {
     const socket = (this.socket = new WebSocket(`ws://${location.host}/socket?${TOKEN}`));
+    socket.onopen = () => this.connections++;
     socket.onmessage = ({ data }) => {
       const news = JSON.parse(data);
       if (news.reply) return this.replied(news.reply);

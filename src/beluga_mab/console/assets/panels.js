@@ -78,6 +78,7 @@ link.on("events", () => {
   if (fresh.length) notify(fresh[0].text);
 });
 
+const READINGS_S = 0.4;
 const percent = (counts) => (Number.isFinite(counts) ? `${figure(Math.round(counts / 2.55), [0, 100])}%` : null);
 const READINGS = {
   Height: ({ height }) => height !== null && `${figure(height, [0, 1]).padEnd(4, Number.isInteger(height) ? ".00" : "0")} m`,
@@ -102,6 +103,10 @@ link.on("scene launch", () => {
 });
 
 link.on("now scene launch", () => {
+  // Figures that change faster cannot be read, and cost the browser more than all its drawing.
+  const moment = `${state.now.phase} ${Math.floor(state.time / READINGS_S)}`;
+  if ($("readings").firstChild.moment === moment) return;
+  $("readings").firstChild.moment = moment;
   state.now.vehicles.forEach((vehicle, k) => {
     for (const cell of $("readings").children[k].querySelectorAll("dd")) {
       const name = cell.previousSibling.textContent;

@@ -1,5 +1,5 @@
-// The tank from above: the map on one canvas, which seldom changes, and the vehicles on another.
-const tank = { overlay: null, map: "belief", layer: null, drawn: "" };
+// The tank from above: the map, the trails and the vehicles, each on a canvas that changes at its own pace.
+const tank = { trails: null, fleet: null, map: "belief", layer: null, drawn: "" };
 
 function offer(select, labels) {
   if ([...select.options].map((option) => option.text).join() === labels.join()) return;
@@ -30,7 +30,7 @@ function drawGround() {
   $("layers").hidden = scene.heights.length < 2;
   const layer = ($("layer").selectedIndex = tank.layer ?? scene.layer[belief.best] ?? 0);
   const map = belief.maps[$("map").value];
-  const plan = new Plan($("ground"), scene, layer);
+  const plan = new Plan($("ground"), scene, layer, devicePixelRatio);
   plan.tiles(map && { values: map.levels, stops: map.stops, limits: [0, 255] });
   if (unseen[layer]) shadeUnseen(plan, unseen[layer]);
   for (const arm of belief.masked) plan.cross(arm);
@@ -49,33 +49,44 @@ function drawGround() {
   const chance = belief.probability === null ? "" : `, with a probability of ${belief.probability.toFixed(2)}`;
   say($("answer"), place ? `The best place so far is ${place} m${chance}.` : "");
 
-  tank.overlay = new Plan($("fleet"), scene, layer);
+  for (const name of ["trails", "fleet"]) tank[name] = new Plan($(name), scene, layer, devicePixelRatio);
   tank.drawn = "";
+  drawTrails();
   drawFleet();
 }
 
+function wipe(plan) {
+  const reach = 2 * plan.scene.radius;
+  plan.pen.clearRect(-reach, -reach, 2 * reach, 2 * reach);
+  return plan;
+}
+
+function drawTrails() {
+  if (!tank.trails || !state.paths) return;
+  const plan = wipe(tank.trails);
+  plan.scene.fleet.forEach((vehicle, k) => plan.trail(state.paths[k] ?? [], vehicle));
+}
+
 function drawFleet() {
-  const { scene, now, paths } = state;
-  const plan = tank.overlay;
-  if (!plan || !scene || !now || !paths) return;
-  const flying = ["running", "manual"].includes(now.phase);
-  const picture = JSON.stringify([flying, now.vehicles.map(({ pose, goal, seen }) => [pose?.slice(1), goal, seen])]);
+  if (!tank.fleet || !state.now) return;
+  const { phase, vehicles } = state.now;
+  const flying = ["running", "manual"].includes(phase);
+  const picture = JSON.stringify([flying, vehicles.map(({ pose, goal, seen }) => [pose?.slice(1), goal, seen])]);
   if (picture === tank.drawn) return;
   tank.drawn = picture;
-  plan.pen.clearRect(-2 * scene.radius, -2 * scene.radius, 4 * scene.radius, 4 * scene.radius);
-  now.vehicles.forEach(({ pose, goal }, k) => {
-    if (pose) plan.trail([...paths[k], pose], scene.fleet[k]);
-    if (goal && flying) plan.goal(...goal, scene.fleet[k]);
-  });
-  now.vehicles.forEach(({ pose, seen }, k) => {
+  const plan = wipe(tank.fleet);
+  plan.scene.fleet.forEach((vehicle, k) => {
+    const { pose, goal, seen } = vehicles[k] ?? {};
+    if (goal && flying) plan.goal(...goal, vehicle);
     plan.pen.globalAlpha = seen ? 1 : 0.35;
-    if (pose) plan.hull(pose, scene.fleet[k]);
+    if (pose) plan.hull(pose, vehicle);
+    plan.pen.globalAlpha = 1;
   });
-  plan.pen.globalAlpha = 1;
 }
 
 link.on("launch", () => ($("tank").hidden = state.launch.stage === "bench" && !state.launch.simulated));
 link.on("scene belief unseen", drawGround);
+link.on("paths", drawTrails);
 link.on("now", drawFleet);
 matchMedia("(prefers-color-scheme: dark)").onchange = drawGround;
 $("map").onchange = () => ((tank.map = $("map").value), drawGround());
