@@ -65,7 +65,7 @@ class Requests:
 
     @property
     def _live(self) -> Controls:
-        if not self._controls:
+        if self._controls is None:
             raise BelugaError("a replay has no vehicle to control")
         return self._controls
 

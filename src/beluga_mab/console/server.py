@@ -29,7 +29,7 @@ _SCRIPTS = ("link", "tank", "cameras", "panels", "drive", "survey", "guide")
 
 _PAGE_POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'nonce-{nonce}'; "
-    "img-src 'self' data:; connect-src 'self'; frame-ancestors 'none'; form-action 'none'"
+    "img-src 'self' data:; connect-src ws://{host}; frame-ancestors 'none'; form-action 'none'"
 )
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -111,12 +111,13 @@ class Server:
             raise web.HTTPForbidden(text="Open the whole address that the launch has printed.")
         return await handler(request)
 
-    async def _page(self, _: web.Request) -> web.Response:
+    async def _page(self, request: web.Request) -> web.Response:
         nonce = secrets.token_urlsafe(16)
         script = asset("plan.js") + "".join(_own(f"{name}.js") for name in _SCRIPTS)
         text = _own("console.html") + f"<style>{asset('theme.css')}{_own('console.css')}</style>"
         text += f'<script nonce="{nonce}">{script}</script>'
-        headers = _HEADERS | {"Content-Security-Policy": _PAGE_POLICY.format(nonce=nonce)}
+        policy = _PAGE_POLICY.format(nonce=nonce, host=request.host)
+        headers = _HEADERS | {"Content-Security-Policy": policy}
         return web.Response(text=text, content_type="text/html", headers=headers)
 
     async def _visit(self, request: web.Request) -> web.WebSocketResponse:

@@ -88,7 +88,7 @@ link.on("link", () => {
   let text = "The connection is lost, so this page can neither show nor stop anything. Driving by hand has stopped, "
     + "but a search flies on: the space bar in its terminal stops it.";
   if (ended) text = `The ${stage === "bench" ? "set-up" : stage} has ended. ${report ? `Its report is ${report}` : ""}`;
-  if (ended && goesOn) text = "The next step is starting, with the motors off. This page will follow in a few seconds.";
+  if (ended && goesOn) text = "The motors are off. Unless you have ended the command, its next step appears here in a few seconds.";
   say($("connection"), text);
   $("connection").hidden = link.isUp;
   for (const node of [$("connection"), document.body]) node.classList.toggle("lost", !link.isUp && !ended);
