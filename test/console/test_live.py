@@ -51,6 +51,11 @@ def test_what_is_old_is_not_shown_as_present():
     assert vehicle["motors"] is vehicle["height"] is vehicle["link"] is None
 
 
+def test_a_vehicle_without_a_pose_still_has_its_boards_height():
+    height = Health("beluga1/height", Level.OK, "ok", (("z_m", "1.250"),))
+    assert Shown().after(height)["now"]["vehicles"][0]["height"] == 1.25
+
+
 def test_numbers_that_json_lacks_never_reach_the_page():
     arms, nan = Arms(0, (0, 1), (0, 0), (2, 2), (math.inf, 1.0)), math.nan
     belief = Belief(0, 1, 1, nan, 0, (nan, 2.0), (nan, nan))

@@ -4,6 +4,7 @@ import json
 import math
 import os
 import pty
+import re
 import signal
 import sys
 import termios
@@ -72,7 +73,8 @@ def test_a_search_is_watched_paused_driven_stopped_and_resumed(launch, console):
     expect(page.locator("#answer")).to_contain_text("The best place so far")
     expect(page.locator("#map")).to_have_value("belief")
     expect(reading(page, "Link")).to_have_text("good")
-    for name in ("Height", "Thrust", "Probe", "Tether turns"):
+    expect(reading(page, "Height")).to_have_text(re.compile(r"^(1\.9|2\.0)\d m$"))
+    for name in ("Thrust", "Probe", "Tether turns"):
         expect(reading(page, name)).not_to_have_text("–")
 
     press(page, "Pause")

@@ -72,7 +72,7 @@ class Guide:
         lab.change(changes | ({"tracker.cameras": cameras} if refined["improved"] else {}))
         lab.conclude(
             "fit",
-            f"{text} {refined['verdict']}",
+            f"{text} {refined['verdict']}" + " lab.yaml now names them." * refined["improved"],
             "good" if model["trusted"] and refined["improved"] else "usable",
             warnings=model["warnings"] + refined["warnings"],
             picture=f"{out.name}/prediction.png",

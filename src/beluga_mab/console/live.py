@@ -20,7 +20,6 @@ from beluga_mab.common.records import (
     Command,
     Event,
     Health,
-    Height,
     Level,
     Masked,
     Parameters,
@@ -45,7 +44,7 @@ from beluga_mab.vehicle.settings import ControlSettings
 PATH_POINTS, PATH_SPACING = 150, 0.08
 MAX_EVENTS = 100
 STALE_S = 0.5
-"""A pose, height or command that is older than this is not shown as present."""
+"""A pose or a command that is older than this is not shown as present."""
 
 SLOW_S = 0.5
 """The least time between two drawings of a large section."""
@@ -94,8 +93,8 @@ class LiveView:
             case State() if math.isfinite(sum(record.motion)):
                 self._extend_path(vehicle, record)
                 vehicle.heard[State] = record, now
-            case Command() | Height():
-                vehicle.heard[type(record)] = record, now
+            case Command():
+                vehicle.heard[Command] = record, now
             case Status():
                 self._status, self._status_heard = record, now
             case Health():
@@ -201,19 +200,18 @@ class LiveView:
         vehicle, now, name = self._vehicles[index], self._clock(), vehicle_name(index)
         fresh = {kind: record for kind, (record, at) in vehicle.heard.items() if now - at < STALE_S}
         state, _ = vehicle.heard.get(State, (None, 0.0))
-        height, command = fresh.get(Height) or fresh.get(State), fresh.get(Command)
-        health = {part.name: part for part in self._parts()}
-        link, controller = health.get(f"{name}/link"), health.get(f"{name}/controller")
-        goal = vehicle.goal
+        command, goal = fresh.get(Command), vehicle.goal
+        parts = [part for part in self._parts() if part.name.startswith(f"{name}/")]
+        values = {key: value for part in parts for key, value in part.values}
         return {
             "pose": state and _rounded((state.stamp, *state.position, state.yaw)),
             "seen": State in fresh,
             "goal": goal and _rounded((goal.x, goal.y)),
-            "height": height and _finite(height.z),
+            "height": fresh[State].z if State in fresh else _number(values.get("z_m")),
             "motors": command and _rounded((command.thrust, command.vertical, command.tail)),
             "probe": vehicle.probe and _finite(vehicle.probe),
-            "turns": controller and dict(controller.values).get("tether_turns"),
-            "link": link and link.level,
+            "turns": _number(values.get("tether_turns")),
+            "link": next((part.level for part in parts if part.name.endswith("/link")), None),
         }
 
     def _parts(self) -> list[Health]:
@@ -242,6 +240,13 @@ _GAINS = {
 
 def _finite(value: float) -> float | None:
     return value if math.isfinite(value) else None
+
+
+def _number(text: str | None) -> float | None:
+    try:
+        return _finite(float(text or ""))
+    except ValueError:
+        return None
 
 
 def _rounded(values: Iterable[float]) -> list[float | None]:

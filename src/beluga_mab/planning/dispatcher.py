@@ -66,7 +66,7 @@ class Dispatcher:
         self._wire, self._settings, self._journal, self._end = wire, settings, journal, end
         self._points = np.array(inputs.points)
         self._state = state = SearchState(settings, inputs)
-        self._masks = Masks(wire, settings, self._points)
+        self._masks = Masks(wire, settings, self._points, inputs.sequence)
         self._vehicles = [
             _Vehicle(wire.sender(topics.WAYPOINT, v), FlyThrough(settings))
             for v in range(settings.vehicles)

@@ -34,7 +34,11 @@ class Masks:
     """
 
     def __init__(
-        self, wire: Wire, settings: PlannerNodeSettings, points: NDArray[np.float64]
+        self,
+        wire: Wire,
+        settings: PlannerNodeSettings,
+        points: NDArray[np.float64],
+        sequence: Sequence[int],
     ) -> None:
         self._wire, self._points = wire, points
         self._coverage = Coverage(load_cameras(settings.tracker), settings.tank)
@@ -43,7 +47,7 @@ class Masks:
         self._given_up: list[dict[int, _GivenUp]] = [{} for _ in range(settings.vehicles)]
         self._live = self._live_before = self._coverage.live
         self._surveyed = False
-        self._skipping = ", so the sequence is not flown as written" if settings.sequence else ""
+        self._sequence = list(sequence)
         self._published: str | None = None
         self._publish = wire.sender(topics.MASKED)
         self._publish_event = wire.sender(topics.EVENTS)
@@ -71,11 +75,9 @@ class Masks:
         cameras = range(len(self._coverage.cameras))
         lost = ", ".join(topics.camera_name(n) for n in cameras if not self._coverage.live >> n & 1)
         cause = f"out of view without {lost}" if lost else "out of every camera's view"
-        self._tell(
-            "masked",
-            before & ~self._seen,
-            f"left out: {cause}{self._skipping}; see `./run coverage`",
-        )
+        if (gone := before & ~self._seen)[self._sequence].any():
+            cause += ", so the sequence is not flown as written"
+        self._tell("masked", gone, f"left out: {cause}; see `./run coverage`")
         self._tell(NOTE, self._seen & ~before, "in view again")
         self.forget_refusals()
         return True
