@@ -44,6 +44,15 @@ def test_a_waypoint_out_of_view_is_called_off_and_flown_when_the_camera_is_back(
     assert places(mission, summary["sequence"])[-1] == pytest.approx(CORNER)
 
 
+@pytest.mark.parametrize(("place", "is_skipped"), [(CORNER, True), ((-1.6, -1.6), False)])
+def test_a_sequence_is_said_to_change_only_if_one_of_its_arms_is_lost(
+    flight, route, place, is_skipped
+):
+    mission = flight(*route((-0.8, -1.6), place), camera_out(2, 1e5)).run(5)
+    (named,) = mission.warnings("out of view without camera1")
+    assert ("not flown as written" in named) == is_skipped
+
+
 @pytest.mark.parametrize("layout", ["three cameras", "a wide tank"])
 def test_arms_that_no_camera_sees_are_left_out_from_the_start(flight, layout):
     three = ",".join(str(SHARE / "config" / "cameras" / "2013" / f"camera{n}.yaml") for n in "234")

@@ -16,7 +16,9 @@ from beluga_mab.mission.arguments import load_config
 from beluga_mab.mission.config import Config
 from beluga_mab.mission.inputs import prepare
 
-OF_THE_LAUNCH = "format rviz network namespace respawn log_level params_file without per_vehicle"
+OF_THE_LAUNCH = (
+    "format rviz console network namespace respawn log_level params_file without per_vehicle"
+)
 
 
 @pytest.fixture
@@ -172,6 +174,7 @@ def test_a_component_reads_no_key_that_its_node_does_not_take(arguments, monkeyp
     classes |= {"VirtualField": classes["Sensor"]}
     classes |= {"TrackerComponent": (tracker, classes.pop("Tracker")[1])}
     del classes["Visualizer"]  # the recorder draws with the same settings
+    del classes["Console"]  # it runs only on the graph
     for name, (module, kind) in classes.items():
         monkeypatch.setattr(module, name, confined(getattr(module, name), kind))
     mission = driver.Mission(*prepare(load_config(arguments.split())), folder=tmp_path)

@@ -10,6 +10,7 @@ from beluga_mab.console.job import Job
 from beluga_mab.link.board_check import check_board
 from beluga_mab.link.calibration import calibrate_pressure
 from beluga_mab.link.connection import ANSWER_TIMEOUT, Connection
+from beluga_mab.link.messages import AIR, CALIBRATED_HEIGHT
 from beluga_mab.link.motor_directions import find_reversed
 from beluga_mab.link.questions import Question
 from beluga_mab.mission.lab import Lab
@@ -18,6 +19,7 @@ Hands = Callable[[int, float], None]
 """In a rehearsal, holds a vehicle at a height. NaN puts it back."""
 
 _LIFT = 0.3  # m above the water
+_SAME_LEVEL = 0.05  # m
 _NAMES = {"thrust": "the thrust motor", "vertical": "the vertical motor", "tail": "the tail servo"}
 
 
@@ -74,7 +76,14 @@ class BoardSteps:
                 f"{vehicle_name(vehicle)} reads {air.height:.3f} m in the air and "
                 f"{floor.height:.3f} m on the floor."
             )
-        self._lab.conclude("pressure", " ".join(lines))
+        level, surface, warnings = self._lab.config().tank.water_level, CALIBRATED_HEIGHT[AIR], []
+        if abs(level - surface) > _SAME_LEVEL:
+            warnings.append(
+                f"The board takes the surface to be {surface:g} m above the floor, but the water "
+                f"is {level:g} m deep, so its heights will be off by up to the difference."
+            )
+        grade = "usable" if warnings else "good"
+        self._lab.conclude("pressure", " ".join(lines), grade, warnings=warnings)
 
     def _connections(self) -> Iterator[tuple[int, Connection]]:
         config = self._lab.config()
