@@ -48,6 +48,8 @@ def test_a_bad_value_is_named_and_leaves_the_file_alone(guide, radius, ports, ca
 
 
 def test_missing_hardware_is_named(guide, tmp_path):
+    guide.motors()
+    assert "save the tank's ports first" in guide.failure()
     guide.tank(radius=3, water_level=2, ports=str(tmp_path / "unplugged"))
     guide.board()
     assert "unplugged: no such port" in guide.failure()
@@ -55,23 +57,55 @@ def test_missing_hardware_is_named(guide, tmp_path):
     assert "nothing publishes /tank/camera1/image_raw" in guide.failure()
 
 
-def test_a_poor_survey_does_not_replace_a_good_one(guide):
+def survey(guide, shifts):
+    """Marks 11 to 19 are in view. Each is measured wrongly by its shift."""
     camera = read_camera(CAMERA).at_level(2.38)
-    guide.lab.note(cameras=1)
-    guide.lens(camera=0, content=[*b"not a calibration"])
-    assert "the chosen file" in guide.failure()
-    guide.lens(camera=0, content=[*CAMERA.read_text().encode("utf-16")])
     pixels = [(u, v) for u in (60.0, 320.0, 580.0) for v in (50.0, 240.0, 430.0)]
-    marks = [(*camera.unproject(*map(np.array, at), 0.0).tolist(), 0.0) for at in pixels]
-    guide.survey(camera=0, marks=marks, clicks={0: dict(enumerate(pixels))})
-    (good,) = guide.lab.config().tracker.cameras
-    assert read_camera(good).position == pytest.approx(camera.position, abs=1e-3)
+    places = (camera.unproject(*map(np.array, at), 0.0).tolist() for at in pixels)
+    marks = [(x + shift, y, 0.0) for (x, y), shift in zip(places, shifts, strict=True)]
+    guide.survey(
+        camera=0, marks=[(None,) * 3] * 10 + marks, clicks={0: dict(enumerate(pixels, 10))}
+    )
+    return guide.lab.notes["fits"]["0"]
 
-    astray = [(x + 0.3 * (-1) ** k, y, z) for k, (x, y, z) in enumerate(marks)]
-    guide.survey(camera=0, marks=astray, clicks={0: dict(enumerate(pixels))})
-    assert guide.lab.notes["fits"]["0"]["grade"] == "poor"
-    assert guide.lab.config().tracker.cameras == (good,)
-    assert read_camera(good).position == pytest.approx(camera.position, abs=1e-3)
+
+@pytest.fixture
+def surveyed(guide):
+    guide.lab.note(cameras=1)
+    guide.lens(camera=0, content=[*CAMERA.read_text().encode("utf-16")])
+    assert survey(guide, [0] * 9)["grade"] == "good"
+    return guide
+
+
+def test_a_poor_survey_or_a_wrong_file_does_not_replace_a_good_one(surveyed):
+    (good,) = surveyed.lab.config().tracker.cameras
+    surveyed.lens(camera=0, content=[*b"not a calibration"])
+    assert "the chosen file" in surveyed.failure()
+    assert "mark 15 disagrees" in survey(surveyed, [0, 0, 0, 0, 1, 0, 0, 0, 0])["verdict"]
+    surveyed.lab.change({"tracker.cameras": [good]})
+    assert survey(surveyed, [0.3 * (-1) ** k for k in range(9)])["grade"] == "poor"
+    assert surveyed.lab.config().tracker.cameras == (good,)
+    assert read_camera(good).position == pytest.approx(read_camera(CAMERA).position, abs=1e-3)
+
+
+def test_a_new_water_level_reopens_the_survey_and_nothing_flies_unchecked(surveyed):
+    with pytest.raises(InputError, match="check the motors"):
+        surveyed.launch(stage="drive")
+    surveyed.tank(radius=3, water_level=2.2, ports="unplugged")
+    notes = surveyed.lab.notes
+    assert (notes["steps"]["survey"]["grade"], notes["fits"]) == ("begun", {})
+    assert len(notes["clicks"]["0"]) == 9
+    with pytest.raises(InputError, match="survey every camera"):
+        surveyed.launch(stage="search")
+
+
+@pytest.mark.parametrize("ports", ["b, a", "a"])
+def test_other_ports_take_back_what_was_found_on_the_earlier_ones(guide, ports):
+    guide.tank(radius=3, water_level=2.38, ports="a, b")
+    guide.lab.change({"per_vehicle.beluga2.link.reversed": "thrust"})
+    guide.lab.conclude("motors", "")
+    guide.tank(radius=3, water_level=2.38, ports=ports)
+    assert ([*guide.lab.notes["steps"]], guide.lab.config().per_vehicle) == (["tank"], {})
 
 
 def test_a_folder_of_other_files_and_a_real_tanks_are_not_rehearsed_in(guide, tmp_path):
@@ -79,3 +113,7 @@ def test_a_folder_of_other_files_and_a_real_tanks_are_not_rehearsed_in(guide, tm
         Lab(tmp_path).prepare(rehearse=True)
     with pytest.raises(InputError, match="not empty"):
         Lab(tmp_path / "setup").prepare(rehearse=True)
+    (own := tmp_path / "own").mkdir()
+    (own / "lab.yaml").write_text("tank: {radius: 2}")
+    with pytest.raises(InputError, match="backend: tank"):
+        Lab(own).prepare(rehearse=False)

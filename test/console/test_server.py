@@ -137,6 +137,16 @@ async def test_driving_ends_when_its_page_closes_or_freezes(served, monkeypatch)
 
 
 @with_a_session
+async def test_every_vehicle_stops_with_the_page_that_had_them_hold_their_places(served):
+    page = await served.connect()
+    await ask(page, "manual")
+    await page.receive_json()
+    await page.close()
+    await until(lambda: len(served.noted) == 3)
+    assert sorted(served.noted[1:]) == [("drive", vehicle, 0, 0, 0) for vehicle in (0, 1)]
+
+
+@with_a_session
 async def test_a_late_request_can_only_stop(served):
     page = await served.connect()
     for name, values in (("resume", {}), ("go_to", {"vehicle": 0, "x": 1, "y": 1})):

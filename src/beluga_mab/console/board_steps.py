@@ -4,8 +4,11 @@ import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+from beluga_mab.common.errors import InputError
 from beluga_mab.common.topics import vehicle_name
+from beluga_mab.console.camera_steps import reopen_survey
 from beluga_mab.console.job import Job
 from beluga_mab.link.board_check import check_board
 from beluga_mab.link.calibration import calibrate_pressure
@@ -20,6 +23,7 @@ Hands = Callable[[int, float], None]
 
 _LIFT = 0.3  # m above the water
 _SAME_LEVEL = 0.05  # m
+_FLOWN = "drive", "fit", "search"
 _NAMES = {"thrust": "the thrust motor", "vertical": "the vertical motor", "tail": "the tail servo"}
 
 
@@ -31,11 +35,22 @@ class BoardSteps:
 
     def tank(self, radius: float, water_level: float, ports: str) -> None:
         """Store the tank's size, and a serial port for each vehicle."""
-        names = [name.strip() for name in ports.split(",") if name.strip()]
-        if self._lab.config().backend == "tank":
-            size = {"tank.radius": radius, "tank.water_level": water_level}
-            self._lab.change(size | {"port": names, "vehicles": max(len(names), 1)})
-        tank = self._lab.config().tank
+        lab, before = self._lab, self._lab.config()
+        names = tuple(name.strip() for name in ports.split(",") if name.strip())
+        if before.backend == "tank":
+            changes: dict[str, Any] = {"tank.radius": radius, "tank.water_level": water_level}
+            if names != before.port:  # the signs of a team's motors went by the order of the ports
+                signs = (key for key in before.per_vehicle if key.endswith(".link.reversed"))
+                changes |= {f"per_vehicle.{key}": None for key in signs}
+            lab.change(changes | {"port": names, "vehicles": max(len(names), 1)})
+        tank = (after := lab.config()).tank
+        if after.port != before.port:
+            lab.forget("board", "motors", "pressure", *_FLOWN)
+        if tank != before.tank:
+            lab.forget("coverage", *_FLOWN)
+        if tank.water_level != before.tank.water_level:
+            lab.forget("pressure")
+            reopen_survey(lab, range(lab.notes["cameras"]), "The water level has changed")
         text = f"The radius is {tank.radius:g} m, and the water is {tank.water_level:g} m deep."
         self._lab.conclude("tank", text)
 
@@ -58,6 +73,8 @@ class BoardSteps:
         for vehicle, connection in self._connections():
             ask, name = partial(self._ask, vehicle), vehicle_name(vehicle)
             found = find_reversed(connection, ask, stop=self._job.stop)
+            if set(found) != set(connection.session.settings.reversed):
+                self._lab.forget(*_FLOWN)
             if is_team:
                 self._lab.change({f"per_vehicle.{name}.link.reversed": ",".join(found)})
             else:
@@ -87,6 +104,8 @@ class BoardSteps:
 
     def _connections(self) -> Iterator[tuple[int, Connection]]:
         config = self._lab.config()
+        if config.backend == "tank" and "tank" not in self._lab.notes["steps"]:
+            raise InputError("save the tank's ports first, in step 1")
         for vehicle in range(config.vehicles):
             simulated = str(self._scratch / vehicle_name(vehicle))
             port = config.port[vehicle] if config.backend == "tank" else simulated

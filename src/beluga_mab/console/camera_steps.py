@@ -1,6 +1,8 @@
 """The guide's steps with the cameras: frames, lenses, the survey, the colour and the coverage."""
 
+import re
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -28,6 +30,7 @@ Marks = Annotated[
 Clicks = dict[CameraIndex, dict[Annotated[int, Field(ge=0, lt=MAX_MARKS)], tuple[float, float]]]
 """For each camera, the pixel of each mark that has been clicked."""
 
+_AFTER_THE_SURVEY = "coverage", "drive", "fit", "search"
 _GRADES = ("poor", "usable", "good")
 
 
@@ -51,7 +54,9 @@ class CameraSteps:
         for camera in present:
             info = self._frames.infos.get(camera)
             if info and info.k[0] and not (self._lab.files / _given_lens(camera)).exists():
-                self._lab.write(_stated_lens(camera), dump_yaml(_calibration(info)))
+                self._store_lens(
+                    camera, _stated_lens(camera), dump_yaml(_calibration(info)).encode()
+                )
         self._lab.note(cameras=len(present), grabbed=time.time())
         self._judge_frames()
 
@@ -60,11 +65,11 @@ class CameraSteps:
         trial = self._lab.write("lenses/the chosen file", bytes(content))
         try:
             read_lens(trial)
-            trial.replace(self._lab.files / _given_lens(camera))
         except InputError as error:
             raise InputError(str(error).replace(f"{trial.parent}/", "")) from None
         finally:
-            trial.unlink(missing_ok=True)
+            trial.unlink()
+        self._store_lens(camera, _given_lens(camera), bytes(content))
         self._judge_frames()
 
     def marks(self, marks: Marks, clicks: Clicks) -> None:
@@ -87,7 +92,8 @@ class CameraSteps:
         options = "--intrinsics", lens, "--survey", table, "--water-level", level
         out = lab.fresh(f"cameras/{name}", ".yaml")
         found = self._job.command("calibrate", "cameras", *options, "--out", out)
-        fit = {key: found[key] for key in ("grade", "verdict")} | {"file": out.name}
+        verdict = _naming_marks(found["verdict"], [*pixels])
+        fit = {"grade": found["grade"], "verdict": verdict, "file": out.name}
         fit["points"] = dict(zip(pixels, found["points"], strict=True))
         lab.note(fits=lab.notes["fits"] | {str(camera): fit})
         self._judge_surveys()
@@ -123,6 +129,11 @@ class CameraSteps:
         files = (self._lab.files / name for name in (_given_lens(camera), _stated_lens(camera)))
         return next((file for file in files if file.exists()), None)
 
+    def _store_lens(self, camera: int, name: str, content: bytes) -> None:
+        if (earlier := self._lens(camera)) and earlier.read_bytes() != content:
+            reopen_survey(self._lab, [camera], f"The lens of {camera_name(camera)} has changed")
+        self._lab.write(name, content)
+
     def _judge_frames(self) -> None:
         count = self._lab.notes["cameras"]
         text, grade = f"There is a frame and a lens for {counted(count, 'camera')}.", "good"
@@ -139,17 +150,34 @@ class CameraSteps:
             lab.conclude("survey", f"Still to do: {', '.join(left)}.", "begun")
             return
         lab.change({"tracker.cameras": [*map(self._camera, cameras)]})
-        outdated = "coverage", "drive", "fit"
-        lab.note(
-            steps={step: it for step, it in lab.notes["steps"].items() if step not in outdated}
-        )
+        lab.forget(*_AFTER_THE_SURVEY)
         lab.conclude("survey", "Every camera has a pose.", min(grades, key=_GRADES.index))
+
+
+def reopen_survey(lab: Lab, cameras: Iterable[int], cause: str) -> None:
+    """Take back the poses of these cameras, and all that rests on them. The clicks stay."""
+    outdated, fits = {*map(str, cameras)}, lab.notes["fits"]
+    if outdated & fits.keys():
+        lab.note(fits={camera: fits[camera] for camera in fits.keys() - outdated})
+        lab.forget(*_AFTER_THE_SURVEY)
+        lab.conclude("survey", f"{cause}, so fit again. Your clicks have been kept.", "begun")
 
 
 def require_cameras(lab: Lab) -> None:
     """Refuse a step that needs the survey."""
-    if not lab.config().tracker.cameras:
+    unfinished = lab.notes["steps"].get("survey", {}).get("grade") == "begun"
+    if unfinished or not lab.config().tracker.cameras:
         raise InputError("survey every camera first")
+
+
+def _naming_marks(verdict: str, marks: list[int]) -> str:
+    """The command counts the rows of one camera's table, and the page the marks of all."""
+
+    def renumber(match: re.Match[str]) -> str:
+        numbers = (str(marks[int(row) - 1] + 1) for row in match[2].split(", "))
+        return f"mark{match[1]} {', '.join(numbers)}"
+
+    return re.sub(r"point(s?) (\d+(?:, \d+)*)", renumber, verdict)
 
 
 def _frame(camera: int) -> str:

@@ -48,6 +48,8 @@ class Guide:
         with self.job.running(stage):
             if stage:
                 require_cameras(self.lab)
+                if {"motors", "pressure"} - self.lab.notes["steps"].keys():
+                    raise InputError("check the motors and calibrate the pressure first")
             self.lab.note(next=stage)
             self._leave()
 

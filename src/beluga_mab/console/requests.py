@@ -49,6 +49,8 @@ class Requests:
         """Do what must not wait. What is returned, if anything, does the rest and may block."""
         if name == "emergency_stop":
             self._live.press_stop()
+        if name in ("manual", "start", "resume") and self._controls is not None:
+            self._driven.update(range(self._vehicles))  # the manual phase begins by holding them
         if name in topics.SERVICES:
             return lambda: _granted(self._live.call(name))
         if name in self._slow:
@@ -59,7 +61,7 @@ class Requests:
         return None
 
     def let_go(self) -> None:
-        """Stop each vehicle that this page has driven or sent somewhere."""
+        """Stop each vehicle that this page has put under power by hand. A search ignores that."""
         while self._driven:
             self._live.drive(self._driven.pop(), 0.0, 0.0, 0.0)
 

@@ -53,6 +53,8 @@ class Lab:
         elif rehearse and self.config().backend == "tank":
             raise InputError(f"{self.file} is of a real tank; rehearse in another folder")
         elif not self._notes_file.exists():
+            if not rehearse and self.config().backend != "tank":
+                raise InputError(f"{self.file}: add the line `backend: tank`, or use --rehearse")
             self.note()
             shutil.copyfile(self.file, self.files / "lab.original.yaml")
 
@@ -73,16 +75,18 @@ class Lab:
         return load_config([f"config:={self.file}", *arguments])
 
     def change(self, values: Mapping[str, Any]) -> None:
-        """Set keys such as `tank.radius`, unless that spoils the file. All else in it stays."""
+        """Set keys such as `tank.radius`, unless that spoils the file. None removes a key."""
         yaml = YAML()
         content = yaml.load(read_text(self.file, max_bytes=MAX_YAML_BYTES))
         for key, value in values.items():
             group, dot, name = key.partition(".")
-            if key in content or not dot:
-                content[key] = self._plain(value)
-            else:
-                content[group] = content.get(group) or {}
-                content[group][name] = self._plain(value)
+            section = content
+            if dot and key not in content:
+                section = content[group] = content.get(group) or {}
+                key = name
+            section[key] = self._plain(value)
+            if value is None:
+                del section[key]
         yaml.dump(content, text := io.StringIO())
         trial = self.file.with_name(".lab.trial.yaml")
         try:
@@ -101,6 +105,10 @@ class Lab:
     def conclude(self, step: str, text: str, grade: str = "good", **details: Any) -> None:
         """Note how a step came out. `grade` is good, usable or poor."""
         self.note(steps=self.notes["steps"] | {step: {"text": text, "grade": grade, **details}})
+
+    def forget(self, *steps: str) -> None:
+        """Have these steps done again, since what they rested on has changed."""
+        self.note(steps={step: it for step, it in self.notes["steps"].items() if step not in steps})
 
     def write(self, name: str, content: str | bytes) -> Path:
         """Save one of the lab's files."""

@@ -85,7 +85,7 @@ function notify(text) {
 
 link.on("link", () => {
   const { ended, goesOn, report, stage } = state.launch ?? {};
-  let text = "The connection is lost, so this page can neither show nor stop anything. Driving by hand has stopped, "
+  let text = "The connection is lost, so this page can neither show nor stop anything. What you drove from it has stopped, "
     + "but a search flies on: the space bar in its terminal stops it.";
   if (ended) text = `The ${stage === "bench" ? "set-up" : stage} has ended. ${report ? `Its report is ${report}` : ""}`;
   if (ended && goesOn) text = "The motors are off. Unless you have ended the command, its next step appears here in a few seconds.";

@@ -21,6 +21,7 @@ function advice({ phase, reason, started }) {
   const { stage } = state.launch;
   if (!isFlown()) return stage === "replay" && reason ? sentence(reason) : "";
   if (phase === "emergency") return "The motors are off, and the vehicles drift. When it is safe, release the stop and then resume.";
+  if (phase === "starting") return "The planner is starting. The first time, it compiles for a while.";
   if (phase === "silent") return "The planner has stopped answering, and no motor runs without it.";
   if (phase === "waiting" && !started && reason.startsWith("ready")) {
     const what = stage === "drive" ? "the pattern, which takes a few minutes" : "the search";
@@ -39,6 +40,7 @@ link.on("now launch link", () => {
   say($("count"), now.step || now.steps ? `sample ${now.step}${now.steps ? ` of ${now.steps}` : ""}` : "");
   document.body.classList.toggle("bench", bench);
   $("emergency").hidden = launch.stage === "replay";
+  $("emergency").disabled = Boolean(launch.ended);
   $("services").hidden = !isFlown() || launch.ended;
   for (const button of $("services").children) {
     const { service } = button.dataset;
@@ -122,8 +124,14 @@ function showGains() {
   $("gains").hidden = !isFlown() || !Object.keys(values).length;
   if (!$("gain-list").children.length) {
     $("gain-list").append(...Object.entries(state.scene.gains).map(([name, { meaning, unit }]) => {
-      const input = make("input", { type: "number", step: "any", name });
-      input.onchange = () => link.ask("set_gain", { vehicle: $("tuned").selectedIndex, name, value: input.valueAsNumber });
+      const input = make("input", { inputMode: "decimal", name }); // in a number field, the arrow keys would change it
+      input.onchange = () => {
+        const value = Number(input.value.trim() || NaN);
+        input.blur();
+        if (Number.isFinite(value)) return link.ask("set_gain", { vehicle: $("tuned").selectedIndex, name, value });
+        notify(`${name} should be a number such as 0.25, not “${input.value}”.`);
+        showGains();
+      };
       const small = element("small", meaning.replaceAll("`", "") + (unit && ` (${unit})`));
       return element("label", "", input, element("span", name, small));
     }));
