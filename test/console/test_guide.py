@@ -53,6 +53,9 @@ def test_missing_hardware_is_named(guide, tmp_path):
     guide.tank(radius=3, water_level=2, ports=str(tmp_path / "unplugged"))
     guide.board()
     assert "unplugged: no such port" in guide.failure()
+    guide.lab.conclude("drive", "", "poor", run="drive_1")
+    guide.fit()
+    assert "drive the whole pattern first" in guide.failure()
     guide.frames()
     assert "nothing publishes /tank/camera1/image_raw" in guide.failure()
 

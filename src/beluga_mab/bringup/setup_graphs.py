@@ -70,4 +70,7 @@ def _conclude(lab: Lab, stage: str, run: Path, cause: str) -> None:
     completed, warnings = summary["outcome"] == "completed", summary["warnings"]
     grade = "poor" if not completed else "usable" if warnings else "good"
     text = f"It {summary['outcome']} after {summary['steps']} waypoints."
+    if any("acts the wrong way" in warning for warning in warnings):
+        lab.forget("motors")
+        text, warnings = "A motor acted the wrong way, so check the motors' directions again.", []
     lab.conclude(stage, text, grade, warnings=warnings, run=run.name)

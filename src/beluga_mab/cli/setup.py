@@ -49,5 +49,8 @@ def run(args: argparse.Namespace) -> int:
     address = ConsoleAddress.fresh(config.console_port)
     lab.prepare(rehearse=args.rehearse, seed=config.seed)
     status = run_setup(folder, arguments, address)
-    print(f"to fly: ./run search {shlex.quote(f'config:={lab.file}')}")
+    if "search" in Lab(folder).notes["steps"]:
+        print(f"to fly: ./run search {shlex.quote(f'config:={lab.file}')}")
+    else:
+        print(f"to go on: ./run setup {shlex.quote(str(folder))}")
     return status

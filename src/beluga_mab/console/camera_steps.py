@@ -19,6 +19,7 @@ from beluga_mab.mission.lab import Lab
 from beluga_mab.perception.camera_files import read_lens
 from beluga_mab.perception.images import encode_image
 from beluga_mab.perception.settings import MAX_CAMERAS
+from beluga_mab.perception.survey import MIN_POINTS
 
 MAX_MARKS = 500
 INFO_WITHIN_S = 2.5
@@ -62,11 +63,9 @@ class CameraSteps:
 
     def lens(self, camera: CameraIndex, content: list[Annotated[int, Field(ge=0, le=255)]]) -> None:
         """Take a camera's lens from a calibration file, in place of its driver's."""
-        trial = self._lab.write("lenses/the chosen file", bytes(content))
+        trial = self._lab.write("the chosen file", bytes(content))
         try:
             read_lens(trial)
-        except InputError as error:
-            raise InputError(str(error).replace(f"{trial.parent}/", "")) from None
         finally:
             trial.unlink()
         self._store_lens(camera, _given_lens(camera), bytes(content))
@@ -82,6 +81,10 @@ class CameraSteps:
         lab, name, pixels = self._lab, camera_name(camera), clicks.get(camera, {})
         if not (lens := self._lens(camera)):
             raise InputError(f"{name} has no lens yet; see the step before")
+        if len(pixels) < MIN_POINTS:
+            raise InputError(
+                f"{name} has {counted(len(pixels), 'mark')} clicked; click six or more"
+            )
         rows = [["u", "v", "x", "y", "z"]]
         for mark, pixel in pixels.items():
             if mark >= len(marks) or None in marks[mark]:

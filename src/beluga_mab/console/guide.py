@@ -56,22 +56,22 @@ class Guide:
     def fit(self) -> None:
         """Fit the vehicle's model to the drive, and then all cameras. What is better is kept."""
         lab, command = self.lab, self.job.command
-        if not (run := lab.notes["steps"].get("drive", {}).get("run")):
-            raise InputError("drive the pattern first")
-        out, changes = lab.fresh("fit"), {}
-        model = command("identify", lab.files / run, "--out", out)
+        if (drive := lab.notes["steps"].get("drive", {"grade": "poor"}))["grade"] == "poor":
+            raise InputError("drive the whole pattern first")
+        run, out, profile = lab.files / drive["run"], lab.fresh("fit"), []
+        model = command("identify", run, "--out", out)
         text = "The model that was fitted cannot be trusted, so the earlier one stays."
         if model["trusted"]:
-            changes["profile"] = out / "profile.yaml"
+            profile = ["--profile", out / "profile.yaml"]
+            lab.change({"profile": profile[1]})
             fitted, assumed = (100 * model[name]["xy_rms_m"] for name in ("fitted", "lab"))
             text = (
                 f"On this drive the fitted model foresees the vehicle's place, 2 s ahead, to "
                 f"{fitted:.1f} cm, and the default one to {assumed:.1f} cm."
             )
-        profile = ["--profile", changes["profile"]] if changes else []
-        refined = command("calibrate", "refine", lab.files / run, "--out", out, *profile)
-        cameras = [Path(camera["file"]) for camera in refined["cameras"]]
-        lab.change(changes | ({"tracker.cameras": cameras} if refined["improved"] else {}))
+        refined = command("calibrate", "refine", run, "--out", out, *profile)
+        if refined["improved"]:
+            lab.change({"tracker.cameras": [Path(each["file"]) for each in refined["cameras"]]})
         lab.conclude(
             "fit",
             f"{text} {refined['verdict']}" + " lab.yaml now names them." * refined["improved"],
@@ -91,7 +91,8 @@ class Guide:
                 try:
                     step(*args, **arguments)
                 except (BelugaError, OSError) as error:
-                    self.lab.note(failed={"step": name, "text": str(error)})
+                    text = str(error).replace(f"{self.lab.files}/", "")
+                    self.lab.note(failed={"step": name, "text": text})
                 self._tank = self._read_tank()
 
         return run

@@ -124,7 +124,7 @@ link.on("guide launch", () => {
     if (shown === part.shown) continue;
     part.shown = shown;
     Object.assign(part.badge, { className: `badge ${result?.grade}`, hidden: !result, textContent: GRADES[result?.grade] });
-    if (failure) $(`step-${name}`).open = true;
+    if (failure || (busy === name && question)) $(`step-${name}`).open = true;
     if (busy === name) part.outcome.replaceChildren(...jobNodes(question));
     else if (failure) part.outcome.replaceChildren(make("p", { className: "failure" }, sentence(failure)));
     else part.outcome.replaceChildren(...(result ? resultNodes(name, result) : []));
