@@ -102,6 +102,7 @@ def test_a_search_is_watched_paused_driven_stopped_and_resumed(launch, console):
     expect(speed).to_have_value("0.5")
     speed.fill("0.3")
     speed.press("Enter")
+    expect(speed).not_to_be_focused()
     expect(page.locator("#events")).to_contain_text("max_speed was changed from 0.5 to 0.3")
 
     press(page, "Search by itself")

@@ -61,11 +61,16 @@ def test_every_stop_ends_a_pulse_and_progress_outlasts_the_command(alone, consol
         expect(page.locator("#step-motors .failure")).to_contain_text("was stopped")
         run.spin(0.3)
         assert not motors[-1][1].thrust
+        person.press("Check the motors")
+        expect(page.locator("#step-motors .failure")).to_contain_text("Release the emergency stop")
+        person.press("Release the stop")
+        expect(page.locator("#phase")).to_have_text("set-up")
     person.press("Check the motors")
     expect(page.get_by_text("Pulse it")).to_be_visible()
     assert run.command("emergency_stop").stdout == "the motors are off\n"
     expect(page.locator("#step-motors .failure")).to_contain_text("was stopped")
 
+    assert run.command("reset").returncode == 0
     page.click("#step-drive summary")
     person.press("Go to the drive")
     expect(page.locator("#notice")).to_contain_text("Survey every camera first")

@@ -25,7 +25,7 @@ def run_setup(folder: Path, arguments: Sequence[str], address: ConsoleAddress) -
     """Go on until the user finishes at the bench, or interrupts. Returns the exit status."""
     options: dict[str, Any] = {"lab": str(folder)}
     while True:
-        (lab := Lab(folder)).note(next="")
+        (lab := Lab(folder)).note(next="", failed=None)
         ended = supervise(_bench_graph(lab.config(*arguments), address, options))
         options["browser"] = False
         lab = Lab(folder)

@@ -52,7 +52,8 @@ class BoardSteps:
             lab.forget("pressure")
             reopen_survey(lab, range(lab.notes["cameras"]), "The water level has changed")
         text = f"The radius is {tank.radius:g} m, and the water is {tank.water_level:g} m deep."
-        self._lab.conclude("tank", text)
+        ports = f" In the vehicles' order, the ports are {', '.join(after.port)}."
+        lab.conclude("tank", text + ports * bool(after.port))
 
     def board(self) -> None:
         """Check each link, with the motors off."""
@@ -69,6 +70,7 @@ class BoardSteps:
 
     def motors(self) -> None:
         """Pulse each motor, and store which are reversed."""
+        self._job.require_released()
         lines, is_team = [], self._lab.config().vehicles > 1
         for vehicle, connection in self._connections():
             ask, name = partial(self._ask, vehicle), vehicle_name(vehicle)

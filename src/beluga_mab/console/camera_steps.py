@@ -143,7 +143,14 @@ class CameraSteps:
         if lacking := [camera_name(n) for n in range(count) if not self._lens(n)]:
             text = f"No driver states the lens of {', '.join(lacking)}; choose a calibration file."
             grade = "poor"
-        self._lab.conclude("frames", text, grade)
+        warnings = []
+        if count < (known := len(self._lab.config().tracker.cameras)):
+            warnings.append(
+                f"lab.yaml names {known} cameras. Start the others' drivers and grab frames again, "
+                "or the next fit will leave them out."
+            )
+            grade = min(grade, "usable", key=_GRADES.index)
+        self._lab.conclude("frames", text, grade, warnings=warnings)
 
     def _judge_surveys(self) -> None:
         """The lab's file names the cameras only once all of them can be used."""

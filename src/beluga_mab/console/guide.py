@@ -40,13 +40,14 @@ class Guide:
 
     def section(self) -> str:
         """All that the page shows of the guide, as JSON."""
-        job = {"step": self.job.step, "question": self.job.question}
+        job = {"step": self.job.step, "question": self.job.question, "latched": self.job.latched}
         return json.dumps(self.lab.notes | job | {"tank": self._tank, "file": str(self.lab.file)})
 
     def launch(self, stage: Literal["drive", "search", ""]) -> None:
         """Leave the bench for the drive or the first search, or else finish."""
         with self.job.running(stage):
             if stage:
+                self.job.require_released()
                 require_cameras(self.lab)
                 if {"motors", "pressure"} - self.lab.notes["steps"].keys():
                     raise InputError("check the motors and calibrate the pressure first")

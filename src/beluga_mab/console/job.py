@@ -22,6 +22,8 @@ class Job:
         self.step = ""
         self.question: dict[str, Any] | None = None
         self.stop = threading.Event()
+        self.latched = False
+        """Whether an emergency stop is in force."""
         self._lock = threading.Lock()
         self._numbers = itertools.count(1)
         self._answer = 0, ""
@@ -38,6 +40,11 @@ class Job:
         finally:
             self.step, self.question = "", None
             self._lock.release()
+
+    def require_released(self) -> None:
+        """Refuse a step that would run a motor."""
+        if self.latched:
+            raise BelugaError("release the emergency stop first")
 
     def ask(self, question: Question) -> str:
         """Show a question, and wait for the choice."""

@@ -41,14 +41,21 @@ class Bench:
         (self._node.scratch / FINISHING).write_text("0")
 
     def press_stop(self) -> None:
-        """End the step."""
+        """End the step, and allow no pulse until `reset`."""
+        self.guide.job.latched = True
         self.guide.job.stop.set()
 
     def call(self, service: str) -> Reply:
-        """Grant only the services that stop."""
-        if service not in STOPS:
+        """Grant only the services that stop, and the one that releases an emergency stop."""
+        job = self.guide.job
+        if service == "emergency_stop":
+            self.press_stop()
+        elif service in STOPS:
+            job.stop.set()
+        elif service == "reset":
+            job.latched = False
+        else:
             return False, _NO_SEARCH
-        self.press_stop()
         return True, "the motors are off"
 
     def drive(self, vehicle: int, forward: float, turn: float, up: float) -> None:

@@ -50,7 +50,7 @@ const STEPS = {
     oneButton("Calibrate the pressure", "pressure"), "The simulator lifts and lowers the vehicle for you."],
   frames: ["Frames and lenses", "Start a driver for each camera, and float a vehicle under one of them. Each lens is taken from the driver's camera_info, so calibrate it first with ROS's camera_calibration.",
     frameControls, "The simulator's cameras are running."],
-  survey: ["Survey the cameras", "A mark is a place that you have measured: x and y from the centre of the floor, with y to the left of x seen from above, and z upwards. For each camera, choose a mark in the table and click it in the frame. Click six or more, spread over the frame, and fit the camera. A residual is how far the fit then misses a mark.",
+  survey: ["Survey the cameras", "A mark is a place that you have measured: x and y from the centre of the floor, with y to the left of x seen from above, and z upwards. For each camera, choose a mark in the table and click it in the frame. Click six or more, spread over the frame, and fit the camera. A residual is how far the fit then misses a mark. A new fit takes the place of any refinement.",
     surveyControls, "The marks are the numbered targets, and have been measured for you."],
   colour: ["The hull's colour", "Choose a camera that shows a whole hull, and click on the hull's coloured top.", colourControls],
   coverage: ["Coverage", "A search samples fixed places, called arms. This draws what the cameras see, and names the arms that none does.", oneButton("Draw the coverage", "coverage")],

@@ -30,21 +30,22 @@ function advice({ phase, reason, started }) {
   return reason && sentence(reason);
 }
 
-link.on("now launch link", () => {
+function drawHeading() {
   const { now, launch } = state;
   const bench = launch.stage === "bench";
+  const phase = bench ? (state.guide?.latched ? "emergency" : "set-up") : now.phase;
   const lost = !link.isUp && !launch.ended;
   say($("where"), `${launch.simulated && launch.stage !== "replay" ? "simulator" : ""} ${launch.name}`);
-  say($("phase"), lost ? "no connection" : bench ? "set-up" : (PHASES[now.phase] ?? now.phase));
-  $("phase").className = `badge ${lost ? "lost" : now.phase}`;
+  say($("phase"), lost ? "no connection" : (PHASES[phase] ?? phase));
+  $("phase").className = `badge ${lost ? "lost" : phase}`;
   say($("count"), now.step || now.steps ? `sample ${now.step}${now.steps ? ` of ${now.steps}` : ""}` : "");
   document.body.classList.toggle("bench", bench);
   $("emergency").hidden = launch.stage === "replay";
   $("emergency").disabled = Boolean(launch.ended);
-  $("services").hidden = !isFlown() || launch.ended;
+  $("services").hidden = launch.stage === "replay" || launch.ended;
   for (const button of $("services").children) {
     const { service } = button.dataset;
-    button.hidden = !OFFERED[now.phase]?.includes(service);
+    button.hidden = !OFFERED[phase]?.includes(service) || (bench && service === "stop");
     button.disabled = !link.isUp;
     if (service === "resume") say(button, now.phase === "manual" ? "Search by itself" : "Resume");
   }
@@ -52,7 +53,10 @@ link.on("now launch link", () => {
   say($("advice"), text);
   $("advice").hidden = !text;
   say($("trouble-title"), now.phase === "waiting" ? "Missing before the start" : "Trouble");
-});
+}
+
+link.on("now launch link", drawHeading);
+link.on("now launch guide", drawHeading);
 
 for (const button of $("services").children) {
   button.onclick = (event) => {
