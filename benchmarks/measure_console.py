@@ -115,7 +115,7 @@ def rehearsals(scratch, page):
 
 def memory(scratch, page):
     print("| Minute | Sample | Script heap | Elements | Browser's processes | Console node |")
-    arguments = "steps:=50000", "policy:=lawnmower", "patience:=600"
+    arguments = "vehicles:=4", "steps:=50000", "policy:=lawnmower"
     with closing(Launch(scratch / "memory", *arguments)) as run:
         page.goto(run.console_address())
         tools, began = page.context.new_cdp_session(page), time.monotonic()
