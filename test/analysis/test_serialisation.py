@@ -39,8 +39,8 @@ each_topic = pytest.mark.parametrize("topic", TOPICS, ids=lambda topic: topic.re
 
 
 def any_record(kind):
-    if kind is str:
-        return VALUES[str]
+    if kind in (str, bool):
+        return VALUES[kind]
     fields = {name: VALUES[hint] for name, hint in typing.get_type_hints(kind).items()}
     fields["stamp"] = st.floats(0, 2e9)
     if kind is State:

@@ -48,7 +48,7 @@ def test_what_is_old_is_not_shown_as_present():
     now = shown.after(seconds=3)["now"]
     (vehicle,) = now["vehicles"]
     assert (now["phase"], vehicle["seen"], vehicle["pose"][1:3]) == ("silent", False, [1, 2])
-    assert vehicle["motors"] is vehicle["height"] is vehicle["link"] is None
+    assert vehicle["motors"][0] is vehicle["height"] is vehicle["link"] is None
 
 
 def test_a_vehicle_without_a_pose_still_has_its_boards_height():

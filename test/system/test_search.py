@@ -117,6 +117,7 @@ def test_the_reference_lists_the_live_graph(launch):
 
     run.until(lambda: nodes() == documented - {"player"}, timeout=30)
     table = {(topic.pattern, topic.type) for topic in topics.TOPICS}
+    table.remove(topics.REPLAYED_DIAGNOSTICS[:2])  # the player's alone
     with suppress(AssertionError):  # the comparison below shows the difference
         run.until(lambda: live_topics() == table, timeout=30)
     assert live_topics() == table

@@ -96,7 +96,7 @@ MOTORS = Topic(
     COMMAND.type,
     "stream",
     records.Command,
-    "What the simulated board gives the motors; in a replay, the commands",
+    "What the simulated board gives the motors",
     False,
 )
 TWIST = Topic(
@@ -156,7 +156,7 @@ DIAGNOSTICS = Topic(
     "/diagnostics", "diagnostic_msgs/msg/DiagnosticArray", "stream", None, "Health, for people"
 )
 REPLAYED_DIAGNOSTICS = Topic(
-    "diagnostics", DIAGNOSTICS.type, "stream", None, "In a replay, the run's /diagnostics", False
+    "diagnostics", DIAGNOSTICS.type, "stream", None, "A replay's health and thrusts", False
 )
 
 SERVICES = ("start", "pause", "resume", "manual", "stop", "emergency_stop", "reset")

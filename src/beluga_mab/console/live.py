@@ -203,12 +203,13 @@ class LiveView:
         command, goal = fresh.get(Command), vehicle.goal
         parts = [part for part in self._parts() if part.name.startswith(f"{name}/")]
         values = {key: value for part in parts for key, value in part.values}
+        replayed = [_number(values.get(motor)) for motor in ("thrust", "vertical")]
         return {
             "pose": state and _rounded((state.stamp, *state.position, state.yaw)),
             "seen": State in fresh,
             "goal": goal and _rounded((goal.x, goal.y)),
             "height": fresh[State].z if State in fresh else _number(values.get("z_m")),
-            "motors": command and _rounded((command.thrust, command.vertical, command.tail)),
+            "motors": _rounded((command.thrust, command.vertical)) if command else replayed,
             "probe": vehicle.probe and _finite(vehicle.probe),
             "turns": _number(values.get("tether_turns")),
             "link": next((part.level for part in parts if part.name.endswith("/link")), None),

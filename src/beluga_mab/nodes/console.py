@@ -120,7 +120,7 @@ class ConsoleNode(BelugaNode[ConsoleNodeSettings]):
         )
         if self.settings.sensor.topic:
             ProbeSubscriber(self, lambda at, it: take(at.vehicle, float(getattr(it, at.field))))
-        kinds = [topics.ODOMETRY, topics.MOTORS if replay else topics.COMMAND]
+        kinds = [topics.ODOMETRY, topics.COMMAND]
         streams = [Latest(self, kind, vehicle) for kind in kinds for vehicle in vehicles]
         return [*streams, Latest(self, topics.CAMERAS)]
 

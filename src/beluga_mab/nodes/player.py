@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING, Any
 from rosgraph_msgs.msg import Clock
 
 from beluga_mab.analysis.bag_reader import read_search
-from beluga_mab.analysis.serialisation import UNREADABLE
+from beluga_mab.analysis.serialisation import UNREADABLE, serialise, to_diagnostics
 from beluga_mab.bringup.graph import FINISHING
 from beluga_mab.bringup.replay_graph import PlayerNodeSettings, settle_player
 from beluga_mab.common import codec, topics
 from beluga_mab.common.errors import InputError
 from beluga_mab.common.progress import progress_bar
-from beluga_mab.common.records import RATE, Command, State
+from beluga_mab.common.records import RATE, Command, Health, Level, State
 from beluga_mab.common.topics import Topic
+from beluga_mab.common.wire import named_for
 from beluga_mab.nodes.base import BelugaNode
 from beluga_mab.nodes.overlay import publish_overlay
 from beluga_mab.nodes.process import run
@@ -31,14 +32,15 @@ if TYPE_CHECKING:
 TICK_S, BUSY_S = 0.01, 0.05
 AWAIT_VISUALIZER_S, DRAIN_S = 20.0, 0.7
 LONGEST_GAP_S = 2.0
+MOTORS_PERIOD_S = 0.2
 
 PLAYED = {
     topic
     for topic in topics.TOPICS
     if topic.qos == "camera" or (topic.recorded and topic.record not in (None, Command))
 }
-RENAMED = {topics.COMMAND: topics.MOTORS, topics.DIAGNOSTICS: topics.REPLAYED_DIAGNOSTICS}
-"""What is played only for show, under a name that no bridge obeys and no monitor takes for live."""
+REPORTED = topics.COMMAND, topics.DIAGNOSTICS
+"""What is shown only on `diagnostics`, which no bridge obeys and no monitor takes for live."""
 
 
 class PlayerNode(BelugaNode[PlayerNodeSettings]):
@@ -54,11 +56,9 @@ class PlayerNode(BelugaNode[PlayerNodeSettings]):
         self._stamp = self._shift = 0.0
         self._publish_frames()
         self._rerun = self._make_rerun() if self.settings.rerun else None
-        for topic in {*PLAYED, *RENAMED.values()} - {
-            topics.IMAGE,
-            topics.COMPRESSED,
-            topics.CAMERA_INFO,
-        }:
+        self._report = self._outlet(topics.REPLAYED_DIAGNOSTICS, 0)
+        self._motors_due: dict[int, float] = {}
+        for topic in PLAYED - {topics.IMAGE, topics.COMPRESSED, topics.CAMERA_INFO}:
             for index in range(self.settings.vehicles if "{vehicle}" in topic.pattern else 1):
                 self._outlet(topic, index)
         self._bar = progress_bar()
@@ -163,14 +163,26 @@ class PlayerNode(BelugaNode[PlayerNodeSettings]):
                 self._rerun.feed(message)
                 if topic in (topics.SIGHTING, topics.ODOMETRY):
                     continue
-            wanted = topic in PLAYED or topic in RENAMED
+            wanted = topic in PLAYED or topic in REPORTED
             if wanted and not (skipping and topic.qos in ("stream", "camera")):
                 try:
                     item = message.decode() if topic.record else message.data
                 except UNREADABLE:
                     continue
                 self._check_is_past(getattr(item, "stamp", logged))
-                self._outlet(RENAMED.get(topic, topic), message.number)(item)
+                if topic is topics.COMMAND:
+                    self._report_motors(message.number, item)
+                elif topic is topics.DIAGNOSTICS:
+                    self._report(item)
+                else:
+                    self._outlet(topic, message.number)(item)
+
+    def _report_motors(self, vehicle: int, command: Command) -> None:
+        if (now := time.monotonic()) > self._motors_due.get(vehicle, 0.0):
+            self._motors_due[vehicle] = now + MOTORS_PERIOD_S
+            values = ("thrust", f"{command.thrust:.0f}"), ("vertical", f"{command.vertical:.0f}")
+            parts = named_for(vehicle, [Health("motors", Level.OK, "as commanded", values)])
+            self._report(serialise(to_diagnostics(parts, max(command.stamp, 0.0))))
 
     def _check_is_past(self, stamp: float) -> None:
         """Alone, the player may be in a live search's namespace, where a fresh message counts."""

@@ -88,8 +88,8 @@ const READINGS_S = 0.4;
 const percent = (counts) => (Number.isFinite(counts) ? `${figure(Math.round(counts / 2.55), [0, 100])}%` : null);
 const READINGS = {
   Height: ({ height }) => height !== null && `${height.toFixed(2).replace("-", "−")} m`,
-  Thrust: ({ motors }) => percent(motors?.[0]),
-  Vertical: ({ motors }) => percent(motors?.[1]),
+  Thrust: ({ motors }) => percent(motors[0]),
+  Vertical: ({ motors }) => percent(motors[1]),
   Probe: ({ probe }) => probe !== null && `${figure(probe, state.belief?.maps.belief?.limits)} ${state.scene.unit}`,
   "Tether turns": ({ turns }) => turns?.toFixed(1).replace("-", "−"),
   Link: ({ link: level }) => ["good", "noisy", "down"][level],
