@@ -56,7 +56,8 @@ def test_a_record_comes_back_from_its_bytes(topic, data):
     if topic.record is State:
         assert math.remainder(found.yaw - record.yaw, math.tau) == pytest.approx(0, abs=1e-9)
         record = record._replace(yaw=found.yaw)
-    assert found == (record if topic.record is str else record._replace(stamp=stored(record.stamp)))
+    is_plain = topic.record in (str, bool)
+    assert found == (record if is_plain else record._replace(stamp=stored(record.stamp)))
 
 
 @each_topic

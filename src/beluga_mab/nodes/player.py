@@ -166,7 +166,7 @@ class PlayerNode(BelugaNode[PlayerNodeSettings]):
             wanted = topic in PLAYED or topic in REPORTED
             if wanted and not (skipping and topic.qos in ("stream", "camera")):
                 try:
-                    item = message.decode() if topic.record else message.data
+                    item: Any = message.decode() if topic.record else message.data
                 except UNREADABLE:
                     continue
                 self._check_is_past(getattr(item, "stamp", logged))
