@@ -15,9 +15,10 @@ from beluga_mab.perception.camera_files import read_camera
 CAMERA = SHARE / "config" / "cameras" / "camera1.yaml"
 OWN = """# Pool 2
 backend: tank
-port: unplugged
+port:\u00a0unplugged
 tank.radius: 3.0  # by tape
 control: {max_speed: 0.2}
+---
 """
 
 

@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -127,8 +127,7 @@ def parse_yaml(text: str, *, source: object) -> Any:
     try:
         if len(text) > MAX_YAML_BYTES:
             raise InputError(f"larger than the limit of {MAX_YAML_BYTES / 1e6:g} MB")
-        text = _PASTED_SPACES.sub(lambda spaces: " " * len(spaces[0]), text)
-        documents = [document for document in yaml.load_all(text) if document is not None]
+        documents = _documents(yaml, text)
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
     # Besides its own errors, the library lets those of a wrong tag, key or directive through.
@@ -141,6 +140,21 @@ def parse_yaml(text: str, *, source: object) -> Any:
     if len(documents) > 1:
         raise InputError(f"{source}: holds {len(documents)} documents, parted by `---`; keep one")
     return documents[0] if documents else None
+
+
+def _documents(yaml: YAML, text: str) -> list[Any]:
+    text = _PASTED_SPACES.sub(lambda spaces: " " * len(spaces[0]), text)
+    return [document for document in yaml.load_all(text) if document is not None]
+
+
+def edited_yaml(path: Path, edit: Callable[[Any], None]) -> str:
+    """The text of a YAML file once `edit` has changed its mapping. Its comments stay."""
+    if not read_yaml(path):  # which also checks the limits
+        raise InputError(f"{path}: is empty")
+    (content,) = _documents(yaml := YAML(), read_text(path, max_bytes=MAX_YAML_BYTES))
+    edit(content)
+    yaml.dump(content, stream := io.StringIO())
+    return stream.getvalue()
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """The folder that `setup` writes: lab.yaml, and under setup/ all that it was made from."""
 
-import io
 import itertools
 import json
 import shutil
@@ -9,16 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-
 from beluga_mab.common.errors import InputError
-from beluga_mab.common.files import (
-    MAX_YAML_BYTES,
-    absolute_path,
-    dump_yaml,
-    read_text,
-    write_atomic,
-)
+from beluga_mab.common.files import absolute_path, dump_yaml, edited_yaml, write_atomic
 from beluga_mab.common.tank import Tank
 from beluga_mab.mission.arguments import load_config
 from beluga_mab.mission.config import Config
@@ -76,21 +67,20 @@ class Lab:
 
     def change(self, values: Mapping[str, Any]) -> None:
         """Set keys such as `tank.radius`, unless that spoils the file. None removes a key."""
-        yaml = YAML()
-        content = yaml.load(read_text(self.file, max_bytes=MAX_YAML_BYTES))
-        for key, value in values.items():
-            group, dot, name = key.partition(".")
-            section = content
-            if dot and key not in content:
-                section = content[group] = content.get(group) or {}
-                key = name
-            section[key] = self._plain(value)
-            if value is None:
-                del section[key]
-        yaml.dump(content, text := io.StringIO())
+
+        def edit(content: Any) -> None:
+            for key, value in values.items():
+                section, (group, dot, name) = content, key.partition(".")
+                if dot and key not in content:
+                    section = content[group] = content.get(group) or {}
+                    key = name
+                section[key] = self._plain(value)
+                if value is None:
+                    del section[key]
+
         trial = self.file.with_name(".lab.trial.yaml")
         try:
-            write_atomic(trial, text.getvalue())
+            write_atomic(trial, edited_yaml(self.file, edit))
             load_config([f"config:={trial}"])
             trial.replace(self.file)
         finally:
